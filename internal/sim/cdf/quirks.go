@@ -1,0 +1,61 @@
+package cdf
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Quirk is a behaviour that the real service may have, though the simulator's
+// default is likelier. A client must work with and without it.
+type Quirk struct {
+	Name, Description string
+}
+
+const (
+	bodyCap                = "body-cap"
+	delayedDelete          = "delayed-delete"
+	emptyTextDropped       = "empty-text-dropped"
+	externalIDsIgnoreCase  = "external-ids-ignore-case"
+	firstDuplicateWins     = "first-duplicate-wins"
+	limitCutSilently       = "limit-cut-silently"
+	listLags               = "list-lags"
+	metadataKeysLowercased = "metadata-keys-lowercased"
+	missingListsOne        = "missing-lists-one"
+	noGzip                 = "no-gzip"
+	openNumberRange        = "open-number-range"
+)
+
+// Quirks lists the known quirks by name.
+func Quirks() []Quirk {
+	return []Quirk{
+		{bodyCap, "A request body of more than 1 MiB, once decompressed, gets 413."},
+		{delayedDelete, "A datapoint delete takes effect after the lag (2 s), and then also removes what was written meanwhile."},
+		{emptyTextDropped, "An empty name, description, unit or metadata value reads back as absent."},
+		{externalIDsIgnoreCase, "External ids that differ only in case name the same time series."},
+		{firstDuplicateWins, "Of equal timestamps within one request the first is kept, not the last."},
+		{limitCutSilently, "Limits that sum to more than 100,000 datapoints are cut, with cursors, rather than refused."},
+		{listLags, "A new time series is left out of lists until the lag (2 s) has passed."},
+		{metadataKeysLowercased, "Metadata keys are stored in lower case."},
+		{missingListsOne, "The missing and duplicated lists of an error name only the first offender."},
+		{noGzip, "A gzip request body gets 415, and replies are never compressed."},
+		{openNumberRange, "The numbers 1e100 and -1e100 themselves are out of range."},
+	}
+}
+
+type quirkSet map[string]bool
+
+func parseQuirks(names []string) (quirkSet, error) {
+	var known []string
+	for _, quirk := range Quirks() {
+		known = append(known, quirk.Name)
+	}
+	set := quirkSet{}
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return nil, fmt.Errorf("unknown CDF quirk %q: choose from %s", name, strings.Join(known, ", "))
+		}
+		set[name] = true
+	}
+	return set, nil
+}
