@@ -1,0 +1,128 @@
+package api
+
+import "github.com/tagsync/terraform-provider-tagsync/runtime/plan"
+
+// PreviewRequest asks what a pattern would do now.
+type PreviewRequest struct {
+	// Pattern may have no name. It then sees every pattern's pairs as its own, and orphans none.
+	Pattern Pattern `json:"pattern"`
+	// Stored is the name that the pattern has in the runtime, if that differs.
+	Stored string `json:"stored,omitzero"`
+	// Endpoints are planned settings, to use in place of the stored ones with their names.
+	Endpoints []EndpointCheck `json:"endpoints,omitzero"`
+	// Pin is nil for a preview that will not be applied.
+	Pin *Pin `json:"pin,omitzero"`
+}
+
+// Validate finds the mistakes that need no connection to see.
+func (r PreviewRequest) Validate() Problems {
+	if r.Pattern.Name == "" && r.Pin == nil {
+		return r.Pattern.validateUnnamed()
+	}
+	return r.Pattern.Validate()
+}
+
+// Pin keeps a preview in the store, because Terraform plans again during apply
+// and must then get the answer that was reviewed.
+type Pin struct {
+	// Nonce tells one plan from another.
+	Nonce string `json:"nonce,omitzero"`
+	// Renew computes the preview even if one is pinned.
+	Renew bool `json:"renew,omitzero"`
+	// Require fails instead of computing one.
+	Require bool `json:"require,omitzero"`
+}
+
+// Preview is what a pattern would do.
+type Preview struct {
+	Counts   Counts   `json:"counts"`
+	Names    Names    `json:"names"`
+	Changes  Changes  `json:"changes"`
+	Warnings Problems `json:"warnings,omitzero"`
+}
+
+// Counts says how the selected tags stand.
+type Counts struct {
+	Total     int `json:"total" doc:"The selected source tags: the sum of found, missing, out_of_sync and conflicts."`
+	Found     int `json:"found" doc:"Tags that exist at the destination and agree in all that is kept in sync."`
+	Missing   int `json:"missing" doc:"Tags that do not exist at the destination."`
+	OutOfSync int `json:"out_of_sync" doc:"Tags that exist at the destination but differ in something that is kept in sync."`
+	Conflicts int `json:"conflicts" doc:"Tags that cannot be created or paired."`
+}
+
+// Names holds the source tags behind Counts, each list cut to the preview limit.
+type Names struct {
+	Found     []string          `json:"found_names" doc:"The source tags that are Found, sorted, up to preview_limit."`
+	Missing   []string          `json:"missing_names" doc:"The source tags that are Missing, sorted, up to preview_limit."`
+	OutOfSync []string          `json:"out_of_sync_names" doc:"The source tags that are Out of Sync, sorted, up to preview_limit."`
+	Conflicts map[string]string `json:"conflict_reasons" doc:"The source tags in conflict, each with the reason, up to preview_limit."`
+}
+
+// Changes sums up a set of changes.
+type Changes struct {
+	CreateCount int                             `json:"create_count" doc:"The number of destination tags to create."`
+	UpdateCount int                             `json:"update_count" doc:"The number of destination tags to update."`
+	AdoptCount  int                             `json:"adopt_count" doc:"The number of existing destination tags to pair with."`
+	OrphanCount int                             `json:"orphan_count" doc:"The number of pairs that stop moving values. Their destination tags stay."`
+	Digest      string                          `json:"digest" doc:"Identifies the whole set, with the pattern and both endpoints' settings. The apply writes exactly this set."`
+	Create      map[string]string               `json:"create" doc:"Source tag names, each with the destination key to create, up to preview_limit."`
+	Update      map[string]map[string]plan.Edit `json:"update" doc:"Source tag names, each with the old and new value of every property to update, up to preview_limit."`
+	Adopt       map[string]string               `json:"adopt" doc:"Source tag names, each with the destination key to pair with, up to preview_limit."`
+	Orphan      map[string]string               `json:"orphan" doc:"Source tag names, each with the destination key that it stops feeding, up to preview_limit."`
+}
+
+// Pending reports whether there is anything to do.
+func (c Changes) Pending() bool { return c.CreateCount+c.UpdateCount+c.AdoptCount+c.OrphanCount > 0 }
+
+// SummarizeChanges counts changes, and names up to limit of each sort.
+func SummarizeChanges(changes []plan.Change, limit int) Changes {
+	s := Changes{
+		Create: map[string]string{}, Update: map[string]map[string]plan.Edit{},
+		Adopt: map[string]string{}, Orphan: map[string]string{},
+	}
+	for i := range changes {
+		c := &changes[i]
+		switch c.Action {
+		case plan.Create:
+			tally(&s.CreateCount, s.Create, c.Name, c.Key, limit)
+		case plan.Adopt:
+			tally(&s.AdoptCount, s.Adopt, c.Name, c.Key, limit)
+		case plan.Orphan:
+			tally(&s.OrphanCount, s.Orphan, c.Name, c.Key, limit)
+		}
+		if len(c.Edits) > 0 {
+			tally(&s.UpdateCount, s.Update, c.Name, c.Edits, limit)
+		}
+	}
+	return s
+}
+
+// SummarizeFindings counts findings, and names up to limit of each status.
+func SummarizeFindings(findings []plan.Finding, limit int) (Counts, Names) {
+	c := Counts{Total: len(findings)}
+	n := Names{Found: []string{}, Missing: []string{}, OutOfSync: []string{}, Conflicts: map[string]string{}}
+	list := func(count *int, names *[]string, name string) {
+		if *count++; *count <= limit {
+			*names = append(*names, name)
+		}
+	}
+	for _, f := range findings {
+		switch f.Status {
+		case plan.Found:
+			list(&c.Found, &n.Found, f.Name)
+		case plan.Missing:
+			list(&c.Missing, &n.Missing, f.Name)
+		case plan.OutOfSync:
+			list(&c.OutOfSync, &n.OutOfSync, f.Name)
+		case plan.Conflict:
+			tally(&c.Conflicts, n.Conflicts, f.Name, f.Reason, limit)
+		}
+	}
+	return c, n
+}
+
+func tally[V any](count *int, shown map[string]V, name string, value V, limit int) {
+	if *count++; *count <= limit {
+		shown[name] = value
+	}
+}

@@ -1,0 +1,81 @@
+package mapping
+
+import (
+	"slices"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+)
+
+// MetadataPrefix turns a metadata key into a property name.
+const MetadataPrefix = "metadata."
+
+// MarkKey is the metadata key that names a destination tag's source.
+const MarkKey = "tagsync_source"
+
+// Spec is a mapping as the user wrote it. A nil field takes the destination's default.
+type Spec struct {
+	Key               *string             `json:"key,omitzero" doc:"Template for the destination tag's unique key. On CDF this is the external id, by default pi:[tag.name]. A pair keeps the key it was made with."`
+	AdditionalMatches map[string][]string `json:"additional_matches,omitzero" doc:"Further templates that find an existing destination tag when the key finds none, by property and in order. On CDF the property is externalId."`
+	Properties        map[string]string   `json:"properties,omitzero" doc:"Templates for the destination tag's properties. Replaces the default, which on CDF maps name, description and unit. Properties that are not mapped are never touched."`
+	Metadata          map[string]string   `json:"metadata,omitzero" doc:"Templates for metadata. Replaces the default, which on CDF maps pointid, pointtype, digitalset and digitalstates. Empty results are left out, and other keys are never touched."`
+	KeepInSync        []string            `json:"keep_in_sync,omitzero" doc:"The mapped properties, and metadata keys as metadata.KEY, that are updated when they differ. The others are written once. By default, all that are mapped."`
+}
+
+// Rules is what one kind of destination allows.
+type Rules struct {
+	// Destination names the kind in messages.
+	Destination string
+	Key         Property
+	Properties  []Property
+	// Metadata is nil where the destination has none.
+	Metadata *MetadataLimits
+	// Types lists the destination types that can hold each source type. New tags get the first.
+	Types   map[series.Type][]string
+	Default Spec
+}
+
+// Property is one field of a destination tag.
+type Property struct {
+	Name string
+	// MaxLength is in UTF-16 units, which never allows more than a limit in characters would.
+	MaxLength int
+	// Values, if set, is all that the property takes.
+	Values []string
+	// Derived is the template used when the mapping leaves the property out.
+	Derived string
+}
+
+// MetadataLimits bounds a tag's metadata. Sizes are in bytes of UTF-8.
+type MetadataLimits struct {
+	Pairs, KeyBytes, TotalBytes int
+}
+
+func (r *Rules) property(name string) (Property, bool) {
+	i := slices.IndexFunc(r.Properties, func(p Property) bool { return p.Name == name })
+	if i < 0 {
+		return Property{}, false
+	}
+	return r.Properties[i], true
+}
+
+func (r *Rules) propertyNames() []string {
+	names := make([]string, len(r.Properties))
+	for i, p := range r.Properties {
+		names[i] = p.Name
+	}
+	return names
+}
+
+// WithDefaults fills in what s leaves out.
+func (s Spec) WithDefaults(r *Rules) Spec {
+	if s.Key == nil {
+		s.Key = r.Default.Key
+	}
+	if s.Properties == nil {
+		s.Properties = r.Default.Properties
+	}
+	if s.Metadata == nil {
+		s.Metadata = r.Default.Metadata
+	}
+	return s
+}

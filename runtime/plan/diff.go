@@ -1,0 +1,194 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Diff decides the status of each wanted object, and the changes that are allowed.
+func Diff(in Input) Result {
+	d := differ{
+		Input:     in,
+		pairs:     make(map[string]Pair, len(in.Pairs)),
+		claimants: make(map[target][]*Wanted, len(in.Wanted)),
+	}
+	for _, p := range in.Pairs {
+		d.pairs[p.SourceID] = p
+	}
+	for i := range in.Wanted {
+		w := &in.Wanted[i]
+		if t, ok := w.target(); ok {
+			d.claimants[t] = append(d.claimants[t], w)
+		}
+	}
+	for i := range in.Wanted {
+		w := &in.Wanted[i]
+		status, reason := d.decide(w)
+		d.result.Findings = append(d.result.Findings, Finding{w.Name, status, reason})
+		// A pair whose destination object is gone can carry nothing, unless this run replaces it.
+		if w.Paired != nil || d.changed(w) {
+			delete(d.pairs, w.SourceID)
+		}
+	}
+	for _, p := range d.pairs {
+		if !p.Orphaned {
+			d.add(Change{
+				Action:        Orphan,
+				Object:        Object{Kind: p.Kind, SourceID: p.SourceID, Name: p.SourceName, Key: p.DestinationKey},
+				DestinationID: p.DestinationID,
+			})
+		}
+	}
+	slices.SortFunc(d.result.Findings, func(a, b Finding) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(d.result.Changes, func(a, b Change) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.SourceID, b.SourceID))
+	})
+	return d.result
+}
+
+type differ struct {
+	Input
+	pairs     map[string]Pair
+	claimants map[target][]*Wanted
+	result    Result
+}
+
+// target is what an object would write to: an existing object, or a new key.
+type target struct {
+	kind    Kind
+	id, key string
+}
+
+func (w *Wanted) target() (target, bool) {
+	switch {
+	case w.Paired != nil:
+		return target{kind: w.Kind, id: w.Paired.ID}, true
+	case w.Fault != "" || len(w.Candidates) > 1:
+		return target{}, false
+	case len(w.Candidates) == 1:
+		return target{kind: w.Kind, id: w.Candidates[0].ID}, true
+	default:
+		return target{kind: w.Kind, key: w.Key}, true
+	}
+}
+
+func (d *differ) add(c Change) { d.result.Changes = append(d.result.Changes, c) }
+
+func (d *differ) changed(w *Wanted) bool {
+	n := len(d.result.Changes)
+	return n > 0 && d.result.Changes[n-1].SourceID == w.SourceID
+}
+
+func (d *differ) decide(w *Wanted) (Status, string) {
+	if w.Paired != nil {
+		return d.keep(w, d.pairs[w.SourceID])
+	}
+	if w.Fault != "" {
+		return Conflict, w.Fault
+	}
+	if len(w.Candidates) > 1 {
+		return Conflict, fmt.Sprintf("%d destination tags match it on %s; narrow the match", len(w.Candidates), w.MatchedOn)
+	}
+	if rival := d.rival(w); rival != nil {
+		return Conflict, fmt.Sprintf("%q maps to the same destination tag, %q; make mapping.key tell them apart, or select only one", rival.Name, w.Key)
+	}
+	if len(w.Candidates) == 1 {
+		return d.adopt(w, &w.Candidates[0])
+	}
+	if d.Allowed.Create {
+		d.add(Change{Action: Create, Object: w.Object, MatchedOn: "created"})
+	}
+	return Missing, ""
+}
+
+// rival returns another object with a claim on w's target that is at least as good.
+func (d *differ) rival(w *Wanted) *Wanted {
+	t, _ := w.target()
+	marked := len(w.Candidates) == 1 && w.Candidates[0].Mark == w.SourceID
+	for _, other := range d.claimants[t] {
+		if other != w && (other.Paired != nil || !marked) {
+			return other
+		}
+	}
+	return nil
+}
+
+func (d *differ) keep(w *Wanted, pair Pair) (Status, string) {
+	have := w.Paired
+	if reason := d.clash(w, have); reason != "" {
+		return Conflict, reason
+	}
+	change, status := d.link(w, have, pair.MatchedOn)
+	switch {
+	case pair.Orphaned:
+		change.Action = Adopt
+	case change.Edits != nil:
+		change.Action = Update
+	case change.Pair() != pair:
+		change.Action, change.SetMark = Refresh, false
+	default:
+		return status, ""
+	}
+	d.add(change)
+	return status, ""
+}
+
+func (d *differ) adopt(w *Wanted, have *Existing) (Status, string) {
+	if owner := d.Owners[have.ID]; owner != "" {
+		return Conflict, fmt.Sprintf("%q is fed by pattern %q; select the tag in only one of the two", have.Key, owner)
+	}
+	if reason := d.clash(w, have); reason != "" {
+		return Conflict, reason
+	}
+	change, status := d.link(w, have, w.MatchedOn)
+	// What carries our mark was made or adopted for this source before, under review.
+	if d.Allowed.Adopt || have.Mark == w.SourceID {
+		change.Action = Adopt
+		d.add(change)
+	}
+	return status, ""
+}
+
+// clash says why w may not write to have.
+func (d *differ) clash(w *Wanted, have *Existing) string {
+	if have.Mark != "" && have.Mark != w.SourceID && !d.Gone[have.Mark] {
+		return fmt.Sprintf("%q is marked as the copy of another source tag, %s; use another mapping.key for this one", have.Key, have.Mark)
+	}
+	if !slices.Contains(w.Fits, have.Type) {
+		return fmt.Sprintf("%q is of type %s, which cannot hold %s values; use another mapping.key for this tag", have.Key, have.Type, w.SourceType)
+	}
+	return ""
+}
+
+// link returns the change, still without its action, that pairs w with have and brings have into line.
+func (d *differ) link(w *Wanted, have *Existing, matchedOn string) (Change, Status) {
+	change := Change{Object: w.Object, DestinationID: have.ID, MatchedOn: matchedOn, SeenMark: have.Mark}
+	change.Key, change.Type, change.Properties = have.Key, have.Type, nil
+	change.SetMark = d.Allowed.Update && have.Mark != w.SourceID
+	var edits map[string]Edit
+	for _, name := range d.Watched {
+		if old, want := have.property(name), w.Properties[name]; old != want {
+			if edits == nil {
+				edits = map[string]Edit{}
+			}
+			edits[name] = Edit{old, want}
+		}
+	}
+	if edits == nil {
+		return change, Found
+	}
+	if d.Allowed.Update && w.Fault == "" {
+		change.Edits = edits
+	}
+	return change, OutOfSync
+}
+
+// property allows for destinations that change the case of metadata keys.
+func (e *Existing) property(name string) string {
+	if value, ok := e.Properties[name]; ok {
+		return value
+	}
+	return e.Properties[strings.ToLower(name)]
+}

@@ -1,0 +1,142 @@
+// Package plan compares the objects that should exist with those that do, and
+// returns the changes. It does no I/O, and knows nothing particular to tags.
+package plan
+
+// Kind is a class of object.
+type Kind string
+
+// Tag is the kind of PI points and their counterparts.
+const Tag Kind = "tag"
+
+// Object is something at the source, mapped to what the destination should hold.
+type Object struct {
+	Kind     Kind   `json:"kind"`
+	SourceID string `json:"source_id"`
+	// Name and SourceType are the object's own, at the source.
+	Name       string `json:"name"`
+	SourceType string `json:"source_type,omitzero"`
+	Key        string `json:"key"`
+	// Parent is the source id of the object that holds this one, if any.
+	Parent string `json:"parent,omitzero"`
+	// Type is the destination's type. Properties leaves out those that are empty.
+	Type       string            `json:"type,omitzero"`
+	Properties map[string]string `json:"properties,omitzero"`
+}
+
+// Existing is something at the destination.
+type Existing struct {
+	ID   string
+	Key  string
+	Type string
+	// Mark is the source id that it carries, if any.
+	Mark       string
+	Properties map[string]string
+}
+
+// Pair ties a source object to a destination object.
+type Pair struct {
+	Kind            Kind
+	SourceID        string
+	SourceName      string
+	SourceType      string
+	DestinationID   string
+	DestinationKey  string
+	DestinationType string
+	MatchedOn       string
+	Orphaned        bool
+}
+
+// Wanted is an Object with all that was found out about it.
+type Wanted struct {
+	Object
+	// Fits lists the destination types that can hold it.
+	Fits []string
+	// Fault says why it cannot be created.
+	Fault string
+	// Paired is the destination side of its pair, if it has one and that still exists.
+	Paired *Existing
+	// Candidates are what its first successful match found, and MatchedOn is that match's property.
+	Candidates []Existing
+	MatchedOn  string
+}
+
+// Action is what a Change does.
+type Action string
+
+// The actions. Only Create, Update and Adopt may write to the destination.
+const (
+	Create Action = "create"
+	Update Action = "update"
+	Adopt  Action = "adopt"
+	Orphan Action = "orphan"
+	// Refresh records a new source name or type in a pair. It needs no review.
+	Refresh Action = "refresh"
+)
+
+// Change is one step of a plan. It holds all that is needed to carry it out.
+type Change struct {
+	Action Action `json:"action"`
+	Object
+	DestinationID string `json:"destination_id,omitzero"`
+	MatchedOn     string `json:"matched_on,omitzero"`
+	// SeenMark is the mark that the destination object had when this was planned.
+	SeenMark string          `json:"seen_mark,omitzero"`
+	SetMark  bool            `json:"set_mark,omitzero"`
+	Edits    map[string]Edit `json:"edits,omitzero"`
+}
+
+// Pair returns the pair that holds once the change is made.
+func (c *Change) Pair() Pair {
+	return Pair{
+		Kind: c.Kind, SourceID: c.SourceID, SourceName: c.Name, SourceType: c.SourceType,
+		DestinationID: c.DestinationID, DestinationKey: c.Key, DestinationType: c.Type,
+		MatchedOn: c.MatchedOn, Orphaned: c.Action == Orphan,
+	}
+}
+
+// Edit is a property's old and new value. Empty means absent.
+type Edit struct {
+	Old string `json:"old" doc:"The value at the destination now."`
+	New string `json:"new" doc:"The value that will be written."`
+}
+
+// Status is how a wanted object stands. Each has exactly one.
+type Status uint8
+
+// The statuses.
+const (
+	Found Status = iota
+	Missing
+	OutOfSync
+	Conflict
+)
+
+// Finding is the status of one wanted object.
+type Finding struct {
+	Name   string
+	Status Status
+	// Reason explains a Conflict.
+	Reason string
+}
+
+// Allowed is what the policies let this run do.
+type Allowed struct{ Create, Update, Adopt bool }
+
+// Input is all that Diff looks at.
+type Input struct {
+	Wanted []Wanted
+	// Pairs are the owner's own.
+	Pairs []Pair
+	// Owners names, by destination id, the other owners that feed a candidate.
+	Owners map[string]string
+	// Gone holds source ids that are confirmed to exist no longer.
+	Gone    map[string]bool
+	Watched []string
+	Allowed Allowed
+}
+
+// Result is sorted by name, so that equal inputs in any order give equal results.
+type Result struct {
+	Findings []Finding
+	Changes  []Change
+}

@@ -1,0 +1,172 @@
+package series
+
+import (
+	"hash/fnv"
+	"math"
+	"slices"
+	"strconv"
+)
+
+// Kind says which fields of a Value carry its content.
+type Kind uint8
+
+// The shapes of a value.
+const (
+	Number      Kind = iota // Number
+	Text                    // Text
+	State                   // a digital state: its code in Number, its name in Text
+	SystemState             // a bad event with a name in Text, never a measurement
+	Empty                   // a bad event with no content
+)
+
+// Quality is a set of flags. The zero value is Good.
+type Quality uint8
+
+// The quality flags.
+const (
+	Good Quality = 0
+	Bad  Quality = 1 << (iota - 1)
+	Questionable
+	Substituted
+)
+
+// Value is one event.
+type Value struct {
+	Time    Time
+	Number  float64
+	Text    string
+	Kind    Kind
+	Quality Quality
+}
+
+// Content is the value as an operator would read it.
+func (v Value) Content() string {
+	switch v.Kind {
+	case Number:
+		return strconv.FormatFloat(v.Number, 'g', -1, 64)
+	case Empty:
+		return "no value"
+	default:
+		return strconv.Quote(v.Text)
+	}
+}
+
+// Column holds events field by field. One column is reused for a whole request
+// of many tags, and each tag's events are a Slice of it, in time order.
+type Column struct {
+	times     []Time
+	numbers   []float64
+	kinds     []Kind
+	qualities []Quality
+	// texts stops after the last event with text, so numbers never pay for it.
+	texts []string
+}
+
+// ColumnOf returns a column that holds values.
+func ColumnOf(values ...Value) Column {
+	var c Column
+	for _, v := range values {
+		c.Append(v)
+	}
+	return c
+}
+
+// Len is the number of events.
+func (c *Column) Len() int { return len(c.times) }
+
+// Time returns the time of event i.
+func (c *Column) Time(i int) Time { return c.times[i] }
+
+// At returns event i.
+func (c *Column) At(i int) Value {
+	v := Value{Time: c.times[i], Number: c.numbers[i], Kind: c.kinds[i], Quality: c.qualities[i]}
+	if i < len(c.texts) {
+		v.Text = c.texts[i]
+	}
+	return v
+}
+
+// Values returns a copy of the events, row by row.
+func (c *Column) Values() []Value {
+	values := make([]Value, c.Len())
+	for i := range values {
+		values[i] = c.At(i)
+	}
+	return values
+}
+
+// Append adds an event. On a Slice it never overwrites the neighbouring events.
+func (c *Column) Append(v Value) {
+	c.times = append(c.times, v.Time)
+	c.numbers = append(c.numbers, v.Number)
+	c.kinds = append(c.kinds, v.Kind)
+	c.qualities = append(c.qualities, v.Quality)
+	if v.Text != "" {
+		c.setText(len(c.times)-1, v.Text)
+	}
+}
+
+// Set replaces event i.
+func (c *Column) Set(i int, v Value) {
+	c.times[i], c.numbers[i], c.kinds[i], c.qualities[i] = v.Time, v.Number, v.Kind, v.Quality
+	if v.Text != "" || i < len(c.texts) {
+		c.setText(i, v.Text)
+	}
+}
+
+func (c *Column) setText(i int, text string) {
+	if short := i + 1 - len(c.texts); short > 0 {
+		c.texts = append(c.texts, make([]string, short)...)
+	}
+	c.texts[i] = text
+}
+
+// Slice returns events i up to j, sharing memory with c.
+func (c *Column) Slice(i, j int) Column {
+	ti, tj := min(i, len(c.texts)), min(j, len(c.texts))
+	return Column{c.times[i:j:j], c.numbers[i:j:j], c.kinds[i:j:j], c.qualities[i:j:j], c.texts[ti:tj:tj]}
+}
+
+// Within returns the events in r, sharing memory with c.
+func (c *Column) Within(r Range) Column {
+	i, _ := slices.BinarySearch(c.times, r.From)
+	j, _ := slices.BinarySearch(c.times, r.To)
+	return c.Slice(i, max(i, j))
+}
+
+// Reset empties the column and keeps its memory. Slices of it become invalid.
+func (c *Column) Reset() {
+	clear(c.texts)
+	*c = Column{c.times[:0], c.numbers[:0], c.kinds[:0], c.qualities[:0], c.texts[:0]}
+}
+
+// Sorted reports whether the events are in time order.
+func (c *Column) Sorted() bool { return slices.IsSorted(c.times) }
+
+// Reverse turns the order of the events round.
+func (c *Column) Reverse() {
+	for i, j := 0, c.Len()-1; i < j; i, j = i+1, j-1 {
+		first, last := c.At(i), c.At(j)
+		c.Set(j, first)
+		c.Set(i, last)
+	}
+}
+
+// Digest identifies the events whatever their order, as PI promises none for
+// events that share a timestamp. It is stored, and is zero only for no events.
+func (c *Column) Digest() int64 {
+	var sum uint64
+	for i := range c.Len() {
+		v := c.At(i)
+		var buf [64]byte
+		b := strconv.AppendInt(buf[:0], int64(v.Time), 16)
+		b = strconv.AppendUint(append(b, ' ', byte(v.Kind), byte(v.Quality)), math.Float64bits(v.Number), 16)
+		h := fnv.New64a()
+		_, _ = h.Write(append(append(b, ' '), v.Text...))
+		sum += h.Sum64()
+	}
+	if c.Len() > 0 {
+		sum |= 1
+	}
+	return int64(sum)
+}
