@@ -147,7 +147,7 @@ func (s *Server) Remove(name string, events ...Event) error {
 func (s *Server) writeEvents(action, name, option string, events []Event) error {
 	return s.withPoint(action, name, func(p *point) error {
 		for _, given := range events {
-			e, err := systemEvent(0, -1), error(nil)
+			e, err := noValue, error(nil)
 			if given.Value != nil || option != optionRemove {
 				e, err = s.archive.fromPlain(p, given.Value)
 			}

@@ -207,8 +207,7 @@ func (w *writer) write(p *point, v sentValue) error {
 		if w.option != optionRemove || (v.value != nil && v.value.Type() == jx.Object) {
 			return err
 		}
-		// Remove needs no value: this one matches no event's.
-		e = systemEvent(0, -1)
+		e = noValue
 	}
 	e.at, e.questionable, e.bad = v.at, v.questionable, v.bad && w.quirks.has(badFlagKept)
 	if err := w.archive.write(p, p.scaled(e), w.option); err != nil && (!w.buffered || !w.quirks.has(bufferSwallowsErrors)) {

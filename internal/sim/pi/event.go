@@ -30,6 +30,9 @@ func systemEvent(at ticks, code int) event {
 	return event{at: at, kind: kindSystem, number: float64(code)}
 }
 
+// noValue matches no event's value. It stands in where Remove was given none.
+var noValue = systemEvent(0, -1)
+
 func (e event) good() bool { return !e.bad && e.kind != kindSystem }
 
 func (e event) finite() bool { return !math.IsNaN(e.number) && !math.IsInf(e.number, 0) }

@@ -149,7 +149,8 @@ func (p *point) load(targets map[string]any, key string, value json.RawMessage) 
 	}
 	for name, target := range targets {
 		if is(name) {
-			if json.Unmarshal(value, target) != nil {
+			// Data frame libraries write whole numbers as 1.0.
+			if json.Unmarshal(bytes.TrimSuffix(value, []byte(".0")), target) != nil {
 				return fmt.Errorf("%s cannot be %s: write %s", name, value, describeTarget(target))
 			}
 			return nil

@@ -55,6 +55,10 @@ type valuesFile struct {
 
 // openValues finds the header, below any title, and from it the separator.
 func openValues(text []byte) (*valuesFile, error) {
+	if !bytes.Contains(text, []byte("\n")) {
+		// Excel's "CSV (Macintosh)" ends lines with a carriage return alone.
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	}
 	skipped, rest := 0, text
 	for line := range bytes.Lines(text) {
 		for _, separator := range ",;\t|" {

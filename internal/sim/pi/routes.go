@@ -77,6 +77,9 @@ var routes = []route{
 	on("GET /streams/*/recorded", windowParams+" associations desiredUnits", onPoint((*call).streamRecorded)),
 	on("GET /streams/*/value", "time timeZone desiredUnits", onPoint((*call).streamValue)),
 	on("GET /streams/*/end", "desiredUnits", onPoint((*call).streamEnd)),
+	on("GET /streams/*/interpolated", "", notSimulated),
+	on("GET /streams/*/plot", "", notSimulated),
+	on("GET /streams/*/summary", "", notSimulated),
 	on("GET /streamsets/recorded", windowParams+" "+setParams, (*call).setRecorded),
 	on("GET /streamsets/value", "time timeZone "+setParams, (*call).setValue),
 	on("GET /streamsets/end", setParams, (*call).setEnd),
@@ -84,6 +87,11 @@ var routes = []route{
 	on("POST /streams/*/recorded", writeParams, onPoint((*call).writeStreamRecorded)),
 	on("POST /streamsets/value", writeParams, (*call).writeSetValue),
 	on("POST /streamsets/recorded", writeParams, (*call).writeSetRecorded),
+}
+
+// notSimulated answers for routes that a point links to, where a 404 would say that PI lacks them.
+func notSimulated(*call) error {
+	return failure(http.StatusNotImplemented, "This simulator reads only recorded, value and end.")
 }
 
 func (r route) match(segments []string) (args []string, ok bool) {
@@ -98,6 +106,11 @@ func (r route) match(segments []string) (args []string, ok bool) {
 		}
 	}
 	return args, true
+}
+
+// needsArchive reports whether the web server must connect to the archive to answer.
+func (r route) needsArchive() bool {
+	return len(r.segments) > 2 || !slices.Contains([]string{"", "system", "assetservers", "dataservers"}, r.segments[0])
 }
 
 func (c *call) isBatch() bool {
@@ -164,7 +177,7 @@ func (c *call) run(r route) error {
 	if c.quirks.has(staleListings) && (!c.readsOnly() || c.asksForRefresh()) {
 		c.archive.listings.clear()
 	}
-	if len(r.segments) > 2 || strings.HasPrefix(r.segments[0], "points") || strings.HasPrefix(r.segments[0], "streams") {
+	if r.needsArchive() {
 		c.archiveUsed.Store(true)
 	}
 	c.now = c.archive.localNow()
