@@ -58,6 +58,11 @@ var piAPI = &vendor{
 			set: `{"type":"array","items":{"$ref":"#/definitions/PropertyError"}}`,
 		},
 		{
+			why: "real servers put empty Links on a stream's recorded values",
+			at:  "definitions ExtendedTimedValues properties Links",
+			set: `{"$ref":"#/definitions/PaginationLinks"}`,
+		},
+		{
 			why: "any reply can fail after it has started streaming",
 			at:  "definitions * properties WebException",
 			set: `{"$ref":"#/definitions/WebException"}`,

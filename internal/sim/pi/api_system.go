@@ -2,6 +2,7 @@ package pi
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -49,19 +50,16 @@ func (c *call) assetServers() error {
 
 func (c *call) dataServers() error {
 	a, id := c.archive, c.dataServerID(c.form)
-	connected, version, now := true, "3.4.445.688", any(ticksOf(c.now))
+	connection := object{{"IsConnected", true}, {"ServerVersion", "3.4.445.688"}, {"ServerTime", ticksOf(c.now)}}
 	if c.quirks.has(notConnected) && !c.archiveUsed.Load() {
-		connected, version, now = false, "", nil
+		connection = object{{"IsConnected", false}, {"ServerVersion", ""}}
 	}
-	return c.replyServer(dataServerKind, a.name, object{
-		{"WebId", id}, {"Id", a.guid.String()}, {"Name", a.name}, {"Path", a.path()},
-		{"IsConnected", connected}, {"ServerVersion", version}, {"ServerTime", now},
-		{"Links", object{
-			{"Self", c.link("dataservers", id)},
-			{"Points", c.link("dataservers", id, "points")},
-			{"EnumerationSets", c.link("dataservers", id, "enumerationsets")},
-		}},
-	})
+	identity := object{{"WebId", id}, {"Id", a.guid.String()}, {"Name", a.name}, {"Path", a.path()}}
+	return c.replyServer(dataServerKind, a.name, slices.Concat(identity, connection, object{{"Links", object{
+		{"Self", c.link("dataservers", id)},
+		{"Points", c.link("dataservers", id, "points")},
+		{"EnumerationSets", c.link("dataservers", id, "enumerationsets")},
+	}}}))
 }
 
 func (c *call) dataServerID(form byte) string {

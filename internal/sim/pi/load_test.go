@@ -129,6 +129,7 @@ func TestCampusListsInTheRealServersOrder(t *testing.T) {
 }
 
 func TestPlantLoadsWhole(t *testing.T) {
+	t.Parallel()
 	s, err := pi.New(pi.Config{})
 	must(t, err)
 	must(t, s.LoadPoints(openShared(t, "plant-points.json")))

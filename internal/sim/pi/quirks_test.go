@@ -39,7 +39,7 @@ var quirkScenarios = []scenario{
 	}},
 	{name: "server-zone-not-utc", steps: []step{{do: flow + "startTime=2024-03-13T03:04:00", want: "200 [1=…", quirked: "200 [4=4.0]"}}},
 	{name: "not-connected", steps: []step{
-		{do: "GET dataservers/<DS>", want: `200 …"IsConnected":true…`, quirked: `200 …"IsConnected":false,"ServerVersion":"","ServerTime":null…`},
+		{do: "GET dataservers/<DS>", want: `200 …"IsConnected":true…`, quirked: `200 …"IsConnected":false,"ServerVersion":"","Links"…`},
 		{do: listing, want: "200 …"},
 		{do: "GET dataservers", want: `200 …"IsConnected":true…`},
 	}},

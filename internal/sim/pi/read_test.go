@@ -123,7 +123,11 @@ func TestTimeStrings(t *testing.T) {
 func TestGeneratedValuesLookMeasuredAndNeverChange(t *testing.T) {
 	read := func(window string) (reply struct {
 		Items []struct{ Timestamp, Value any }
-	}) { s := newPlant(t, pi.Config{Generate: 1_000_000, Every: 100 * time.Millisecond}); must(t, json.Unmarshal(serve(s, newRequest("GET streams/<SIM.1000000>/recorded?"+window)).Body.Bytes(), &reply)); return reply }
+	}) {
+		s := newPlant(t, pi.Config{Generate: 1_000_000, Every: 100 * time.Millisecond})
+		must(t, json.Unmarshal(serve(s, newRequest("GET streams/<SIM.1000000>/recorded?"+window)).Body.Bytes(), &reply))
+		return reply
+	}
 	page := read("startTime=2024-03-01").Items
 	distinct := map[any]bool{}
 	for _, v := range page {
