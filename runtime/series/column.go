@@ -86,6 +86,9 @@ func (c *Column) At(i int) Value {
 	return v
 }
 
+// HasText is false only if no event has text.
+func (c *Column) HasText() bool { return len(c.texts) > 0 }
+
 // Values returns a copy of the events, row by row.
 func (c *Column) Values() []Value {
 	values := make([]Value, c.Len())

@@ -1,0 +1,155 @@
+package cdf
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"sync"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
+)
+
+const (
+	pointsPerRequest = 100_000
+	itemsPerRequest  = 10_000
+	// textWeight makes a request of the longest texts about 1 MB, as Cognite advises.
+	textWeight = 10
+)
+
+var bodies = sync.Pool{New: func() any { return new([]byte) }}
+
+// Writers implements connector.Sink.
+func (d *Destination) Writers() int { return d.http.Limiter().Concurrency() }
+
+// Write implements connector.Sink. It names series by internal id, so that one
+// that was deleted and made again is noticed instead of being filled from the middle.
+func (d *Destination) Write(ctx context.Context, all []connector.Item) ([]connector.Outcome, error) {
+	return sendItems(all, pointsPerRequest, func(part []connector.Item) error { return d.insert(ctx, part) })
+}
+
+func (d *Destination) insert(ctx context.Context, part []connector.Item) error {
+	body := bodies.Get().(*[]byte)
+	*body = appendInsertion((*body)[:0], part)
+	r := d.post("/timeseries/data", protobufType, *body)
+	bodies.Put(body)
+	// CDF answers {}. A proxy's 200 with a page of its own must not pass for delivery.
+	return d.call(ctx, r, new(struct{}))
+}
+
+// Withdraw implements connector.Sink.
+func (d *Destination) Withdraw(ctx context.Context, all []connector.Item) ([]connector.Outcome, error) {
+	type deletion struct {
+		reference
+		InclusiveBegin int64 `json:"inclusiveBegin"`
+		ExclusiveEnd   int64 `json:"exclusiveEnd"`
+	}
+	return sendItems(all, itemsPerRequest, func(part []connector.Item) error {
+		var request items[deletion]
+		for _, item := range part {
+			for i := range item.Events.Len() {
+				at := int64(grid.Snap(item.Events.Time(i)) / millisecond)
+				request.Items = append(request.Items, deletion{byID(item.Target.ID), at, at + 1})
+			}
+		}
+		return d.call(ctx, d.postJSON("/timeseries/data/delete", request), new(struct{}))
+	})
+}
+
+// sendItems sends items in requests of at most maxPoints events, leaving out the empty ones.
+func sendItems(all []connector.Item, maxPoints int, send func([]connector.Item) error) ([]connector.Outcome, error) {
+	var sendSized func(part []connector.Item) error
+	sendSized = func(part []connector.Item) error {
+		weight, first := weigh(part), part[0]
+		var err error
+		if weight <= maxPoints && len(part) <= itemsPerRequest {
+			if err = send(part); transport.StatusOf(err) != http.StatusRequestEntityTooLarge {
+				return err
+			}
+		}
+		halves := [][]connector.Item{part[:len(part)/2], part[len(part)/2:]}
+		if n := first.Events.Len(); len(part) == 1 && n > 1 {
+			halves = [][]connector.Item{
+				{{Target: first.Target, Events: first.Events.Slice(0, n/2)}},
+				{{Target: first.Target, Events: first.Events.Slice(n/2, n)}},
+			}
+		} else if len(part) == 1 {
+			return err
+		}
+		if err := sendSized(halves[0]); err != nil {
+			return err
+		}
+		return sendSized(halves[1])
+	}
+	return sendAll(all, func(item connector.Item) reference { return byID(item.Target.ID) },
+		func(part []connector.Item) ([]string, error) {
+			filled := make([]connector.Item, 0, len(part))
+			for _, item := range part {
+				if item.Events.Len() > 0 {
+					filled = append(filled, item)
+				}
+			}
+			if len(filled) == 0 {
+				return nil, nil
+			}
+			return nil, sendSized(filled)
+		})
+}
+
+// weigh counts events, and more for long texts.
+func weigh(part []connector.Item) (weight int) {
+	for i := range part {
+		events := &part[i].Events
+		weight += events.Len()
+		if events.HasText() {
+			for j := range events.Len() {
+				weight += max(len(events.At(j).Text)/textWeight-1, 0)
+			}
+		}
+	}
+	return weight
+}
+
+type datapointsQuery struct {
+	reference
+	Start int64 `json:"start"`
+	End   int64 `json:"end"`
+	Limit int   `json:"limit"`
+	// The defaults would hide Bad and Uncertain points.
+	IncludeStatus       bool `json:"includeStatus"`
+	IgnoreBadDataPoints bool `json:"ignoreBadDataPoints"`
+	TreatUncertainAsBad bool `json:"treatUncertainAsBad"`
+}
+
+// Read implements connector.Destination.
+func (d *Destination) Read(ctx context.Context, target connector.Target, window series.Range) (connector.Page, error) {
+	page := connector.Page{Through: window.To}
+	query := datapointsQuery{
+		reference: byID(target.ID), Limit: pointsPerRequest, IncludeStatus: true,
+		Start: int64(max(grid.Snap(window.From), earliest) / millisecond),
+		End:   int64(min(grid.Snap(window.To), afterLatest-millisecond) / millisecond),
+	}
+	if query.Start >= query.End {
+		return page, nil
+	}
+	r := d.postJSON("/timeseries/data/list", items[datapointsQuery]{Items: []datapointsQuery{query}})
+	r.Header.Set("Accept", protobufType)
+	err := d.http.Do(ctx, r, func(reply transport.Reply) error {
+		if !reply.OK() {
+			return replyError(reply)
+		}
+		cursor, err := decodeList(reply.Body, query.ID, &page.Events)
+		if n := page.Events.Len(); err == nil && cursor != "" {
+			if n == 0 {
+				return fmt.Errorf("%w: it has a cursor but no datapoints", errMalformed)
+			}
+			page.Through = grid.Next(page.Events.Time(n - 1))
+		}
+		return err
+	})
+	if gone := offenders(err)[query.reference]; gone != nil {
+		return connector.Page{Err: gone}, nil
+	}
+	return page, err
+}

@@ -1,0 +1,185 @@
+package cdf
+
+import (
+	"fmt"
+	"math"
+
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+)
+
+// Field numbers. Insertion and list items agree on those that are used here.
+const (
+	fieldEntry = 1 // the repeated field of a request, a reply or a list of datapoints
+
+	fieldItemID      = 1
+	fieldItemNumbers = 3
+	fieldItemStrings = 4
+	fieldItemCursor  = 9
+
+	fieldPointTime   = 1
+	fieldPointValue  = 2
+	fieldPointStatus = 3
+	fieldPointNull   = 4
+
+	fieldStatusCode = 1
+)
+
+// appendInsertion encodes a DataPointInsertionRequest of fitted events.
+func appendInsertion(b []byte, part []connector.Item) []byte {
+	for i := range part {
+		item := &part[i]
+		list := protowire.Number(fieldItemNumbers)
+		if item.Target.Type == api.CDFString {
+			list = fieldItemStrings
+		}
+		var itemStart, listStart, pointStart int
+		b, itemStart = openMessage(b, fieldEntry)
+		b = appendVarint(b, fieldItemID, uint64(byID(item.Target.ID).ID))
+		b, listStart = openMessage(b, list)
+		for j := range item.Events.Len() {
+			v := item.Events.At(j)
+			b, pointStart = openMessage(b, fieldEntry)
+			b = closeMessage(appendPoint(b, &v), pointStart)
+		}
+		b = closeMessage(closeMessage(b, listStart), itemStart)
+	}
+	return b
+}
+
+func appendPoint(b []byte, v *series.Value) []byte {
+	b = appendVarint(b, fieldPointTime, uint64(v.Time/millisecond))
+	switch v.Kind {
+	case series.Number:
+		b = protowire.AppendFixed64(protowire.AppendTag(b, fieldPointValue, protowire.Fixed64Type), math.Float64bits(v.Number))
+	case series.Text:
+		b = protowire.AppendString(protowire.AppendTag(b, fieldPointValue, protowire.BytesType), v.Text)
+	default:
+		// Without this, no value would be stored as zero.
+		b = appendVarint(b, fieldPointNull, 1)
+	}
+	if code := statusOf(v); code != statusGood {
+		var start int
+		b, start = openMessage(b, fieldPointStatus)
+		b = closeMessage(appendVarint(b, fieldStatusCode, uint64(code)), start)
+	}
+	return b
+}
+
+func appendVarint(b []byte, field protowire.Number, n uint64) []byte {
+	return protowire.AppendVarint(protowire.AppendTag(b, field, protowire.VarintType), n)
+}
+
+// openMessage leaves one byte for the length, which is all that a datapoint needs.
+func openMessage(b []byte, field protowire.Number) (out []byte, start int) {
+	b = append(protowire.AppendTag(b, field, protowire.BytesType), 0)
+	return b, len(b)
+}
+
+func closeMessage(b []byte, start int) []byte {
+	length := uint64(len(b) - start)
+	if extra := protowire.SizeVarint(length) - 1; extra > 0 {
+		b = append(b, make([]byte, extra)...)
+		copy(b[start+extra:], b[start:])
+	}
+	protowire.AppendVarint(b[:start-1], length)
+	return b
+}
+
+// field is one decoded field: a number of any width, or bytes.
+type field struct {
+	number protowire.Number
+	scalar uint64
+	bytes  []byte
+}
+
+func eachField(b []byte, do func(field) error) error {
+	for len(b) > 0 {
+		number, wireType, n := protowire.ConsumeTag(b)
+		f := field{number: number}
+		if n >= 0 {
+			switch b = b[n:]; wireType {
+			case protowire.VarintType:
+				f.scalar, n = protowire.ConsumeVarint(b)
+			case protowire.Fixed64Type:
+				f.scalar, n = protowire.ConsumeFixed64(b)
+			case protowire.BytesType:
+				f.bytes, n = protowire.ConsumeBytes(b)
+			default:
+				n = protowire.ConsumeFieldValue(number, wireType, b)
+			}
+		}
+		if n < 0 {
+			return fmt.Errorf("%w: %w", errMalformed, protowire.ParseError(n))
+		}
+		if err := do(f); err != nil {
+			return err
+		}
+		b = b[n:]
+	}
+	return nil
+}
+
+func eachEntry(b []byte, do func([]byte) error) error {
+	return eachField(b, func(f field) error {
+		if f.number != fieldEntry {
+			return nil
+		}
+		return do(f.bytes)
+	})
+}
+
+// decodeList appends the events of a DataPointListResponse for one series.
+func decodeList(b []byte, id int64, events *series.Column) (cursor string, err error) {
+	answered := false
+	err = eachEntry(b, func(item []byte) error {
+		return eachField(item, func(f field) error {
+			switch f.number {
+			case fieldItemID:
+				answered = int64(f.scalar) == id
+			case fieldItemCursor:
+				cursor = string(f.bytes)
+			case fieldItemNumbers:
+				return eachEntry(f.bytes, func(point []byte) error { return decodePoint(point, series.Number, events) })
+			case fieldItemStrings:
+				return eachEntry(f.bytes, func(point []byte) error { return decodePoint(point, series.Text, events) })
+			}
+			return nil
+		})
+	})
+	if err == nil && !answered {
+		err = fmt.Errorf("%w: it leaves out the time series", errMalformed)
+	}
+	return cursor, err
+}
+
+func decodePoint(b []byte, kind series.Kind, events *series.Column) error {
+	v := series.Value{Kind: kind}
+	var code uint32
+	err := eachField(b, func(f field) error {
+		switch f.number {
+		case fieldPointTime:
+			v.Time = series.Time(f.scalar) * millisecond
+		case fieldPointValue:
+			v.Number, v.Text = math.Float64frombits(f.scalar), string(f.bytes)
+		case fieldPointNull:
+			if f.scalar != 0 {
+				v.Kind = series.Empty
+			}
+		case fieldPointStatus:
+			return eachField(f.bytes, func(f field) error {
+				if f.number == fieldStatusCode {
+					code = uint32(f.scalar)
+				}
+				return nil
+			})
+		}
+		return nil
+	})
+	applyStatus(&v, code)
+	events.Append(v)
+	return err
+}

@@ -1,0 +1,217 @@
+package cdf
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/mapping"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
+)
+
+const seriesPerRequest = 1000
+
+type timeSeries struct {
+	reference
+	Name        string            `json:"name,omitzero"`
+	Description string            `json:"description,omitzero"`
+	Unit        string            `json:"unit,omitzero"`
+	IsString    bool              `json:"isString"`
+	IsStep      bool              `json:"isStep"`
+	Type        string            `json:"type,omitzero"`
+	Metadata    map[string]string `json:"metadata,omitzero"`
+}
+
+func formatID(id int64) string { return strconv.FormatInt(id, 10) }
+
+func byID(id string) reference {
+	n, _ := strconv.ParseInt(id, 10, 64) // formatID wrote it
+	return reference{ID: n}
+}
+
+func (t *timeSeries) existing() plan.Existing {
+	e := plan.Existing{
+		ID: formatID(t.ID), Key: t.ExternalID, Type: t.Type, Mark: t.Metadata[mapping.MarkKey],
+		Properties: make(map[string]string, 4+len(t.Metadata)),
+	}
+	if t.IsString {
+		e.Type = api.CDFString
+	} else if t.Type == "" {
+		e.Type = api.CDFNumeric
+	}
+	set := func(name, value string) {
+		if value != "" {
+			e.Properties[name] = value
+		}
+	}
+	set("name", t.Name)
+	set("description", t.Description)
+	set("unit", t.Unit)
+	set("isStep", strconv.FormatBool(t.IsStep))
+	for key, value := range t.Metadata {
+		if key != mapping.MarkKey {
+			set(mapping.MetadataPrefix+key, value)
+		}
+	}
+	return e
+}
+
+func newTimeSeries(o *plan.Object) timeSeries {
+	t := timeSeries{
+		reference: reference{ExternalID: o.Key},
+		Name:      o.Properties["name"], Description: o.Properties["description"], Unit: o.Properties["unit"],
+		IsString: o.Type == api.CDFString, IsStep: o.Properties["isStep"] == "true",
+		Metadata: map[string]string{mapping.MarkKey: o.SourceID},
+	}
+	for name, value := range o.Properties {
+		if key, ok := strings.CutPrefix(name, mapping.MetadataPrefix); ok {
+			t.Metadata[key] = value
+		}
+	}
+	return t
+}
+
+// ByID implements connector.Definitions.
+func (d *Destination) ByID(ctx context.Context, ids []string) (map[string]plan.Existing, error) {
+	found, err := d.retrieve(ctx, ids, byID)
+	tags := make(map[string]plan.Existing, len(found))
+	for _, e := range found {
+		tags[e.ID] = e
+	}
+	return tags, err
+}
+
+// Match implements connector.Definitions. The external id is the only searchable property.
+func (d *Destination) Match(ctx context.Context, _ string, values []string) (map[string][]plan.Existing, error) {
+	found, err := d.retrieve(ctx, values, func(value string) reference { return reference{ExternalID: value} })
+	matches := make(map[string][]plan.Existing, len(found))
+	for _, value := range values {
+		matches[value] = nil
+	}
+	// If the server ignores case, it answers with its own spelling.
+	respelled := map[string][]plan.Existing{}
+	for _, e := range found {
+		if _, asked := matches[e.Key]; asked {
+			matches[e.Key] = []plan.Existing{e}
+		} else {
+			respelled[strings.ToLower(e.Key)] = []plan.Existing{e}
+		}
+	}
+	for value, exact := range matches {
+		if exact == nil {
+			if matches[value] = respelled[strings.ToLower(value)]; matches[value] == nil {
+				delete(matches, value)
+			}
+		}
+	}
+	return matches, err
+}
+
+func (d *Destination) retrieve(ctx context.Context, values []string, referenceOf func(string) reference) ([]plan.Existing, error) {
+	var fetch func(ctx context.Context, values []string) ([]plan.Existing, error)
+	fetch = func(ctx context.Context, values []string) ([]plan.Existing, error) {
+		query := items[reference]{IgnoreUnknownIDs: true}
+		for _, value := range values {
+			query.Items = append(query.Items, referenceOf(value))
+		}
+		var reply items[timeSeries]
+		err := d.call(ctx, d.postJSON("/timeseries/byids", query), &reply)
+		if transport.StatusOf(err) == http.StatusUnprocessableEntity && len(values) > 1 {
+			return connector.InHalves(values, func(half []string) ([]plan.Existing, error) { return fetch(ctx, half) })
+		}
+		if err == nil && reply.Items == nil {
+			err = fmt.Errorf("%w: it has no items", errMalformed)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("look up time series: %w", err)
+		}
+		found := make([]plan.Existing, len(reply.Items))
+		for i := range reply.Items {
+			found[i] = reply.Items[i].existing()
+		}
+		return found, nil
+	}
+	distinct := slices.Compact(slices.Sorted(slices.Values(values)))
+	return connector.InChunks(ctx, distinct, seriesPerRequest, d.Writers(), fetch)
+}
+
+// Create implements connector.Definitions.
+func (d *Destination) Create(ctx context.Context, objects []plan.Object) ([]connector.Outcome, error) {
+	all := make([]timeSeries, len(objects))
+	for i := range objects {
+		all[i] = newTimeSeries(&objects[i])
+	}
+	return sendSeries(ctx, d, "/timeseries", all, func(t timeSeries) reference { return t.reference })
+}
+
+// Update implements connector.Definitions.
+func (d *Destination) Update(ctx context.Context, changes []plan.Change) ([]connector.Outcome, error) {
+	all := make([]seriesUpdate, len(changes))
+	for i := range changes {
+		all[i] = newUpdate(&changes[i])
+	}
+	return sendSeries(ctx, d, "/timeseries/update", all, func(u seriesUpdate) reference { return u.reference })
+}
+
+func sendSeries[T any](ctx context.Context, d *Destination, path string, all []T, referenceOf func(T) reference) ([]connector.Outcome, error) {
+	return connector.InChunks(ctx, all, seriesPerRequest, d.Writers(), func(ctx context.Context, chunk []T) ([]connector.Outcome, error) {
+		return sendAll(chunk, referenceOf, func(part []T) ([]string, error) {
+			var reply items[reference]
+			if err := d.call(ctx, d.postJSON(path, items[T]{Items: part}), &reply); err != nil {
+				return nil, err
+			}
+			if len(reply.Items) != len(part) {
+				return nil, fmt.Errorf("%w: it lists %d of %d time series", errMalformed, len(reply.Items), len(part))
+			}
+			ids := make([]string, len(part))
+			for i, item := range reply.Items {
+				ids[i] = formatID(item.ID)
+			}
+			return ids, nil
+		})
+	})
+}
+
+type seriesUpdate struct {
+	reference
+	Update map[string]patch `json:"update"`
+}
+
+type patch struct {
+	Set     any               `json:"set,omitzero"`
+	SetNull bool              `json:"setNull,omitzero"`
+	Add     map[string]string `json:"add,omitempty"`
+	Remove  []string          `json:"remove,omitempty"`
+}
+
+func newUpdate(c *plan.Change) seriesUpdate {
+	u := seriesUpdate{byID(c.DestinationID), map[string]patch{}}
+	metadata := patch{Add: map[string]string{}}
+	if c.SetMark {
+		metadata.Add[mapping.MarkKey] = c.SourceID
+	}
+	for name, edit := range c.Edits {
+		switch key, isMetadata := strings.CutPrefix(name, mapping.MetadataPrefix); {
+		case isMetadata && edit.New == "":
+			metadata.Remove = append(metadata.Remove, key)
+		case isMetadata:
+			metadata.Add[key] = edit.New
+		case name == "isStep":
+			u.Update[name] = patch{Set: edit.New == "true"}
+		case edit.New == "":
+			u.Update[name] = patch{SetNull: true}
+		default:
+			u.Update[name] = patch{Set: edit.New}
+		}
+	}
+	if len(metadata.Add)+len(metadata.Remove) > 0 {
+		u.Update["metadata"] = metadata
+	}
+	return u
+}

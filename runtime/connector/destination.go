@@ -1,0 +1,82 @@
+package connector
+
+import (
+	"context"
+	"errors"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+)
+
+// Destination holds replicated tags. Nothing here can delete one.
+// Every implementation passes connectortest.Run.
+type Destination interface {
+	// Connect checks the login. Its errors are SettingErrors where a setting may be at fault.
+	Connect(ctx context.Context) error
+	// Scope names the space in which the destination's ids are unique, whichever endpoint leads there.
+	Scope() string
+	Definitions
+	Sink
+	// Read returns a page of a tag's oldest events in window, in the form that Fit gives.
+	Read(ctx context.Context, target Target, window series.Range) (Page, error)
+}
+
+// Definitions finds, creates and edits destination tags. A returned error
+// concerns the whole endpoint, and any part of the work may have been done.
+type Definitions interface {
+	// ByID returns the tags that exist, by id.
+	ByID(ctx context.Context, ids []string) (map[string]plan.Existing, error)
+	// Match returns the tags that have each value in a searchable property.
+	Match(ctx context.Context, property string, values []string) (map[string][]plan.Existing, error)
+	// Create makes tags that are marked with their SourceID. Repeating it makes none twice.
+	Create(ctx context.Context, objects []plan.Object) ([]Outcome, error)
+	// Update writes each change's Edits, and its mark if SetMark. It touches nothing else.
+	Update(ctx context.Context, changes []plan.Change) ([]Outcome, error)
+}
+
+// Outcome is the result for one item of a call, in the order given.
+type Outcome struct {
+	// ID is set by Create.
+	ID  string
+	Err error
+}
+
+// Errors that an Outcome can wrap.
+var (
+	ErrExists = errors.New("a destination tag with its key already exists")
+	ErrGone   = errors.New("the destination tag no longer exists")
+)
+
+// Sink takes values.
+type Sink interface {
+	// Grid is the time resolution. A write always holds all the events of each slot that it touches.
+	Grid() series.Grid
+	// Writers is how many writes can be under way.
+	Writers() int
+	// Fit rewrites events in place to what the destination will hold, and reports each loss.
+	Fit(target Target, events series.Column, lose func(Loss)) series.Column
+	// Write returns once the fitted events are durable, but for the items whose
+	// Outcome has an error. After any error part may have landed, so repeating it must be harmless.
+	Write(ctx context.Context, items []Item) ([]Outcome, error)
+	// Withdraw removes the slots that hold the items' events. Repeating it is harmless.
+	Withdraw(ctx context.Context, items []Item) ([]Outcome, error)
+}
+
+// Target names a destination tag for its values.
+type Target struct {
+	ID, Type   string
+	SourceType series.Type
+}
+
+// Item is one tag's events. A call holds each tag at most once.
+type Item struct {
+	Target Target
+	Events series.Column
+}
+
+// Loss is a source event that the destination cannot hold as it is.
+type Loss struct {
+	Event series.Value
+	// Reason is one of a few fixed texts, so that losses can be counted by it.
+	Reason string
+}

@@ -1,0 +1,73 @@
+package pi
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+)
+
+// Attribute implements connector.Catalog.
+func (s *Source) Attribute(ctx context.Context, ids []series.TagID, name string) (map[series.TagID]string, error) {
+	routes := make([]string, len(ids))
+	for i, id := range ids {
+		routes[i] = "points/" + pointWebID(id) + "/attributes/" + url.PathEscape(name)
+	}
+	replies, err := getEach[struct{ Value any }](ctx, s, routes)
+	if err != nil {
+		return nil, fmt.Errorf("read the attribute %s: %w", name, err)
+	}
+	values := make(map[series.TagID]string, len(ids))
+	for i, reply := range replies {
+		if reply == nil {
+			continue
+		}
+		if reply.Value == nil {
+			return nil, fmt.Errorf("%w: the attribute %s has no Value", errMalformed, name)
+		}
+		values[ids[i]] = fmt.Sprint(reply.Value)
+	}
+	return values, nil
+}
+
+// DigitalSets implements connector.Catalog.
+func (s *Source) DigitalSets(ctx context.Context, archive series.Archive, names []string) (map[string][]series.DigitalState, error) {
+	type named struct {
+		WebID, Name string
+		Value       int
+	}
+	sets, err := getList[named](ctx, s, "dataservers/"+serverWebID(archive)+"/enumerationsets?"+selecting("Items.WebId", "Items.Name"))
+	if err != nil {
+		return nil, fmt.Errorf("list the digital sets: %w", err)
+	}
+	wanted := map[string]bool{}
+	for _, name := range names {
+		wanted[series.Fold(name)] = true
+	}
+	sets = slices.DeleteFunc(sets, func(set named) bool { return !wanted[series.Fold(set.Name)] })
+	routes := make([]string, len(sets))
+	for i, set := range sets {
+		routes[i] = "enumerationsets/" + url.PathEscape(set.WebID) + "/enumerationvalues?" + selecting("Items.Name", "Items.Value")
+	}
+	replies, err := getEach[list[named]](ctx, s, routes)
+	if err != nil {
+		return nil, fmt.Errorf("read the digital sets: %w", err)
+	}
+	states := make(map[string][]series.DigitalState, len(sets))
+	for i, reply := range replies {
+		if reply == nil {
+			continue
+		}
+		items, err := reply.items()
+		if err != nil {
+			return nil, fmt.Errorf("read the digital set %q: %w", sets[i].Name, err)
+		}
+		set := series.Fold(sets[i].Name)
+		for _, item := range items {
+			states[set] = append(states[set], series.DigitalState{Code: item.Value, Name: item.Name})
+		}
+	}
+	return states, nil
+}

@@ -1,0 +1,121 @@
+// Package pi reads a PI Data Archive through PI Web API.
+package pi
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
+)
+
+// Source implements connector.Source.
+type Source struct {
+	http    *transport.Client
+	root    string
+	archive string
+
+	// maxValues shrinks when the server turns out to have a lower cap.
+	maxValues atomic.Int64
+	cutKeeps  atomic.Int32
+}
+
+var _ connector.Source = (*Source)(nil)
+
+// New returns a source. It makes no request.
+func New(settings api.PI, limiter *transport.Limiter) (*Source, error) {
+	client, err := transport.New(settings.Connection, transport.Basic(settings.Basic), limiter)
+	if err != nil {
+		return nil, err
+	}
+	s := &Source{http: client, root: strings.TrimRight(settings.URL, "/") + "/", archive: strings.TrimSpace(settings.DataArchive)}
+	s.maxValues.Store(valuesPerRead)
+	return s, nil
+}
+
+func (s *Source) request(method, route string) transport.Request {
+	return transport.Request{Method: method, URL: s.root + route, Header: http.Header{
+		"Accept":           {"application/json"},
+		"X-Requested-With": {"tagsync"},
+	}}
+}
+
+// get decodes the reply to a GET into out.
+func (s *Source) get(ctx context.Context, route string, out any) error {
+	return s.call(ctx, s.request(http.MethodGet, route), out)
+}
+
+func (s *Source) call(ctx context.Context, r transport.Request, out any) error {
+	return s.http.Do(ctx, r, func(reply transport.Reply) error { return decodeReply(reply, out) })
+}
+
+// errMalformed marks a success whose body is not what PI Web API sends.
+var errMalformed = errors.New("the reply is not in PI Web API's form")
+
+// decodeReply fills out, unless the reply reports a failure in any of the API's ways.
+func decodeReply(reply transport.Reply, out any) error {
+	if !reply.OK() {
+		return replyError(reply)
+	}
+	var late struct{ WebException *webException }
+	if err := errors.Join(json.Unmarshal(reply.Body, out), json.Unmarshal(reply.Body, &late)); err != nil {
+		return fmt.Errorf("%w: %s", errMalformed, transport.Excerpt(strings.SplitN(err.Error(), "\n", 2)[0]))
+	}
+	if late.WebException != nil {
+		return late.WebException.err()
+	}
+	return nil
+}
+
+// webException is a failure that came after a success status had been sent.
+type webException struct {
+	StatusCode int
+	Errors     []string
+}
+
+func (e *webException) err() error {
+	return &transport.StatusError{Status: max(e.StatusCode, http.StatusBadRequest), Detail: strings.Join(e.Errors, " ")}
+}
+
+// errAbsent marks the server's word that an object does not exist.
+var errAbsent = errors.New("not found")
+
+func replyError(reply transport.Reply) error {
+	var body struct {
+		Errors  []string
+		Message string
+	}
+	if json.Unmarshal(reply.Body, &body) != nil {
+		_ = json.Unmarshal(reply.Body, &body.Message) // a bare string inside a batch; anything else has no detail
+	}
+	err := reply.Err(body.Message + strings.Join(body.Errors, " "))
+	// A 404 without Errors comes from a proxy or a missing route, and says nothing of the object.
+	if (reply.Status == http.StatusNotFound || reply.Status == http.StatusGone) && body.Errors != nil {
+		return fmt.Errorf("%w: %w", errAbsent, err)
+	}
+	return err
+}
+
+// list is a reply with Items, which is nil only if the reply lacked it.
+type list[T any] struct{ Items []T }
+
+func getList[T any](ctx context.Context, s *Source, route string) ([]T, error) {
+	var reply list[T]
+	if err := s.get(ctx, route, &reply); err != nil {
+		return nil, err
+	}
+	return reply.items()
+}
+
+func (l list[T]) items() ([]T, error) {
+	if l.Items == nil {
+		return nil, fmt.Errorf("%w: it has no Items", errMalformed)
+	}
+	return l.Items, nil
+}

@@ -1,0 +1,205 @@
+package pi
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
+)
+
+const (
+	// valuesPerRead stays under the default cap of 150,000, and keeps a reply near 10 MB.
+	valuesPerRead = 100_000
+	pointsPerRead = maxListBytes / (len("&webId=") + pointWebIDLength)
+	// tick is the resolution of times in requests and replies.
+	tick       = 100 * time.Nanosecond
+	timeLayout = "2006-01-02T15:04:05.9999999Z"
+)
+
+// Which end of the window a reply keeps when maxCount cuts it. No source says, so it is tested.
+const (
+	keepsUnknown int32 = iota
+	keepsStart
+	keepsEnd
+)
+
+var eventFields = selecting("Items.WebId", "Items.Errors", "Items.Exception", "Items.Items.Timestamp", "Items.Items.Value",
+	"Items.Items.Good", "Items.Items.Questionable", "Items.Items.Substituted", "Items.Items.Errors")
+
+// Capacity implements connector.History.
+func (s *Source) Capacity() connector.Capacity {
+	values := int(s.maxValues.Load())
+	return connector.Capacity{Points: max(1, min(pointsPerRead, values/4)), Values: values, Requests: s.http.Limiter().Concurrency()}
+}
+
+// Newest implements connector.History.
+func (s *Source) Newest(ctx context.Context, points []connector.Point, buffer *series.Column) ([]connector.Page, error) {
+	pages, err := s.readSet(ctx, "streamsets/end?", points, buffer)
+	if err != nil {
+		return isolate(points, err, func(half []connector.Point) ([]connector.Page, error) { return s.Newest(ctx, half, buffer) })
+	}
+	return pages, nil
+}
+
+// Read implements connector.History.
+func (s *Source) Read(ctx context.Context, points []connector.Point, window series.Range, limit int, buffer *series.Column) ([]connector.Page, error) {
+	again := func(points []connector.Point) ([]connector.Page, error) {
+		return s.Read(ctx, points, window, limit, buffer)
+	}
+	// A page of one event could never show where its instant ends.
+	limit = max(2, min(limit, int(s.maxValues.Load())/len(points)))
+	backwards, before := s.cutKeeps.Load() == keepsEnd, buffer.Len()
+	pages, err := s.readRecorded(ctx, points, window, limit, backwards, buffer)
+	if err != nil {
+		if s.lowerCap(ctx, err, points, window, limit) {
+			return again(points)
+		}
+		return isolate(points, err, again)
+	}
+	usable := 0
+	for i := range pages {
+		usable += pages[i].Events.Len()
+	}
+	// If maxCount bounds the whole reply, with or without its failed values, any stream may be cut or left out.
+	if received := buffer.Len() - before; usable <= limit && limit <= received && len(points) > 1 {
+		return connector.InHalves(points, again)
+	}
+	for i := range pages {
+		page := &pages[i]
+		page.Through = window.To
+		if n := page.Events.Len(); n >= limit && page.Err == nil {
+			// The last instant may hold more events than fitted.
+			page.Through = max(window.From, min(window.To, page.Events.Time(n-1)))
+			if !backwards && s.cutKeeps.Load() != keepsStart {
+				if err := s.learnCut(ctx, points[i], window, &page.Events); err != nil {
+					return nil, err
+				}
+				if s.cutKeeps.Load() != keepsStart {
+					page.Through = window.From
+				}
+			}
+		}
+		page.Events = page.Events.Within(series.Range{From: window.From, To: page.Through})
+	}
+	if !backwards && s.cutKeeps.Load() == keepsEnd {
+		return again(points)
+	}
+	return pages, nil
+}
+
+// readRecorded returns the pages in time order. Reading backwards makes a server
+// that keeps the events nearest endTime keep the oldest.
+func (s *Source) readRecorded(ctx context.Context, points []connector.Point, window series.Range, limit int, backwards bool, buffer *series.Column) ([]connector.Page, error) {
+	// A stored time can lie just before the one that it is shown as.
+	start, end := max(window.From.Add(-tick), 0), max(window.To.Add(tick), 0)
+	if backwards {
+		start, end = end, start
+	}
+	route := "streamsets/recorded?boundaryType=Inside&maxCount=" + strconv.Itoa(limit) +
+		"&startTime=" + start.Std().Format(timeLayout) + "&endTime=" + end.Std().Format(timeLayout) + "&"
+	pages, err := s.readSet(ctx, route, points, buffer)
+	for i := range pages {
+		if backwards {
+			pages[i].Events.Reverse()
+		}
+		if !pages[i].Events.Sorted() {
+			pages[i] = connector.Page{Err: fmt.Errorf("%w: its events are out of order", errMalformed)}
+		}
+	}
+	return pages, err
+}
+
+// learnCut asks for one event of a window whose page was cut, to see which end the server keeps.
+func (s *Source) learnCut(ctx context.Context, p connector.Point, window series.Range, cut *series.Column) error {
+	first, last := cut.Time(0), cut.Time(cut.Len()-1)
+	if first == last || s.cutKeeps.Load() != keepsUnknown {
+		return nil
+	}
+	pages, err := s.readRecorded(ctx, []connector.Point{p}, window, 1, false, new(series.Column))
+	if err != nil {
+		return err
+	}
+	switch kept := &pages[0].Events; {
+	case kept.Len() == 1 && kept.Time(0) == first:
+		s.cutKeeps.Store(keepsStart)
+	case kept.Len() == 1 && kept.Time(0) == last:
+		s.cutKeeps.Store(keepsEnd)
+	default:
+		return errors.New("the archive gave two different answers for one range")
+	}
+	return nil
+}
+
+// lowerCap halves the size of reads if a read failed for its size, which shows
+// in the smallest read of the same points succeeding. Error texts are not reliable.
+func (s *Source) lowerCap(ctx context.Context, cause error, points []connector.Point, window series.Range, limit int) bool {
+	if transport.StatusOf(cause) != http.StatusBadRequest && !strings.Contains(cause.Error(), "[-11091]") {
+		return false
+	}
+	if limit <= 2 {
+		return false
+	}
+	if _, err := s.readRecorded(ctx, points, window, 1, false, new(series.Column)); err != nil {
+		return false
+	}
+	if lower := int64(limit * len(points) / 2); lower < s.maxValues.Load() {
+		s.maxValues.Store(lower)
+	}
+	return true
+}
+
+// isolate finds the points that a failure may be due to, since one deleted or
+// forbidden point can fail a whole set.
+func isolate(points []connector.Point, cause error, read func([]connector.Point) ([]connector.Page, error)) ([]connector.Page, error) {
+	status := transport.StatusOf(cause)
+	particular := tooLarge(cause) || errors.Is(cause, errAbsent) ||
+		status == http.StatusForbidden || status == http.StatusConflict || status == http.StatusInternalServerError
+	switch {
+	case !particular:
+		return nil, cause
+	case len(points) == 1:
+		return []connector.Page{{Err: cause}}, nil
+	default:
+		return connector.InHalves(points, read)
+	}
+}
+
+// readSet makes one streamsets call. Its reply lists the streams in any order.
+func (s *Source) readSet(ctx context.Context, route string, points []connector.Point, buffer *series.Column) ([]connector.Page, error) {
+	var query strings.Builder
+	query.WriteString(route + "webIdType=IDOnly&" + eventFields)
+	keys := make([]string, len(points))
+	for i, p := range points {
+		webID := pointWebID(p.ID)
+		query.WriteString("&webId=" + webID)
+		keys[i] = pointKey(webID)
+	}
+	var streams map[string]connector.Page
+	err := s.http.Do(ctx, s.request(http.MethodGet, query.String()), func(reply transport.Reply) (err error) {
+		if !reply.OK() {
+			return replyError(reply)
+		}
+		streams, err = decodeStreamSet(reply.Body, buffer)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	pages := make([]connector.Page, len(points))
+	for i, p := range points {
+		page, ok := streams[keys[i]]
+		if !ok {
+			page.Err = errors.New("the server left the tag out of its reply")
+		}
+		restoreNonFinite(p.Type, &page.Events)
+		pages[i] = page
+	}
+	return pages, nil
+}

@@ -1,0 +1,59 @@
+package pi
+
+import (
+	"encoding/base64"
+	"encoding/binary"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+)
+
+// WebIDs are built from ids alone: they are short, and unlike full ones they
+// never fall back on another point that has taken the name.
+const (
+	pointPrefix  = "I1DP"
+	serverPrefix = "I1DS"
+
+	guidLength       = 22
+	pointWebIDLength = len(pointPrefix) + guidLength + 6
+)
+
+var webEncoding = base64.RawURLEncoding
+
+func serverWebID(a series.Archive) string { return serverPrefix + encodeGUID(a.GUID) }
+
+func pointWebID(id series.TagID) string {
+	guid, point, _ := id.Parts()
+	return pointPrefix + encodeGUID(guid) + webEncoding.EncodeToString(binary.LittleEndian.AppendUint32(nil, uint32(point)))
+}
+
+func encodeGUID(text string) string {
+	guid, _ := uuid.Parse(text) // Connect has checked it
+	// .NET stores the first three groups little-endian.
+	slices.Reverse(guid[0:4])
+	slices.Reverse(guid[4:6])
+	slices.Reverse(guid[6:8])
+	return webEncoding.EncodeToString(guid[:])
+}
+
+// pointKey returns the part that a point's full and ID-only WebIDs share, or "" for any other form.
+func pointKey(webID string) string {
+	if len(webID) < pointWebIDLength || (webID[:4] != pointPrefix && webID[:4] != "F1DP") {
+		return ""
+	}
+	return webID[len(pointPrefix):pointWebIDLength]
+}
+
+func pointNumber(webID string) (int32, bool) {
+	key := pointKey(webID)
+	if key == "" {
+		return 0, false
+	}
+	raw, err := webEncoding.DecodeString(key[guidLength:])
+	if err != nil {
+		return 0, false
+	}
+	return int32(binary.LittleEndian.Uint32(raw)), true
+}

@@ -1,0 +1,69 @@
+// Package connector declares what the engines need from a source and from a
+// destination. Each sub-package implements it for one kind of endpoint.
+//
+// No method reports something as absent unless the server said so: a failed,
+// partial or cut reply is an error.
+package connector
+
+import (
+	"context"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+)
+
+// Source is a PI Data Archive. It is never written to.
+type Source interface {
+	// Connect identifies the archive. Its errors are SettingErrors where a setting may be at fault.
+	Connect(ctx context.Context) (series.Archive, error)
+	Catalog
+	History
+}
+
+// Catalog finds a source's tags.
+type Catalog interface {
+	// Refresh is Connect, and also makes the server drop the definitions that it has cached.
+	Refresh(ctx context.Context) (series.Archive, error)
+	// Search lists the tags whose names fit. While others add or delete tags, it can miss some.
+	Search(ctx context.Context, archive series.Archive, mask series.Mask) ([]series.Tag, error)
+	// ByName and ByID leave out exactly the tags that do not exist.
+	ByName(ctx context.Context, archive series.Archive, names []string) ([]series.Tag, error)
+	ByID(ctx context.Context, archive series.Archive, ids []series.TagID) ([]series.Tag, error)
+	// Attribute reads one point attribute of each tag that exists, as text.
+	Attribute(ctx context.Context, ids []series.TagID, name string) (map[series.TagID]string, error)
+	// DigitalSets returns the states of the named sets, by folded name.
+	DigitalSets(ctx context.Context, archive series.Archive, names []string) (map[string][]series.DigitalState, error)
+}
+
+// History reads a source's events. Both reads append the events to buffer, and
+// return one page for each point, in order. An error concerns the whole
+// endpoint; one that concerns a single point is in its page.
+type History interface {
+	Capacity() Capacity
+	// Read returns the oldest events in window, at most limit for each point.
+	Read(ctx context.Context, points []Point, window series.Range, limit int, buffer *series.Column) ([]Page, error)
+	// Newest returns the newest event of each point that has one.
+	Newest(ctx context.Context, points []Point, buffer *series.Column) ([]Page, error)
+}
+
+// Capacity is how much a source should be asked for.
+type Capacity struct {
+	// Points and Values bound one read, the latter as points times limit.
+	Points, Values int
+	// Requests is how many reads can be under way.
+	Requests int
+}
+
+// Point names a source tag for reading.
+type Point struct {
+	ID   series.TagID
+	Type series.Type
+}
+
+// Page is what a read returned for one tag.
+type Page struct {
+	Events series.Column
+	// Through says that Events holds every event from the window's start up to,
+	// not including, this time. It is before the window's end if the page was cut.
+	Through series.Time
+	Err     error
+}

@@ -1,0 +1,75 @@
+package transport
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/mapping"
+)
+
+// StatusError is a reply that is not a success.
+type StatusError struct {
+	Status int
+	Detail string
+}
+
+func (e *StatusError) Error() string {
+	text := fmt.Sprintf("the server answered %d %s", e.Status, http.StatusText(e.Status))
+	if e.Detail != "" {
+		text += ": " + Excerpt(e.Detail)
+	}
+	return text
+}
+
+// StatusOf returns the HTTP status behind err, or zero.
+func StatusOf(err error) int {
+	if _, ok := errors.AsType[*TokenError](err); ok {
+		return 0
+	}
+	if e, ok := errors.AsType[*StatusError](err); ok {
+		return e.Status
+	}
+	return 0
+}
+
+// LoginError means that the credentials were refused.
+type LoginError struct {
+	Detail string
+	// NextTry is set once the endpoint is stopped.
+	NextTry time.Time
+}
+
+func (e *LoginError) Error() string {
+	text := "the login was refused (" + Excerpt(e.Detail) + ")"
+	if !e.NextTry.IsZero() {
+		text += "; so that the account is not locked, these credentials are not tried again before " +
+			e.NextTry.UTC().Format(time.RFC3339) + " or a restart of the runtime"
+	}
+	return text
+}
+
+// TokenError means that the identity provider gave no token, for another reason than the credentials.
+type TokenError struct{ Err error }
+
+func (e *TokenError) Error() string { return "get a token: " + e.Err.Error() }
+func (e *TokenError) Unwrap() error { return e.Err }
+
+// Untrusted reports whether err is a server's certificate failing verification.
+func Untrusted(err error) bool {
+	_, ok := errors.AsType[*tls.CertificateVerificationError](err)
+	return ok
+}
+
+// Excerpt makes a server's text fit one line of a message.
+func Excerpt(text string) string {
+	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+	if cut := mapping.CutBytes(text, 300); cut != text {
+		return cut + "…"
+	}
+	return text
+}

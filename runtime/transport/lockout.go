@@ -1,0 +1,84 @@
+package transport
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+const (
+	refusalsToStop = 2
+	firstProbe     = 5 * time.Minute
+	// Windows forgets failed logins only after a quiet spell, 30 minutes by default.
+	laterProbes = 35 * time.Minute
+)
+
+// lockout keeps a refused login from being repeated until the account locks.
+// Until the server has accepted the login, requests go one at a time.
+type lockout struct {
+	turn chan struct{}
+
+	mu        sync.Mutex
+	accepted  bool
+	refusals  int
+	last      *LoginError
+	nextProbe time.Time
+}
+
+func newLockout() *lockout { return &lockout{turn: make(chan struct{}, 1)} }
+
+// verdict is what a request showed about the login. The zero value is "nothing".
+type verdict struct {
+	accepted bool
+	refused  *LoginError
+}
+
+// enter waits until a request may be sent. The caller reports its verdict once.
+func (l *lockout) enter(ctx context.Context) (report func(verdict), err error) {
+	if accepted, _ := l.state(); accepted {
+		return func(v verdict) { l.record(v, false) }, nil
+	}
+	select {
+	case l.turn <- struct{}{}:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	switch accepted, stopped := l.state(); {
+	case accepted:
+		<-l.turn
+		return func(v verdict) { l.record(v, false) }, nil
+	case stopped != nil:
+		<-l.turn
+		return nil, stopped
+	}
+	return func(v verdict) {
+		l.record(v, true)
+		<-l.turn
+	}, nil
+}
+
+func (l *lockout) state() (accepted bool, stopped *LoginError) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if time.Now().Before(l.nextProbe) {
+		stopped = &LoginError{Detail: l.last.Detail, NextTry: l.nextProbe}
+	}
+	return l.accepted, stopped
+}
+
+// record ignores what requests that were already under way add after the first refusal.
+func (l *lockout) record(v verdict, alone bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch {
+	case v.accepted && alone:
+		l.accepted, l.refusals = true, 0
+	case v.refused != nil && (alone || l.accepted):
+		l.accepted, l.last = false, v.refused
+		if l.refusals++; l.refusals == refusalsToStop {
+			l.nextProbe = time.Now().Add(firstProbe)
+		} else if l.refusals > refusalsToStop {
+			l.nextProbe = time.Now().Add(laterProbes)
+		}
+	}
+}

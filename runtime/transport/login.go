@@ -1,0 +1,119 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+)
+
+// Login adds credentials to requests.
+type Login interface {
+	authorize(r *http.Request, base http.RoundTripper) error
+	// renew drops the credentials that r was refused with, and reports whether new ones could be had.
+	renew(r *http.Request) bool
+	secret() string
+}
+
+// Basic logs in with a user name and password.
+func Basic(settings api.Basic) Login { return basic(settings) }
+
+type basic api.Basic
+
+func (b basic) authorize(r *http.Request, _ http.RoundTripper) error {
+	r.SetBasicAuth(b.Username, b.secret())
+	return nil
+}
+func (basic) renew(*http.Request) bool { return false }
+func (b basic) secret() string         { return api.Or(b.Password, "") }
+
+// OAuth logs in with the client credentials grant.
+func OAuth(settings api.OAuth, defaultScopes ...string) Login {
+	o := &oauth{turn: make(chan struct{}, 1), config: clientcredentials.Config{
+		ClientID:     settings.ClientID,
+		ClientSecret: api.Or(settings.ClientSecret, ""),
+		TokenURL:     settings.TokenURL,
+		Scopes:       settings.Scopes,
+		// Detecting the style would send a wrong secret twice.
+		AuthStyle: oauth2.AuthStyleInParams,
+	}}
+	if settings.Scopes == nil {
+		o.config.Scopes = defaultScopes
+	}
+	if settings.Audience != nil {
+		o.config.EndpointParams = url.Values{"audience": {*settings.Audience}}
+	}
+	return o
+}
+
+type oauth struct {
+	config clientcredentials.Config
+
+	// turn guards the fields below. Unlike a mutex, waiting for it can be cancelled.
+	turn    chan struct{}
+	header  string
+	renewAt time.Time
+}
+
+func (o *oauth) secret() string { return o.config.ClientSecret }
+
+func (o *oauth) authorize(r *http.Request, base http.RoundTripper) error {
+	select {
+	case o.turn <- struct{}{}:
+		defer func() { <-o.turn }()
+	case <-r.Context().Done():
+		return r.Context().Err()
+	}
+	if o.header == "" || time.Now().After(o.renewAt) {
+		if err := o.fetch(r.Context(), base); err != nil {
+			return err
+		}
+	}
+	r.Header.Set("Authorization", o.header)
+	return nil
+}
+
+func (o *oauth) renew(r *http.Request) bool {
+	o.turn <- struct{}{}
+	defer func() { <-o.turn }()
+	if o.header == r.Header.Get("Authorization") {
+		o.header = ""
+	}
+	return true
+}
+
+func (o *oauth) fetch(ctx context.Context, base http.RoundTripper) error {
+	client := &http.Client{Transport: base, CheckRedirect: refuseRedirect, Timeout: 30 * time.Second}
+	token, err := o.config.Token(context.WithValue(ctx, oauth2.HTTPClient, client))
+	if err != nil {
+		return tokenError(err)
+	}
+	lifetime := time.Hour
+	if !token.Expiry.IsZero() {
+		lifetime = time.Until(token.Expiry)
+	}
+	o.header, o.renewAt = "Bearer "+token.AccessToken, time.Now().Add(lifetime/10*9)
+	return nil
+}
+
+// tokenError keeps only the status and the OAuth error, since a reply may repeat the request.
+func tokenError(err error) error {
+	reply, ok := errors.AsType[*oauth2.RetrieveError](err)
+	if !ok {
+		return &TokenError{err}
+	}
+	status := reply.Response.StatusCode
+	detail := strings.TrimSpace(reply.ErrorCode + " " + reply.ErrorDescription)
+	if status == http.StatusUnauthorized || (status < 500 && status != http.StatusTooManyRequests && reply.ErrorCode != "") {
+		return &LoginError{Detail: fmt.Sprintf("the token endpoint answered %d %s", status, detail)}
+	}
+	return &TokenError{&StatusError{Status: status, Detail: detail}}
+}
