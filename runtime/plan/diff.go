@@ -98,7 +98,7 @@ func (d *differ) decide(w *Wanted) (Status, string) {
 		return d.adopt(w, &w.Candidates[0])
 	}
 	if d.Allowed.Create {
-		d.add(Change{Action: Create, Object: w.Object, MatchedOn: "created"})
+		d.add(Change{Action: Create, Object: w.Object, MatchedOn: Created})
 	}
 	return Missing, ""
 }
@@ -136,8 +136,11 @@ func (d *differ) keep(w *Wanted, pair Pair) (Status, string) {
 }
 
 func (d *differ) adopt(w *Wanted, have *Existing) (Status, string) {
-	if owner := d.Owners[have.ID]; owner != "" {
-		return Conflict, fmt.Sprintf("%q is fed by pattern %q; select the tag in only one of the two", have.Key, owner)
+	switch claim, claimed := d.Claims[have.ID]; {
+	case claim.FedBy != "":
+		return Conflict, fmt.Sprintf("%q is fed by pattern %q; select the tag in only one of the two", have.Key, claim.FedBy)
+	case claimed && claim.SourceID != w.SourceID && !d.Gone[claim.SourceID]:
+		return Conflict, fmt.Sprintf("%q is the copy of another source tag, %q; use another mapping.key for this one", have.Key, claim.SourceName)
 	}
 	if reason := d.clash(w, have); reason != "" {
 		return Conflict, reason

@@ -46,6 +46,16 @@ type Pair struct {
 	Orphaned        bool
 }
 
+// Created is the MatchedOn of a pair whose destination object was made for it.
+const Created = "created"
+
+// Claim is a stored pair's hold on a destination object.
+type Claim struct {
+	SourceID, SourceName string
+	// FedBy names the pair's owner, if that is another and is feeding it.
+	FedBy string
+}
+
 // Wanted is an Object with all that was found out about it.
 type Wanted struct {
 	Object
@@ -127,8 +137,8 @@ type Input struct {
 	Wanted []Wanted
 	// Pairs are the owner's own.
 	Pairs []Pair
-	// Owners names, by destination id, the other owners that feed a candidate.
-	Owners map[string]string
+	// Claims holds, by destination id, the stored pairs that candidates are part of.
+	Claims map[string]Claim
 	// Gone holds source ids that are confirmed to exist no longer.
 	Gone    map[string]bool
 	Watched []string

@@ -1,0 +1,32 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+)
+
+// Retention is how long orphaned pairs, and the pairs of a destroyed pattern, are kept with their progress.
+const Retention = 30 * 24 * time.Hour
+
+// Expire removes what has outlived its use by now.
+func (s *Store) Expire(ctx context.Context, now series.Time) error {
+	for _, step := range []struct {
+		query string
+		args  []any
+	}{
+		{`DELETE FROM pins WHERE expires_at < $1`, []any{now}},
+		{`DELETE FROM change_sets WHERE created_at < $1 AND digest NOT IN (SELECT digest FROM pins)`, []any{now.Add(-time.Hour)}},
+		{`DELETE FROM pairs WHERE orphaned_at < $1`, []any{now.Add(-Retention)}},
+		{`DELETE FROM resources WHERE deleted_at < $1`, []any{now.Add(-Retention)}},
+		{`DELETE FROM units WHERE id NOT IN (SELECT id FROM resources)`, nil},
+		{`DELETE FROM streams WHERE NOT EXISTS (SELECT 1 FROM pairs p
+			WHERE p.destination_id = streams.destination_id AND p.scope = streams.scope AND p.source_id = streams.source_id)`, nil},
+	} {
+		if _, err := s.writer.ExecContext(ctx, step.query, step.args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}

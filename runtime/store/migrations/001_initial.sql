@@ -1,0 +1,106 @@
+-- Times are nanoseconds since the Unix epoch. {{id}} is the dialect's generated key.
+
+CREATE TABLE settings (
+  name  TEXT PRIMARY KEY,
+  value TEXT NOT NULL
+);
+
+-- A deleted resource stays for a while, so that a pattern made again finds its pairs.
+CREATE TABLE resources (
+  id          {{id}},
+  kind        TEXT   NOT NULL,
+  folded_name TEXT   NOT NULL,
+  name        TEXT   NOT NULL,
+  spec        TEXT   NOT NULL,
+  state       TEXT   NOT NULL,
+  revision    BIGINT NOT NULL,
+  deleted_at  BIGINT,
+  UNIQUE (kind, folded_name)
+);
+
+CREATE TABLE pairs (
+  owner_id         BIGINT NOT NULL REFERENCES resources (id) ON DELETE CASCADE,
+  kind             TEXT   NOT NULL,
+  source_id        TEXT   NOT NULL,
+  source_name      TEXT   NOT NULL,
+  source_type      TEXT   NOT NULL,
+  scope            TEXT   NOT NULL,
+  destination_id   TEXT   NOT NULL,
+  destination_key  TEXT   NOT NULL,
+  destination_type TEXT   NOT NULL,
+  matched_on       TEXT   NOT NULL,
+  created_at       BIGINT NOT NULL,
+  updated_at       BIGINT NOT NULL,
+  orphaned_at      BIGINT,
+  PRIMARY KEY (owner_id, kind, source_id),
+  UNIQUE (destination_id, scope, kind)
+);
+CREATE INDEX pairs_by_source ON pairs (source_id);
+
+CREATE TABLE change_sets (
+  digest     TEXT PRIMARY KEY,
+  subject    TEXT   NOT NULL,
+  counts     TEXT   NOT NULL,
+  created_at BIGINT NOT NULL
+);
+
+CREATE TABLE changes (
+  digest    TEXT   NOT NULL REFERENCES change_sets (digest) ON DELETE CASCADE,
+  position  BIGINT NOT NULL,
+  kind      TEXT   NOT NULL,
+  source_id TEXT   NOT NULL,
+  body      TEXT   NOT NULL,
+  PRIMARY KEY (digest, position)
+);
+
+CREATE TABLE pins (
+  pin_key    TEXT PRIMARY KEY,
+  digest     TEXT   NOT NULL REFERENCES change_sets (digest) ON DELETE CASCADE,
+  preview    TEXT   NOT NULL,
+  expires_at BIGINT NOT NULL
+);
+CREATE INDEX pins_by_digest ON pins (digest);
+
+CREATE TABLE units (
+  kind      TEXT   NOT NULL,
+  id        BIGINT NOT NULL,
+  shard     BIGINT NOT NULL,
+  epoch     BIGINT NOT NULL,
+  polled_at BIGINT NOT NULL DEFAULT 0,
+  error     TEXT   NOT NULL DEFAULT '',
+  PRIMARY KEY (kind, id, shard)
+);
+
+-- What has been copied belongs to the two tags, whichever pattern pairs them.
+CREATE TABLE streams (
+  id             {{id}},
+  scope          TEXT NOT NULL,
+  source_id      TEXT NOT NULL,
+  destination_id TEXT NOT NULL,
+  UNIQUE (destination_id, scope, source_id)
+);
+
+CREATE TABLE progress (
+  stream_id          BIGINT PRIMARY KEY REFERENCES streams (id) ON DELETE CASCADE,
+  history_start      TEXT   NOT NULL,
+  floor_at           BIGINT NOT NULL,
+  joined_at          BIGINT NOT NULL,
+  cursor_at          BIGINT NOT NULL,
+  cursor_digest      BIGINT NOT NULL,
+  provisional_at     BIGINT NOT NULL,
+  provisional_digest BIGINT NOT NULL,
+  owed               TEXT   NOT NULL,
+  density            DOUBLE PRECISION NOT NULL,
+  copied             BIGINT NOT NULL,
+  error              TEXT   NOT NULL
+);
+
+CREATE TABLE losses (
+  stream_id BIGINT NOT NULL REFERENCES streams (id) ON DELETE CASCADE,
+  reason    TEXT   NOT NULL,
+  events    BIGINT NOT NULL,
+  first_at  BIGINT NOT NULL,
+  last_at   BIGINT NOT NULL,
+  sample    TEXT   NOT NULL,
+  PRIMARY KEY (stream_id, reason)
+);

@@ -1,0 +1,86 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+)
+
+// Pair is a stored pair.
+type Pair struct {
+	plan.Pair
+	// Scope is the destination that DestinationID belongs to.
+	Scope     string
+	CreatedAt series.Time
+	OwnerID   int64
+	// FedBy names the owner, unless that is deleted or the pair is orphaned.
+	FedBy string
+}
+
+const selectPairs = `SELECT p.kind, p.source_id, p.source_name, p.source_type, p.destination_id, p.destination_key,
+	p.destination_type, p.matched_on, p.orphaned_at IS NOT NULL, p.scope, p.created_at, p.owner_id,
+	CASE WHEN p.orphaned_at IS NULL AND r.deleted_at IS NULL THEN r.name ELSE '' END
+	FROM pairs p JOIN resources r ON r.id = p.owner_id WHERE p.kind = $1 AND `
+
+func pairFields(p *Pair) []any {
+	return []any{&p.Kind, &p.SourceID, &p.SourceName, &p.SourceType, &p.DestinationID, &p.DestinationKey,
+		&p.DestinationType, &p.MatchedOn, &p.Orphaned, &p.Scope, &p.CreatedAt, &p.OwnerID, &p.FedBy}
+}
+
+// Pairs returns an owner's pairs, orphaned ones too.
+func (s *Store) Pairs(ctx context.Context, kind plan.Kind, ownerID int64) ([]Pair, error) {
+	return selectAll(ctx, s, pairFields, selectPairs+`p.owner_id = $2`, kind, ownerID)
+}
+
+// PairsTo returns every owner's pairs with these destination objects.
+func (s *Store) PairsTo(ctx context.Context, kind plan.Kind, scope string, destinationIDs []string) ([]Pair, error) {
+	return selectIn(ctx, s, pairFields, selectPairs+`p.scope = $2 AND p.destination_id IN`, destinationIDs, kind, scope)
+}
+
+// PairsFrom returns every owner's pairs of these source objects.
+func (s *Store) PairsFrom(ctx context.Context, kind plan.Kind, scope string, sourceIDs []string) ([]Pair, error) {
+	return selectIn(ctx, s, pairFields, selectPairs+`p.scope = $2 AND p.source_id IN`, sourceIDs, kind, scope)
+}
+
+// SavePairs stores an owner's pairs, or only flags those that are Orphaned. A pair takes
+// its destination object over from one that is not being fed, and fails on one that is.
+func (s *Store) SavePairs(ctx context.Context, ownerID int64, scope string, pairs []plan.Pair) error {
+	now := series.Now()
+	return transactInChunks(ctx, s, pairs, func(tx *sql.Tx, chunk []plan.Pair) error {
+		var orphans, active []plan.Pair
+		for _, p := range chunk {
+			if p.Orphaned {
+				orphans = append(orphans, p)
+			} else {
+				active = append(active, p)
+			}
+		}
+		if err := execEach(ctx, tx, `UPDATE pairs SET orphaned_at = $5, updated_at = $5
+			WHERE owner_id = $1 AND kind = $2 AND source_id = $3 AND destination_id = $4`,
+			orphans, func(p *plan.Pair) []any { return []any{ownerID, p.Kind, p.SourceID, p.DestinationID, now} }); err != nil {
+			return err
+		}
+		if err := execEach(ctx, tx, `DELETE FROM pairs WHERE destination_id = $1 AND scope = $2 AND kind = $3
+			AND NOT (owner_id = $4 AND source_id = $5)
+			AND (orphaned_at IS NOT NULL OR (SELECT deleted_at FROM resources WHERE id = pairs.owner_id) IS NOT NULL)`,
+			active, func(p *plan.Pair) []any { return []any{p.DestinationID, scope, p.Kind, ownerID, p.SourceID} }); err != nil {
+			return err
+		}
+		if err := execEach(ctx, tx, `INSERT INTO pairs (owner_id, kind, source_id, source_name, source_type, scope,
+			destination_id, destination_key, destination_type, matched_on, created_at, updated_at)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11)
+			ON CONFLICT (owner_id, kind, source_id) DO UPDATE SET source_name = $4, source_type = $5, scope = $6,
+			destination_id = $7, destination_key = $8, destination_type = $9, matched_on = $10, updated_at = $11, orphaned_at = NULL,
+			created_at = CASE WHEN pairs.destination_id = $7 THEN pairs.created_at ELSE $11 END`,
+			active, func(p *plan.Pair) []any {
+				return []any{ownerID, p.Kind, p.SourceID, p.SourceName, p.SourceType, scope,
+					p.DestinationID, p.DestinationKey, p.DestinationType, p.MatchedOn, now}
+			}); err != nil {
+			return err
+		}
+		_, err := tx.ExecContext(ctx, `UPDATE resources SET revision = revision + 1 WHERE id = $1`, ownerID)
+		return err
+	})
+}

@@ -1,0 +1,106 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+)
+
+// Errors that callers tell apart.
+var (
+	ErrNotFound = errors.New("not found")
+	ErrTaken    = errors.New("the name is taken")
+)
+
+// Resource is a spec as it was written, with the state that the runtime keeps beside it.
+type Resource[S api.Spec, State any] struct {
+	ID int64
+	// Revision rises whenever the spec or the resource's pairs change.
+	Revision int64
+	Spec     S
+	State    State
+}
+
+// Resources is the resources of one kind. Names ignore case.
+type Resources[S api.Spec, State any] struct{ Store *Store }
+
+const selectResources = `SELECT id, revision, spec, state FROM resources WHERE kind = $1 AND deleted_at IS NULL`
+
+func (Resources[S, State]) kind() api.Kind {
+	var spec S
+	return spec.Kind()
+}
+
+func (Resources[S, State]) fields(r *Resource[S, State]) []any {
+	return []any{&r.ID, &r.Revision, asJSON{&r.Spec}, asJSON{&r.State}}
+}
+
+// List returns all, by name.
+func (t Resources[S, State]) List(ctx context.Context) ([]Resource[S, State], error) {
+	return selectAll(ctx, t.Store, t.fields, selectResources+` ORDER BY folded_name`, t.kind())
+}
+
+// Get returns the one with the name, or ErrNotFound.
+func (t Resources[S, State]) Get(ctx context.Context, name string) (Resource[S, State], error) {
+	return selectOne(ctx, t.Store, t.fields, selectResources+` AND folded_name = $2`, t.kind(), series.Fold(name))
+}
+
+// ByID returns the one with the id, or ErrNotFound.
+func (t Resources[S, State]) ByID(ctx context.Context, id int64) (Resource[S, State], error) {
+	return selectOne(ctx, t.Store, t.fields, selectResources+` AND id = $2`, t.kind(), id)
+}
+
+// OwnerID returns the id behind a name, even a deleted or reserved one's, or else zero.
+func (t Resources[S, State]) OwnerID(ctx context.Context, name string) (int64, error) {
+	id, err := selectOne(ctx, t.Store, func(id *int64) []any { return []any{id} },
+		`SELECT id FROM resources WHERE kind = $1 AND folded_name = $2`, t.kind(), series.Fold(name))
+	if errors.Is(err, ErrNotFound) {
+		return 0, nil
+	}
+	return id, err
+}
+
+// Reserve returns the id for a new resource, which exists only once it is saved.
+// That is the id of a deleted one of the same name, if there is one.
+func (t Resources[S, State]) Reserve(ctx context.Context, name string) (id int64, err error) {
+	err = t.Store.writer.QueryRowContext(ctx, `
+		INSERT INTO resources (kind, folded_name, name, spec, state, revision, deleted_at) VALUES ($1, $2, $3, '{}', '{}', 0, $4)
+		ON CONFLICT (kind, folded_name) DO UPDATE SET deleted_at = $4 WHERE resources.deleted_at IS NOT NULL
+		RETURNING id`, t.kind(), series.Fold(name), name, series.Now()).Scan(&id)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = ErrTaken
+	}
+	return id, err
+}
+
+// Save writes r's spec and state under its id, which renames it if the spec's name is new.
+func (t Resources[S, State]) Save(ctx context.Context, r Resource[S, State]) error {
+	name := r.Spec.ResourceName()
+	return t.Store.transact(ctx, func(tx *sql.Tx) error {
+		// A deleted resource gives up its name, and keeps its pairs until they expire.
+		if _, err := tx.ExecContext(ctx, `UPDATE resources SET folded_name = '#' || id
+			WHERE kind = $1 AND folded_name = $2 AND id <> $3 AND deleted_at IS NOT NULL`, t.kind(), series.Fold(name), r.ID); err != nil {
+			return err
+		}
+		_, err := tx.ExecContext(ctx, `UPDATE resources
+			SET folded_name = $2, name = $3, spec = $4, state = $5, revision = revision + 1, deleted_at = NULL WHERE id = $1`,
+			r.ID, series.Fold(name), name, asJSON{r.Spec}, asJSON{r.State})
+		return err
+	})
+}
+
+// SaveState writes r's state alone, unless r has been deleted.
+func (t Resources[S, State]) SaveState(ctx context.Context, r Resource[S, State]) error {
+	_, err := t.Store.writer.ExecContext(ctx, `UPDATE resources SET state = $2 WHERE id = $1 AND deleted_at IS NULL`, r.ID, asJSON{r.State})
+	return err
+}
+
+// Delete forgets the spec and the state, and with it any secret. Pairs stay until they expire.
+func (t Resources[S, State]) Delete(ctx context.Context, name string) error {
+	_, err := t.Store.writer.ExecContext(ctx, `UPDATE resources SET spec = '{}', state = '{}', deleted_at = $3
+		WHERE kind = $1 AND folded_name = $2 AND deleted_at IS NULL`, t.kind(), series.Fold(name), series.Now())
+	return err
+}

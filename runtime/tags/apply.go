@@ -1,0 +1,183 @@
+package tags
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
+)
+
+// changesPerStep is how many changes are made before their pairs are stored.
+const changesPerStep = 10_000
+
+// application is one Apply under way.
+type application struct {
+	*Run
+	counts  api.Counts
+	refused []string
+}
+
+// Apply makes exactly the given changes, which were planned when the tags stood
+// at before. It returns how they stand now, and warns of single changes that were refused.
+// After an error, what was done is kept, and the next preview shows the rest.
+func (r *Run) Apply(ctx context.Context, changes []plan.Change, before api.Counts) (api.Counts, api.Problems, error) {
+	a := &application{Run: r, counts: before}
+	// Orphans go first, since an adoption may take over the destination tag of one.
+	for _, phase := range []struct {
+		actions []plan.Action
+		do      func(context.Context, []plan.Change) ([]plan.Change, error)
+	}{
+		{[]plan.Action{plan.Orphan}, func(_ context.Context, c []plan.Change) ([]plan.Change, error) { return c, nil }},
+		{[]plan.Action{plan.Refresh, plan.Update, plan.Adopt}, a.update},
+		{[]plan.Action{plan.Create}, a.create},
+	} {
+		var due []plan.Change
+		for _, c := range changes {
+			if slices.Contains(phase.actions, c.Action) {
+				due = append(due, c)
+			}
+		}
+		for step := range slices.Chunk(due, changesPerStep) {
+			done, err := phase.do(ctx, step)
+			if err == nil {
+				err = a.record(ctx, done)
+			}
+			if err != nil {
+				return before, nil, err
+			}
+		}
+	}
+	var warnings api.Problems
+	warn(&warnings, api.Path{"destination"}, "Changes that could not be made, and that the next plan looks at again", a.refused)
+	return a.counts, warnings, nil
+}
+
+func (a *application) record(ctx context.Context, done []plan.Change) error {
+	pairs := make([]plan.Pair, len(done))
+	for i := range done {
+		switch pairs[i] = done[i].Pair(); {
+		case done[i].Action == plan.Create:
+			a.counts.Missing--
+			a.counts.Found++
+		case len(done[i].Edits) > 0:
+			a.counts.OutOfSync--
+			a.counts.Found++
+		}
+	}
+	if err := a.Store.SavePairs(ctx, a.OwnerID, a.Destination.Scope(), pairs); err != nil {
+		return fmt.Errorf("store the pairs: %w", err)
+	}
+	return nil
+}
+
+// sift returns the changes that check passes, and notes why it refuses the others.
+func (a *application) sift(changes []plan.Change, check func(i int, c *plan.Change) error) (passed []plan.Change) {
+	for i := range changes {
+		if err := check(i, &changes[i]); err != nil {
+			a.refused = append(a.refused, fmt.Sprintf("%s %s: %v", changes[i].Action, changes[i].Name, err))
+		} else {
+			passed = append(passed, changes[i])
+		}
+	}
+	return passed
+}
+
+// update looks again before it writes, because a saved plan can be days old.
+func (a *application) update(ctx context.Context, changes []plan.Change) ([]plan.Change, error) {
+	existing, err := a.Destination.ByID(ctx, destinationIDs(changes))
+	if err != nil {
+		return nil, a.destinationFailed(ctx, err)
+	}
+	changes, err = a.unclaimed(ctx, a.sift(changes, func(_ int, c *plan.Change) error {
+		switch have, ok := existing[c.DestinationID]; {
+		case !ok:
+			return connector.ErrGone
+		case have.Mark != c.SeenMark && have.Mark != c.SourceID:
+			return errors.New("its source mark has changed since the plan")
+		default:
+			return nil
+		}
+	}))
+	if err != nil {
+		return nil, err
+	}
+	var writes, done []plan.Change
+	for _, c := range changes {
+		if c.SetMark || len(c.Edits) > 0 {
+			writes = append(writes, c)
+		} else {
+			done = append(done, c)
+		}
+	}
+	outcomes, err := a.Destination.Update(ctx, writes)
+	if err != nil {
+		return nil, a.destinationFailed(ctx, fmt.Errorf("update tags: %w", err))
+	}
+	return append(done, a.sift(writes, func(i int, _ *plan.Change) error { return outcomes[i].Err })...), nil
+}
+
+func (a *application) create(ctx context.Context, changes []plan.Change) ([]plan.Change, error) {
+	objects := make([]plan.Object, len(changes))
+	for i := range changes {
+		objects[i] = changes[i].Object
+	}
+	outcomes, err := a.Destination.Create(ctx, objects)
+	if err != nil {
+		return nil, a.destinationFailed(ctx, fmt.Errorf("create tags: %w", err))
+	}
+	// A tag that exists with our mark is from an attempt whose reply was lost, or from a run since the plan.
+	var taken []string
+	for i, outcome := range outcomes {
+		if errors.Is(outcome.Err, connector.ErrExists) {
+			taken = append(taken, changes[i].Key)
+		}
+	}
+	existing, err := a.Destination.Match(ctx, a.Rules.Key.Name, taken)
+	if err != nil {
+		return nil, a.destinationFailed(ctx, err)
+	}
+	made := a.sift(changes, func(i int, c *plan.Change) error {
+		if have := existing[c.Key]; len(have) == 1 && have[0].Mark == c.SourceID && have[0].Type == c.Type {
+			c.DestinationID = have[0].ID
+			return nil
+		}
+		c.DestinationID = outcomes[i].ID
+		return outcomes[i].Err
+	})
+	if taken == nil {
+		return made, nil
+	}
+	return a.unclaimed(ctx, made)
+}
+
+// unclaimed drops the changes whose destination tag has come to be fed by another pair since the plan.
+func (a *application) unclaimed(ctx context.Context, changes []plan.Change) ([]plan.Change, error) {
+	pairs, err := a.Store.PairsTo(ctx, plan.Tag, a.Destination.Scope(), destinationIDs(changes))
+	if err != nil {
+		return nil, fmt.Errorf("load the pairs: %w", err)
+	}
+	holders := make(map[string]int, len(pairs))
+	for i, p := range pairs {
+		holders[p.DestinationID] = i
+	}
+	return a.sift(changes, func(_ int, c *plan.Change) error {
+		if i, held := holders[c.DestinationID]; held {
+			if p := &pairs[i]; p.FedBy != "" && (p.OwnerID != a.OwnerID || p.SourceID != c.SourceID) {
+				return fmt.Errorf("%q is fed by pattern %q", c.Key, p.FedBy)
+			}
+		}
+		return nil
+	}), nil
+}
+
+func destinationIDs(changes []plan.Change) []string {
+	ids := make([]string, len(changes))
+	for i := range changes {
+		ids[i] = changes[i].DestinationID
+	}
+	return ids
+}

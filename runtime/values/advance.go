@@ -1,0 +1,152 @@
+package values
+
+import (
+	"context"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+)
+
+// settling is how long the newest event is held back. A compressing point may
+// discard it when the next arrives, but a setpoint may never get a successor.
+const settling = 5 * time.Second
+
+func settled(event, now series.Time) bool { return now.Sub(event) >= settling }
+
+// step is what one live page means for its stream.
+type step struct {
+	write series.Column
+	// withdraw says that the source has discarded the provisional event.
+	withdraw            bool
+	cursor, provisional store.Slot
+	// backlog is what a cut page leaves between itself and the cursor.
+	backlog series.Range
+	// again asks for another read now, and held for one once the newest event has settled.
+	again, held bool
+}
+
+// nextStep decides what to do with a page that starts at p's cursor. newest is
+// the source's newest event just before the page was read.
+func nextStep(grid series.Grid, p *store.Progress, page connector.Page, newest series.Value, now series.Time) step {
+	events, cut := page.Events, page.Through < grid.Next(now)
+	next := step{cursor: p.Cursor, provisional: p.Provisional, again: cut}
+	// A server may leave the newest event out of history until it is archived.
+	if n := events.Len(); !cut && newest.Time <= now && newest.Time >= p.Cursor.At && (n == 0 || events.Time(n-1) < newest.Time) {
+		events.Append(newest)
+	}
+	slot := func(at series.Time) store.Slot {
+		within := events.Within(series.Range{From: at, To: grid.Next(at)})
+		return store.Slot{At: at, Digest: within.Digest()}
+	}
+
+	// Everything before edge has a successor, and so is in the archive for good.
+	edge := page.Through
+	if !cut {
+		if events.Len() == 0 {
+			return next
+		}
+		edge = grid.Slot(events.Time(events.Len() - 1))
+	}
+	if p.Provisional != store.NoSlot && p.Provisional.At < edge {
+		// A reply that lacks the last confirmed event too is incomplete, and proves nothing.
+		anchored := p.Cursor.Digest == 0 || slot(p.Cursor.At).Digest != 0
+		next.withdraw, next.provisional = anchored && slot(p.Provisional.At).Digest == 0, store.NoSlot
+	}
+
+	end := edge
+	if cut {
+		next.cursor = store.Slot{At: edge}
+		if edge == p.Cursor.At {
+			next.cursor = p.Cursor
+		} else if latest := grid.Slot(newest.Time); newest.Time <= now && latest > edge && next.provisional == store.NoSlot {
+			// Current values go first, and the paying loop fetches the backlog.
+			next.backlog, next.cursor.At = series.Range{From: edge, To: latest}, latest
+		}
+	} else {
+		if confirmed := events.Within(series.Range{From: p.Cursor.At, To: edge}); confirmed.Len() > 0 {
+			next.cursor = slot(grid.Slot(confirmed.Time(confirmed.Len() - 1)))
+		}
+		switch tail := slot(edge); {
+		case tail == p.Cursor || tail == p.Provisional || next.provisional.At > edge:
+			// It is delivered already, or this server lags behind the one that was read before.
+		case settled(events.Time(events.Len()-1), now):
+			next.provisional, end = tail, grid.Next(edge)
+		default:
+			next.held = true
+		}
+	}
+
+	next.write = events.Within(series.Range{From: p.Cursor.At, To: end})
+	for _, delivered := range []store.Slot{p.Cursor, p.Provisional} {
+		if next.write.Len() > 0 && slot(grid.Slot(next.write.Time(0))) == delivered {
+			next.write = next.write.Within(series.Range{From: grid.Next(delivered.At), To: end})
+		}
+	}
+	return next
+}
+
+// advance reads one group from its cursors, delivers what is new, and moves them.
+func (r *run) advance(ctx context.Context, g *group, leads []lead, now series.Time, buffer *series.Column) ([]step, error) {
+	pages, err := r.read(ctx, g, buffer)
+	if err != nil {
+		return nil, err
+	}
+	steps, parcels := make([]step, len(leads)), make([]parcel, len(leads))
+	discarded := map[*stream]series.Column{}
+	r.mu.Lock()
+	for i, l := range leads {
+		if pages[i].Err == nil {
+			steps[i] = nextStep(r.grid, &l.Progress, pages[i], l.newest, now)
+		}
+		if steps[i].withdraw {
+			discarded[l.stream] = series.ColumnOf(series.Value{Time: l.Provisional.At})
+		}
+		parcels[i] = parcel{stream: l.stream, events: steps[i].write, err: pages[i].Err}
+	}
+	r.mu.Unlock()
+
+	if err := send(ctx, parcels, func(p *parcel) series.Column { return discarded[p.stream] }, r.Sink.Withdraw); err != nil {
+		return nil, err
+	}
+	if err := r.announce(ctx, parcels, steps); err != nil {
+		return nil, err
+	}
+	if err := r.deliver(ctx, parcels); err != nil {
+		return nil, err
+	}
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for i, l := range leads {
+		if r.settle(l.stream, &l.live, parcels[i].err); parcels[i].err != nil {
+			steps[i] = step{}
+			continue
+		}
+		l.Cursor, l.Provisional, l.Owed = steps[i].cursor, steps[i].provisional, l.Owed.Add(steps[i].backlog)
+		if !steps[i].backlog.Empty() {
+			l.history.density = max(l.history.density, l.live.density)
+			r.requeue(l.stream, steps[i].backlog)
+		}
+		r.credit(&parcels[i])
+	}
+	return steps, nil
+}
+
+// announce records new provisional events before they are written, so that a crash cannot leave one that nobody withdraws.
+func (r *run) announce(ctx context.Context, parcels []parcel, steps []step) error {
+	announced := false
+	r.mu.Lock()
+	for i, p := range parcels {
+		if next := steps[i].provisional; p.err == nil && next != store.NoSlot && next.At != p.stream.Provisional.At {
+			p.stream.Provisional, announced = store.Slot{At: next.At}, true
+			r.touch(p.stream)
+		}
+	}
+	r.mu.Unlock()
+	if !announced {
+		return nil
+	}
+	return r.save(ctx)
+}

@@ -1,0 +1,134 @@
+package work
+
+import (
+	"context"
+	"log/slog"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	recheckEvery = 30 * time.Second
+	firstRetry   = time.Second
+	longestRetry = 30 * time.Second
+)
+
+// Local runs each unit as a goroutine.
+type Local struct {
+	log      *slog.Logger
+	requests chan chan struct{}
+	nudges   chan struct{}
+	stopped  chan struct{}
+	busy     atomic.Bool
+}
+
+type running struct {
+	version string
+	cancel  context.CancelFunc
+	done    chan struct{}
+}
+
+// NewLocal returns a runner that does nothing until Serve.
+func NewLocal(log *slog.Logger) *Local {
+	l := &Local{log: log, requests: make(chan chan struct{}), nudges: make(chan struct{}, 1), stopped: make(chan struct{})}
+	l.busy.Store(true)
+	return l
+}
+
+// Busy reports whether there is any work, or may be.
+func (l *Local) Busy() bool { return l.busy.Load() }
+
+// Sync returns once the running units are those that the store asks for. A unit must use Nudge instead.
+func (l *Local) Sync(ctx context.Context) {
+	done := make(chan struct{})
+	select {
+	case l.requests <- done:
+		<-done
+	case <-l.stopped:
+	case <-ctx.Done():
+		l.Nudge()
+	}
+}
+
+// Nudge is Sync without the wait.
+func (l *Local) Nudge() {
+	select {
+	case l.nudges <- struct{}{}:
+	default:
+	}
+}
+
+// Serve runs the worker's units until ctx ends, and returns when all have stopped.
+func (l *Local) Serve(ctx context.Context, w Worker) {
+	defer close(l.stopped)
+	units := map[Unit]running{}
+	defer func() {
+		for _, r := range units {
+			<-r.done
+		}
+	}()
+	for waiting := make(chan struct{}); ; {
+		l.reconcile(ctx, w, units)
+		close(waiting)
+		waiting = make(chan struct{})
+		select {
+		case waiting = <-l.requests:
+		case <-l.nudges:
+		case <-time.After(recheckEvery):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (l *Local) reconcile(ctx context.Context, w Worker, units map[Unit]running) {
+	assignments, err := w.Assignments(ctx)
+	if err != nil {
+		if ctx.Err() == nil {
+			l.log.Error("cannot list the work", "error", err)
+		}
+		return
+	}
+	l.busy.Store(len(assignments) > 0)
+	wanted := make(map[Unit]string, len(assignments))
+	for _, a := range assignments {
+		wanted[a.Unit] = a.Version
+	}
+	for unit, r := range units {
+		if version, ok := wanted[unit]; !ok || version != r.version {
+			r.cancel()
+			<-r.done
+			delete(units, unit)
+		}
+	}
+	for unit, version := range wanted {
+		if _, ok := units[unit]; !ok {
+			unitCtx, cancel := context.WithCancel(ctx)
+			r := running{version, cancel, make(chan struct{})}
+			units[unit] = r
+			go func() {
+				defer close(r.done)
+				l.repeat(unitCtx, w, unit)
+			}()
+		}
+	}
+}
+
+func (l *Local) repeat(ctx context.Context, w Worker, unit Unit) {
+	for pause := firstRetry; ctx.Err() == nil; {
+		started := time.Now()
+		err := w.Run(ctx, unit)
+		if err == nil || time.Since(started) > longestRetry {
+			pause = firstRetry
+		}
+		if err == nil || ctx.Err() != nil {
+			continue
+		}
+		l.log.Warn("work failed", "kind", unit.Kind, "error", err, "retry_in", pause)
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+		}
+		pause = min(2*pause, longestRetry)
+	}
+}

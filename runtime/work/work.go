@@ -1,0 +1,29 @@
+// Package work runs units of background work and keeps them running.
+package work
+
+import (
+	"context"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+)
+
+// Slice is about how long a unit works before it returns, to be run again.
+const Slice = 5 * time.Minute
+
+// Unit is one shard of one resource's work.
+type Unit = store.Unit
+
+// Assignment is a unit that should be running. A new Version restarts it.
+type Assignment struct {
+	Unit    Unit
+	Version string
+}
+
+// Worker is the work itself, whatever runs it.
+type Worker interface {
+	// Assignments reads from the store what should be running.
+	Assignments(ctx context.Context) ([]Assignment, error)
+	// Run loads what it needs from the store, and may be ended at any moment.
+	Run(ctx context.Context, unit Unit) error
+}
