@@ -1,0 +1,106 @@
+// Package cli is the tagsync command.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/tagsync/terraform-provider-tagsync/internal/embedded"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/client"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/home"
+)
+
+// The exit codes beside 0.
+const (
+	exitError     = 1
+	exitDifferent = 2
+)
+
+// errDifferent ends a command that has already shown the differences it found.
+var errDifferent = errors.New("differences found")
+
+type commands struct {
+	Serve    serveCommand    `cmd:"" help:"Run the runtime in the foreground."`
+	Status   statusCommand   `cmd:"" help:"Show the runtime's endpoints, patterns and tasks."`
+	Verify   verifyCommand   `cmd:"" help:"Compare all that a task has copied with its source. Exits 2 on a difference."`
+	Stop     stopCommand     `cmd:"" help:"Stop the runtime. Its tasks resume when it next starts."`
+	Simulate simulateCommand `cmd:"" help:"Run a simulated server, to try configurations with no plant."`
+
+	Version kong.VersionFlag `help:"Print the version."`
+}
+
+// console is where a command writes.
+type console struct{ out, err io.Writer }
+
+func (c console) printf(format string, args ...any) { _, _ = fmt.Fprintf(c.out, format, args...) }
+
+func (c console) printJSON(v any) error {
+	encoder := json.NewEncoder(c.out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
+}
+
+// Run carries out a command line, and returns its exit code.
+func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	exited := false
+	parser := kong.Must(new(commands), kong.Name("tagsync"),
+		kong.Description("tagsync replicates an AVEVA PI System. Configure it with Terraform, and operate it with these commands."),
+		kong.Vars{"version": api.Version}, kong.Writers(stdout, stderr), kong.Exit(func(int) { exited = true }),
+		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(console{stdout, stderr}))
+	command, err := parser.Parse(args)
+	switch {
+	case exited:
+		return 0
+	case err != nil:
+		err = fmt.Errorf("%w; see `tagsync --help`", err)
+	default:
+		err = command.Run()
+	}
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errDifferent):
+		return exitDifferent
+	default:
+		_, _ = fmt.Fprintln(stderr, "tagsync:", err)
+		return exitError
+	}
+}
+
+type homeFlag struct {
+	Home string `help:"The runtime's folder. Default: $TAGSYNC_HOME, or else your state folder." placeholder:"DIR"`
+}
+
+// operatorFlags are those of every command that calls a runtime.
+type operatorFlags struct {
+	homeFlag
+	Address string `help:"A runtime to use in place of the home's. Default: $TAGSYNC_ADDRESS." placeholder:"URL"`
+	JSON    bool   `help:"Print JSON."`
+}
+
+// address is empty for the runtime in the home. A flag outranks the environment.
+func (f operatorFlags) address() string {
+	if f.Address != "" || f.Home != "" {
+		return f.Address
+	}
+	return os.Getenv(client.AddressVariable)
+}
+
+func (f operatorFlags) client() (*client.Client, error) {
+	if address := f.address(); address != "" {
+		return client.New(address, os.Getenv(client.TokenVariable))
+	}
+	dir, err := home.Find(f.Home)
+	return embedded.Attach(dir), err
+}

@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/tagsync/terraform-provider-tagsync/internal/embedded"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/home"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/service"
+)
+
+type serveCommand struct {
+	homeFlag
+	Embedded bool `hidden:"" help:"Exit when there is nothing to do."`
+}
+
+func (c serveCommand) Run(ctx context.Context, con console) error {
+	dir, err := home.Find(c.Home)
+	if err != nil {
+		return err
+	}
+	return service.Run(ctx, service.Config{Home: dir, Embedded: c.Embedded, Log: slog.New(slog.NewTextHandler(con.err, nil))})
+}
+
+type stopCommand struct{ operatorFlags }
+
+func (c stopCommand) Run(ctx context.Context, con console) error {
+	stopped, err := c.stop(ctx)
+	switch {
+	case err != nil:
+		return err
+	case c.JSON:
+		return con.printJSON(map[string]bool{"stopped": stopped})
+	case stopped:
+		con.printf("The runtime has stopped.\n")
+	default:
+		con.printf("No runtime was running.\n")
+	}
+	return nil
+}
+
+func (c stopCommand) stop(ctx context.Context) (bool, error) {
+	if c.address() == "" {
+		dir, err := home.Find(c.Home)
+		if err != nil {
+			return false, err
+		}
+		return embedded.Stop(ctx, dir)
+	}
+	runtime, err := c.client()
+	if err == nil {
+		_, err = runtime.Stop(ctx)
+	}
+	return err == nil, err
+}

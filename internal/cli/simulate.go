@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/tagsync/terraform-provider-tagsync/internal/sim/cdf"
+	"github.com/tagsync/terraform-provider-tagsync/internal/sim/pi"
+)
+
+type simulateCommand struct {
+	PI  simulatePI  `cmd:"" name:"pi" help:"Serve PI Web API at /piwebapi."`
+	CDF simulateCDF `cmd:"" name:"cdf" help:"Serve Cognite Data Fusion, with tokens at /token."`
+}
+
+type simulatorFlags struct {
+	Listen     string   `default:"127.0.0.1:0" help:"The address to listen on. Port 0 takes a free one." placeholder:"HOST:PORT"`
+	Quirk      []string `help:"Take the other side of a behaviour that the vendor does not document. Repeatable." placeholder:"NAME"`
+	ListQuirks bool     `help:"List the quirks, and exit."`
+	TLSCert    string   `name:"tls-cert" type:"existingfile" and:"tls" help:"Serve https with this PEM certificate." placeholder:"FILE"`
+	TLSKey     string   `name:"tls-key" type:"existingfile" and:"tls" help:"The certificate's PEM key." placeholder:"FILE"`
+}
+
+type simulatePI struct {
+	simulatorFlags
+	Archive  string        `default:"PISRV01" help:"The Data Archive's name."`
+	Points   []string      `type:"existingfile" sep:"none" help:"Load points, as GET dataservers/{id}/points returns them." placeholder:"FILE.json"`
+	Values   []string      `type:"existingfile" sep:"none" help:"Load values, in the columns tag, timestamp and value." placeholder:"FILE.csv[.gz]"`
+	Generate int           `help:"Add the tags SIM.0000001 to N, whose values are computed on demand." placeholder:"N"`
+	Every    time.Duration `default:"1s" help:"The time between generated values."`
+	Username string        `and:"login" help:"The only user name to accept. Default: any."`
+	Password string        `and:"login" help:"The only password to accept. Default: any."`
+}
+
+func (c simulatePI) Run(ctx context.Context, con console) error {
+	if c.ListQuirks {
+		printTable(con, []column[pi.Quirk]{
+			{"QUIRK", func(q pi.Quirk) any { return q.Name }}, {"EFFECT", func(q pi.Quirk) any { return q.Description }},
+		}, pi.Quirks())
+		return nil
+	}
+	server, err := pi.New(pi.Config{
+		Archive: c.Archive, Username: c.Username, Password: c.Password, Quirks: c.Quirk, Generate: c.Generate, Every: c.Every,
+	})
+	if err == nil {
+		err = load(c.Points, server.LoadPoints)
+	}
+	if err == nil {
+		err = load(c.Values, server.LoadValues)
+	}
+	if err != nil {
+		return err
+	}
+	return c.serve(ctx, con, server)
+}
+
+func load(paths []string, read func(io.Reader) error) error {
+	for _, path := range paths {
+		if err := loadFile(path, read); err != nil {
+			return fmt.Errorf("load %s: %w", path, err)
+		}
+	}
+	return nil
+}
+
+func loadFile(path string, read func(io.Reader) error) error {
+	file, err := os.Open(path) //nolint:gosec // the user's own command line
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	if !strings.HasSuffix(strings.ToLower(path), ".gz") {
+		return read(file)
+	}
+	unzipped, err := gzip.NewReader(file)
+	if err != nil {
+		return err
+	}
+	return read(unzipped)
+}
+
+type simulateCDF struct {
+	simulatorFlags
+	ClientID     string   `and:"login" help:"The only client id to accept. Default: any."`
+	ClientSecret string   `and:"login" help:"The only client secret to accept. Default: any."`
+	Project      []string `help:"Serve only this project. Repeatable. Default: any." placeholder:"NAME"`
+}
+
+func (c simulateCDF) Run(ctx context.Context, con console) error {
+	if c.ListQuirks {
+		printTable(con, []column[cdf.Quirk]{
+			{"QUIRK", func(q cdf.Quirk) any { return q.Name }}, {"EFFECT", func(q cdf.Quirk) any { return q.Description }},
+		}, cdf.Quirks())
+		return nil
+	}
+	server, err := cdf.New(cdf.Config{ClientID: c.ClientID, ClientSecret: c.ClientSecret, Projects: c.Project, Quirks: c.Quirk})
+	if err != nil {
+		return err
+	}
+	return c.serve(ctx, con, server)
+}
+
+func (f simulatorFlags) serve(ctx context.Context, con console, handler http.Handler) error {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", f.Listen)
+	if err != nil {
+		return err
+	}
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}
+	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	if f.TLSCert == "" {
+		con.printf("listening on http://%s\n", listener.Addr())
+		err = server.Serve(listener)
+	} else {
+		con.printf("listening on https://%s\n", listener.Addr())
+		err = server.ServeTLS(listener, f.TLSCert, f.TLSKey)
+	}
+	if errors.Is(err, http.ErrServerClosed) {
+		return nil
+	}
+	return err
+}

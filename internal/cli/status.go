@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+)
+
+// troublesListed is how many of a task's troubles show when no name is given.
+const troublesListed = 10
+
+type statusCommand struct {
+	operatorFlags
+	Name string `arg:"" optional:"" help:"Show only what has this name, with all its troubles."`
+}
+
+var endpointColumns = []column[api.EndpointState]{
+	{"ENDPOINT", func(e api.EndpointState) any { return e.Name }},
+	{"TYPE", func(e api.EndpointState) any { return e.Type }},
+}
+
+var patternColumns = []column[api.PatternState]{
+	{"PATTERN", func(p api.PatternState) any { return p.Name }},
+	{"TOTAL", func(p api.PatternState) any { return p.Counts.Total }},
+	{"FOUND", func(p api.PatternState) any { return p.Counts.Found }},
+	{"MISSING", func(p api.PatternState) any { return p.Counts.Missing }},
+	{"OUT OF SYNC", func(p api.PatternState) any { return p.Counts.OutOfSync }},
+	{"CONFLICTS", func(p api.PatternState) any { return p.Counts.Conflicts }},
+	{"LAST RUN", func(p api.PatternState) any { return p.LastRunAt }},
+}
+
+var taskColumns = []column[api.TaskState]{
+	{"TASK", func(t api.TaskState) any { return t.Name }},
+	{"STATE", func(t api.TaskState) any { return t.State }},
+	{"TAGS", func(t api.TaskState) any { return t.Tags }},
+	{"OWING", func(t api.TaskState) any { return t.Owing + t.Waiting }},
+	{"STOPPED", func(t api.TaskState) any { return t.Stopped }},
+	{"COPIED", func(t api.TaskState) any { return t.Copied }},
+	{"REJECTED", func(t api.TaskState) any { return t.Rejected }},
+	{"LAST POLL", func(t api.TaskState) any { return t.PolledAt }},
+}
+
+var troubleColumns = []column[api.Trouble]{
+	{"TAG", func(t api.Trouble) any { return t.Tag }},
+	{"VALUES", func(t api.Trouble) any { return t.Values }},
+	{"LAST", func(t api.Trouble) any { return t.Last }},
+	{"REASON", func(t api.Trouble) any { return t.Reason }},
+}
+
+func (c statusCommand) Run(ctx context.Context, con console) error {
+	runtime, err := c.client()
+	if err != nil {
+		return err
+	}
+	status, err := runtime.Status(ctx)
+	if err != nil {
+		return err
+	}
+	if c.Name != "" {
+		other := func(name string) bool { return !strings.EqualFold(name, c.Name) }
+		status.Endpoints = slices.DeleteFunc(status.Endpoints, func(e api.EndpointState) bool { return other(e.Name) })
+		status.Patterns = slices.DeleteFunc(status.Patterns, func(p api.PatternState) bool { return other(p.Name) })
+		status.Tasks = slices.DeleteFunc(status.Tasks, func(t api.TaskState) bool { return other(t.Name) })
+		if len(status.Endpoints)+len(status.Patterns)+len(status.Tasks) == 0 {
+			return fmt.Errorf("nothing is named %q; `tagsync status` lists what there is", c.Name)
+		}
+	}
+	if c.JSON {
+		return con.printJSON(status)
+	}
+	c.print(con, status)
+	return nil
+}
+
+func (c statusCommand) print(con console, status api.Status) {
+	r, sort := status.Runtime, "runtime"
+	if r.Embedded {
+		sort = "embedded runtime"
+	}
+	con.printf("tagsync %s, %s in %s, process %d, since %s\n", r.Version, sort, r.Home, r.PID, display(r.StartedAt))
+	printTable(con, endpointColumns, status.Endpoints)
+	printTable(con, patternColumns, status.Patterns)
+	printTable(con, taskColumns, status.Tasks)
+	for _, p := range status.Patterns {
+		if p.Error != "" {
+			con.printf("\nPattern %s: %s\n", p.Name, display(p.Error))
+		}
+	}
+	for _, t := range status.Tasks {
+		if t.Error != "" {
+			con.printf("\nTask %s keeps trying: %s\n", t.Name, display(t.Error))
+		}
+		shown := t.Troubles
+		if c.Name == "" {
+			shown = shown[:min(len(shown), troublesListed)]
+		}
+		if len(shown) > 0 {
+			con.printf("\nTask %s has tags that have stopped, or values that were not stored as they were:", t.Name)
+		}
+		if printTable(con, troubleColumns, shown); len(shown) < len(t.Troubles) {
+			con.printf("`tagsync status %s` shows more.\n", t.Name)
+		}
+	}
+}

@@ -1,0 +1,69 @@
+package provider
+
+import (
+	"strconv"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+)
+
+var summaries = map[api.Code]string{
+	api.Invalid:        "Invalid configuration",
+	api.NotFound:       "Not found in the runtime",
+	api.Conflict:       "Refused by the runtime",
+	api.EndpointFailed: "Cannot use the endpoint",
+	api.Internal:       "The tagsync runtime failed",
+}
+
+// reporter puts problems on the attributes of one object type.
+type reporter struct {
+	diagnostics *diag.Diagnostics
+	object      tftypes.Type
+}
+
+// failed reports err, if there is one.
+func (r reporter) failed(err error) bool {
+	if err == nil {
+		return false
+	}
+	e := api.AsError(err)
+	for _, p := range e.Problems {
+		r.add(p.Path, diag.NewErrorDiagnostic(summaries[e.Code], p.Message))
+	}
+	return true
+}
+
+func (r reporter) warn(summary string, problems api.Problems) {
+	for _, p := range problems {
+		r.add(p.Path, diag.NewWarningDiagnostic(summary, p.Message))
+	}
+}
+
+func (r reporter) add(at api.Path, d diag.Diagnostic) {
+	if resolved := r.resolve(at); len(resolved.Steps()) > 0 {
+		d = diag.WithPath(resolved, d)
+	}
+	r.diagnostics.Append(d)
+}
+
+// resolve follows a path as far as the object type has it.
+func (r reporter) resolve(steps api.Path) path.Path {
+	at, t := path.Empty(), r.object
+	for _, step := range steps {
+		switch container := t.(type) {
+		case tftypes.Object:
+			if t = container.AttributeTypes[step]; t != nil {
+				at = at.AtName(step)
+			}
+		case tftypes.Map:
+			at, t = at.AtMapKey(step), container.ElementType
+		case tftypes.List:
+			index, _ := strconv.Atoi(step)
+			at, t = at.AtListIndex(index), container.ElementType
+		}
+	}
+	return at
+}

@@ -1,0 +1,81 @@
+// Package provider is the Terraform provider. It decodes, calls the runtime, and stores the reply.
+package provider
+
+import (
+	"context"
+	"os"
+
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/provider"
+	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/client"
+)
+
+// Address is the provider's source.
+const Address = "terraform.local/tagsync/tagsync"
+
+const typeName = "tagsync"
+
+type settings struct {
+	Address  *string `json:"address"`
+	Token    *string `json:"token"`
+	Strict   bool    `json:"strict"`
+	PlanID   string  `json:"plan_id"`
+	Applying *bool   `json:"applying"`
+}
+
+type tagsyncProvider struct{ session *session }
+
+// New returns the provider.
+func New() provider.Provider { return &tagsyncProvider{&session{}} }
+
+func (*tagsyncProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
+	resp.TypeName, resp.Version = typeName, api.Version
+}
+
+func (*tagsyncProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Replicates an AVEVA PI System as reviewed code.",
+		Attributes: map[string]schema.Attribute{
+			"address": schema.StringAttribute{Optional: true, MarkdownDescription: "The runtime to use, such as `unix:///var/lib/tagsync/runtime.sock`. " +
+				"Default: `" + client.AddressVariable + "`, or else the runtime in your home, which is started if need be."},
+			"token": schema.StringAttribute{Optional: true, Sensitive: true, MarkdownDescription: "A bearer token to send to an `https` address. " +
+				"Default: `" + client.TokenVariable + "`."},
+			"strict": schema.BoolAttribute{Optional: true, MarkdownDescription: "Fails a plan when an unchanged pattern cannot be previewed, instead of warning. " +
+				"Use it for drift checks. Default: `false`, so that an outage blocks no pause or destroy."},
+			"plan_id": schema.StringAttribute{Optional: true, MarkdownDescription: "Set to `plantimestamp()` to give every plan its own pinned preview, " +
+				"where several saved plans wait at once. The `terraform import` command then fails; `import` blocks work. Default: none."},
+			"applying": schema.BoolAttribute{Optional: true, MarkdownDescription: "Set to `terraform.applying` to get a plain \"plan again\" message " +
+				"when the runtime no longer has a saved plan's preview. Default: none."},
+		},
+	}
+}
+
+func (p *tagsyncProvider) Configure(_ context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
+	config := decode[settings](req.Config.Raw)
+	for _, at := range config.unknown {
+		config.problems.Add(at, "the provider's %s is not known until apply, but a plan needs it; use a value that is known at plan time", at)
+	}
+	if (reporter{&resp.Diagnostics, req.Config.Raw.Type()}).failed(config.problems.Err()) {
+		return
+	}
+	p.session.configure(config.value,
+		api.Or(config.value.Address, os.Getenv(client.AddressVariable)), api.Or(config.value.Token, os.Getenv(client.TokenVariable)))
+}
+
+func (p *tagsyncProvider) Resources(context.Context) []func() resource.Resource {
+	return []func() resource.Resource{
+		func() resource.Resource { return newEndpointResource(p.session) },
+		func() resource.Resource { return newPatternResource(p.session) },
+		func() resource.Resource { return newTaskResource(p.session) },
+	}
+}
+
+func (p *tagsyncProvider) DataSources(context.Context) []func() datasource.DataSource {
+	return []func() datasource.DataSource{
+		func() datasource.DataSource { return &previewDataSource{p.session} },
+	}
+}

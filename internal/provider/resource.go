@@ -1,0 +1,211 @@
+package provider
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"maps"
+	"reflect"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/identityschema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/client"
+)
+
+// managed is every resource: S holds its arguments, and Status its computed attributes.
+type managed[S api.Spec, Status any] struct {
+	session     *session
+	description string
+	// plan, if set, returns the planned state of a resource that is not being destroyed.
+	plan func(context.Context, planning[S]) (tftypes.Value, error)
+	// digest, if set, finds the reviewed changes in the planned status.
+	digest func(Status) string
+	// applied, if set, is told of each write.
+	applied func(S)
+}
+
+// planning is what a resource's plan hook works from.
+type planning[S api.Spec] struct {
+	reporter
+	runtime *connection
+	config  decoded[S]
+	// prior is null, and stored and nonce are empty, for a resource that is being created.
+	prior, proposed tftypes.Value
+	stored, nonce   string
+}
+
+var (
+	_ resource.ResourceWithModifyPlan     = (*managed[api.Task, api.TaskStatus])(nil)
+	_ resource.ResourceWithValidateConfig = (*managed[api.Task, api.TaskStatus])(nil)
+	_ resource.ResourceWithImportState    = (*managed[api.Task, api.TaskStatus])(nil)
+	_ resource.ResourceWithIdentity       = (*managed[api.Task, api.TaskStatus])(nil)
+)
+
+var namePath = path.Root("name")
+
+func (*managed[S, Status]) kind() string {
+	var spec S
+	return string(spec.Kind())
+}
+
+func (*managed[S, Status]) in(runtime *connection) client.Resources[S, Status] {
+	return client.Resources[S, Status]{Client: runtime.Client}
+}
+
+func (m *managed[S, Status]) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = typeName + "_" + m.kind()
+	resp.ResourceBehavior.MutableIdentity = true
+}
+
+func (m *managed[S, Status]) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	fields := fieldsOf(reflect.TypeFor[S](), false)
+	maps.Copy(fields, fieldsOf(reflect.TypeFor[Status](), true))
+	resp.Schema = schema.Schema{MarkdownDescription: m.description, Attributes: resourceAttributes(fields)}
+}
+
+func (m *managed[S, Status]) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
+	resp.IdentitySchema = identityschema.Schema{Attributes: map[string]identityschema.Attribute{
+		"name": identityschema.StringAttribute{RequiredForImport: true, Description: "The " + m.kind() + "'s name."},
+	}}
+}
+
+func (*managed[S, Status]) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	reporter{&resp.Diagnostics, req.Config.Raw.Type()}.failed(decode[S](req.Config.Raw).check(S.Validate).Err())
+}
+
+func (*managed[S, Status]) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	resource.ImportStatePassthroughWithIdentity(ctx, namePath, namePath, req, resp)
+}
+
+func (m *managed[S, Status]) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	report := reporter{&resp.Diagnostics, req.Plan.Raw.Type()}
+	runtime, kept, err := m.connect(ctx, req.Private)
+	if report.failed(err) || req.Plan.Raw.IsNull() || m.plan == nil {
+		return
+	}
+	p := planning[S]{reporter: report, runtime: runtime, config: decode[S](req.Config.Raw), prior: req.State.Raw, proposed: req.Plan.Raw}
+	// The two passes of a replacement see different private data, so that counts only with a prior state.
+	if !p.prior.IsNull() {
+		p.stored, p.nonce = nameOf(p.prior), kept.Nonce
+	}
+	if planned, err := m.plan(ctx, p); !report.failed(err) {
+		resp.Plan.Raw = planned
+	}
+}
+
+func (m *managed[S, Status]) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	m.put(ctx, "", req.Config, req.Plan, result{&resp.State, resp.Identity, resp.Private, &resp.Diagnostics})
+}
+
+func (m *managed[S, Status]) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	m.put(ctx, nameOf(req.State.Raw), req.Config, req.Plan, result{&resp.State, resp.Identity, resp.Private, &resp.Diagnostics})
+}
+
+// put reads the configuration, since only that holds the write-only secrets.
+func (m *managed[S, Status]) put(ctx context.Context, stored string, config tfsdk.Config, plan tfsdk.Plan, out result) {
+	report := reporter{out.diagnostics, plan.Raw.Type()}
+	runtime, err := m.session.connect(ctx)
+	if report.failed(err) {
+		return
+	}
+	write := api.Write[S]{Spec: decode[S](config.Raw).value}
+	if m.digest != nil {
+		write.Digest = m.digest(decode[Status](plan.Raw).value)
+	}
+	record, err := m.in(runtime).Put(ctx, stored, write)
+	if report.failed(err) {
+		return
+	}
+	if m.applied != nil {
+		m.applied(write.Spec)
+	}
+	report.warn("Applied "+m.kind()+" "+write.Spec.ResourceName(), record.Warnings)
+	state, err := fillUnknown(plan.Raw, record.Status)
+	report.failed(err)
+	out.set(ctx, state, runtime)
+}
+
+func (m *managed[S, Status]) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	report := reporter{&resp.Diagnostics, req.State.Raw.Type()}
+	runtime, _, err := m.connect(ctx, req.Private)
+	if report.failed(err) {
+		return
+	}
+	out := result{&resp.State, resp.Identity, resp.Private, &resp.Diagnostics}
+	record, err := m.in(runtime).Get(ctx, nameOf(req.State.Raw))
+	if api.Is(err, api.NotFound) {
+		out.set(ctx, req.State.Raw, runtime) // the framework wants an identity even now
+		resp.State.RemoveResource(ctx)
+		return
+	}
+	if report.failed(err) {
+		return
+	}
+	if state, err := overlay(tftypes.NewValue(report.object, nil), record.Spec, record.Status); !report.failed(err) {
+		out.set(ctx, state, runtime)
+	}
+}
+
+func (m *managed[S, Status]) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	runtime, _, err := m.connect(ctx, req.Private)
+	if err == nil {
+		err = m.in(runtime).Delete(ctx, nameOf(req.State.Raw))
+	}
+	reporter{&resp.Diagnostics, req.State.Raw.Type()}.failed(err)
+}
+
+func nameOf(state tftypes.Value) string {
+	return as[string](as[map[string]tftypes.Value](state)["name"])
+}
+
+// private is what a resource keeps out of sight in Terraform's state.
+type private struct {
+	// Runtime is the id of the runtime that holds the resource.
+	Runtime string `json:"runtime"`
+	// Nonce is new with each refresh, and reaches the apply through the saved plan.
+	Nonce string `json:"nonce"`
+}
+
+const privateKey = "tagsync"
+
+type privateData interface {
+	GetKey(ctx context.Context, key string) ([]byte, diag.Diagnostics)
+	SetKey(ctx context.Context, key string, value []byte) diag.Diagnostics
+}
+
+// connect refuses another runtime than the resource's own, where it would look deleted and be made a second time.
+func (m *managed[S, Status]) connect(ctx context.Context, data privateData) (runtime *connection, kept private, err error) {
+	if runtime, err = m.session.connect(ctx); err != nil {
+		return nil, kept, err
+	}
+	if encoded, _ := data.GetKey(ctx, privateKey); encoded != nil {
+		err = json.Unmarshal(encoded, &kept)
+	}
+	if kept.Runtime != "" && kept.Runtime != runtime.id {
+		err = api.Errorf(api.Conflict, nil, "this %s is held by another runtime than the one that the provider reaches now. "+
+			"Check address, TAGSYNC_ADDRESS and TAGSYNC_HOME. To move it on purpose, stop the old runtime and run `terraform state rm` on it", m.kind())
+	}
+	return runtime, kept, err
+}
+
+// result is the parts of a response that record a resource.
+type result struct {
+	state       *tfsdk.State
+	identity    *tfsdk.ResourceIdentity
+	private     privateData
+	diagnostics *diag.Diagnostics
+}
+
+func (r result) set(ctx context.Context, state tftypes.Value, runtime *connection) {
+	r.state.Raw = state
+	encoded, _ := json.Marshal(private{runtime.id, rand.Text()}) // strings always encode
+	r.diagnostics.Append(r.private.SetKey(ctx, privateKey, encoded)...)
+	r.diagnostics.Append(r.identity.SetAttribute(ctx, namePath, nameOf(state))...)
+}

@@ -1,0 +1,93 @@
+package provider
+
+import (
+	"context"
+	"sync"
+
+	"github.com/tagsync/terraform-provider-tagsync/internal/embedded"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/client"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+)
+
+// session is what one phase of a Terraform run, plan or apply, remembers.
+type session struct {
+	mu             sync.Mutex
+	settings       settings
+	address, token string
+	runtime        *connection
+	// planned holds, by folded name, the endpoints that were planned and not yet
+	// applied. It lets the very first plan preview with nothing stored.
+	planned map[string]plannedEndpoint
+}
+
+type plannedEndpoint struct {
+	api.EndpointCheck
+	// unknown says that a setting is not known until apply, and changed that one differs from the stored.
+	unknown, changed bool
+}
+
+type connection struct {
+	*client.Client
+	id string
+}
+
+func (s *session) configure(config settings, address, token string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.settings, s.address, s.token, s.runtime, s.planned = config, address, token, nil, map[string]plannedEndpoint{}
+}
+
+// connect reaches the runtime on first use, so that a configuration with no resources starts none.
+func (s *session) connect(ctx context.Context) (_ *connection, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.runtime != nil {
+		return s.runtime, nil
+	}
+	var c *client.Client
+	if s.address == "" {
+		c, err = embedded.Connect(ctx)
+	} else {
+		c, err = client.New(s.address, s.token)
+	}
+	if err != nil {
+		return nil, err
+	}
+	runtime, err := c.Runtime(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.runtime = &connection{c, runtime.ID}
+	return s.runtime, nil
+}
+
+func (s *session) remember(e plannedEndpoint) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.planned[series.Fold(e.Endpoint.Name)] = e
+}
+
+func (s *session) forget(name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.planned, series.Fold(name))
+}
+
+// plannedFor returns what this phase has planned for a pattern's endpoints, and whether either changes.
+func (s *session) plannedFor(p api.Pattern) (checks []api.EndpointCheck, changed bool, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, side := range [][2]string{{"source", p.Source}, {"destination", p.Destination}} {
+		e, ok := s.planned[series.Fold(side[1])]
+		if e.unknown {
+			return nil, false, api.Errorf(api.Invalid, api.Path{side[0]}, "the settings of endpoint %q are not known until apply, %s", side[1], unknownAdvice)
+		}
+		if ok {
+			checks, changed = append(checks, e.EndpointCheck), changed || e.changed
+		}
+	}
+	return checks, changed, nil
+}
+
+const unknownAdvice = "so the plan cannot show which tags would be written. Use values that are known at plan time, or first apply what they depend on with -target"

@@ -1,0 +1,109 @@
+package provider
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	dataschema "github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+)
+
+// field is an attribute, as the tags of an api type declare it.
+type field struct {
+	doc                          string
+	required, optional, computed bool
+	secret                       bool
+	// goType is never a pointer.
+	goType reflect.Type
+}
+
+// fieldsOf returns the attributes of a struct, by name.
+func fieldsOf(t reflect.Type, computed bool) map[string]field {
+	fields := map[string]field{}
+	for _, f := range reflect.VisibleFields(t) {
+		if f.Anonymous {
+			continue
+		}
+		name, option, _ := strings.Cut(f.Tag.Get("json"), ",")
+		if f.Type.Kind() == reflect.Pointer {
+			f.Type = f.Type.Elem()
+		}
+		fields[name] = field{
+			doc: f.Tag.Get("doc"), goType: f.Type, secret: f.Tag.Get("writeOnly") == "true",
+			computed: computed, required: !computed && option == "", optional: !computed && option != "",
+		}
+	}
+	return fields
+}
+
+// nested returns the attributes of an object, or of each object in a list, or else nil.
+func (f field) nested() map[string]field {
+	t := f.goType
+	if t.Kind() == reflect.Slice {
+		t = t.Elem()
+	}
+	if t.Kind() != reflect.Struct {
+		return nil
+	}
+	return fieldsOf(t, f.computed)
+}
+
+// markdown keeps the masks and names in a description from being read as emphasis.
+func (f field) markdown() string { return strings.ReplaceAll(f.doc, "*", `\*`) }
+
+func typeOf(t reflect.Type) attr.Type {
+	switch t.Kind() {
+	case reflect.String:
+		return types.StringType
+	case reflect.Slice:
+		return types.ListType{ElemType: typeOf(t.Elem())}
+	case reflect.Map:
+		return types.MapType{ElemType: typeOf(t.Elem())}
+	case reflect.Struct:
+		attributes := map[string]attr.Type{}
+		for name, f := range fieldsOf(t, false) {
+			attributes[name] = typeOf(f.goType)
+		}
+		return types.ObjectType{AttrTypes: attributes}
+	default:
+		panic(fmt.Sprintf("no Terraform type for elements of %s", t))
+	}
+}
+
+func resourceAttributes(fields map[string]field) map[string]schema.Attribute {
+	attributes := make(map[string]schema.Attribute, len(fields))
+	for name, f := range fields {
+		doc, required, optional, computed := f.markdown(), f.required, f.optional, f.computed
+		switch kind, nested := f.goType.Kind(), f.nested(); {
+		case kind == reflect.Struct:
+			attributes[name] = schema.SingleNestedAttribute{MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, Attributes: resourceAttributes(nested)}
+		case nested != nil:
+			attributes[name] = schema.ListNestedAttribute{MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, NestedObject: schema.NestedAttributeObject{Attributes: resourceAttributes(nested)}}
+		case kind == reflect.Slice:
+			attributes[name] = schema.ListAttribute{MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, ElementType: typeOf(f.goType.Elem())}
+		case kind == reflect.Map:
+			attributes[name] = schema.MapAttribute{MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, ElementType: typeOf(f.goType.Elem())}
+		case kind == reflect.Bool:
+			attributes[name] = schema.BoolAttribute{MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed}
+		case kind == reflect.Int:
+			attributes[name] = schema.Int64Attribute{MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed}
+		case kind == reflect.Float64:
+			attributes[name] = schema.Float64Attribute{MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed}
+		default:
+			attributes[name] = schema.StringAttribute{MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, Sensitive: f.secret, WriteOnly: f.secret}
+		}
+	}
+	return attributes
+}
+
+// dataSourceAttributes relies on the framework's two schema packages sharing one attribute interface.
+func dataSourceAttributes(fields map[string]field) map[string]dataschema.Attribute {
+	attributes := make(map[string]dataschema.Attribute, len(fields))
+	for name, attribute := range resourceAttributes(fields) {
+		attributes[name] = attribute
+	}
+	return attributes
+}

@@ -1,0 +1,111 @@
+// Package control holds every operation of the runtime, one file for each noun.
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+)
+
+// Runner keeps the background work in step with the store.
+type Runner interface {
+	// Sync returns once work that is no longer wanted has stopped.
+	Sync(ctx context.Context)
+	// Nudge is Sync without the wait, for use by the work itself.
+	Nudge()
+}
+
+// Config is what a Control is made from.
+type Config struct {
+	Store   *store.Store
+	Vault   *Vault
+	Open    Opener
+	Runner  Runner
+	Runtime api.Runtime
+	Log     *slog.Logger
+}
+
+// Control is safe for concurrent use.
+type Control struct {
+	Config
+	endpoints store.Resources[api.Endpoint, endpointState]
+	patterns  store.Resources[api.Pattern, patternState]
+	tasks     store.Resources[api.Task, taskState]
+	pool      *pool
+
+	// naming makes "is this free?" and taking it one step.
+	naming sync.Mutex
+	// finished holds, for each work.Unit, whether its last run ended in good order.
+	finished sync.Map
+}
+
+// New returns a Control.
+func New(config Config) *Control {
+	c := &Control{Config: config, pool: newPool(config.Open)}
+	c.endpoints.Store, c.patterns.Store, c.tasks.Store = config.Store, config.Store, config.Store
+	return c
+}
+
+// get returns a resource, or a NotFound error.
+func get[S api.Spec, State any](ctx context.Context, table store.Resources[S, State], name string) (store.Resource[S, State], error) {
+	r, err := table.Get(ctx, name)
+	if errors.Is(err, store.ErrNotFound) {
+		err = api.Errorf(api.NotFound, nil, "the runtime has no %s named %q", r.Spec.Kind(), name)
+	}
+	return r, err
+}
+
+// referredTo turns the absence of a resource into a mistake in the attribute that names it.
+func referredTo(at api.Path, err error) error {
+	if api.Is(err, api.NotFound) {
+		return api.Errorf(api.Invalid, at, "%v. Check the name; if it is made in the same configuration, refer to its resource instead of writing the name out", err)
+	}
+	return err
+}
+
+// claim returns the resource that spec is to be saved as: the one stored under
+// the given name, or with no name, a new one. The caller holds c.naming.
+func claim[S api.Spec, State any](ctx context.Context, table store.Resources[S, State], stored string, spec S) (r store.Resource[S, State], err error) {
+	if stored != "" {
+		if r, err = get(ctx, table, stored); err != nil {
+			return r, err
+		}
+	}
+	name := spec.ResourceName()
+	switch holder, err := table.Get(ctx, name); {
+	case err == nil && holder.ID != r.ID:
+		return r, api.Errorf(api.Conflict, api.Path{"name"},
+			"the runtime already has a %s named %q. Choose another name, or import it: terraform import tagsync_%[1]s.NAME %[2]q", spec.Kind(), name)
+	case err != nil && !errors.Is(err, store.ErrNotFound):
+		return r, err
+	}
+	if stored == "" {
+		r.ID, err = table.Reserve(ctx, name)
+	}
+	return r, err
+}
+
+// remove deletes a resource, if it exists, and waits for its work to stop. It needs no endpoint.
+func remove[S api.Spec, State any](ctx context.Context, c *Control, table store.Resources[S, State], name string) error {
+	if err := table.Delete(ctx, name); err != nil {
+		return fmt.Errorf("delete %q: %w", name, err)
+	}
+	var spec S
+	c.Log.Info("deleted", "kind", spec.Kind(), "name", name)
+	c.Runner.Sync(ctx)
+	return nil
+}
+
+// save stores a resource. The caller then syncs the runner.
+func save[S api.Spec, State any](ctx context.Context, c *Control, table store.Resources[S, State], r store.Resource[S, State]) error {
+	if err := table.Save(ctx, r); err != nil {
+		return fmt.Errorf("save %q: %w", r.Spec.ResourceName(), err)
+	}
+	c.Log.Info("saved", "kind", r.Spec.Kind(), "name", r.Spec.ResourceName())
+	return nil
+}

@@ -1,0 +1,129 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+)
+
+type endpointState struct {
+	Sealed          []byte    `json:"sealed"`
+	SecretUpdatedAt time.Time `json:"secret_updated_at"`
+}
+
+type storedEndpoint = store.Resource[api.Endpoint, endpointState]
+
+// EndpointRecord never holds a secret.
+type EndpointRecord = api.Record[api.Endpoint, api.EndpointStatus]
+
+func endpointRecord(r storedEndpoint) EndpointRecord {
+	return EndpointRecord{Spec: r.Spec, Status: api.EndpointStatus{SecretUpdatedAt: r.State.SecretUpdatedAt.Format(time.RFC3339Nano)}}
+}
+
+// GetEndpoint returns an endpoint.
+func (c *Control) GetEndpoint(ctx context.Context, name string) (EndpointRecord, error) {
+	r, err := get(ctx, c.endpoints, name)
+	return endpointRecord(r), err
+}
+
+// PutEndpoint replaces the endpoint with the stored name, or creates one if that is empty.
+func (c *Control) PutEndpoint(ctx context.Context, stored string, w api.Write[api.Endpoint]) (EndpointRecord, error) {
+	if err := w.Spec.Validate().Err(); err != nil {
+		return EndpointRecord{}, err
+	}
+	defer c.Runner.Sync(ctx)
+	c.naming.Lock()
+	defer c.naming.Unlock()
+	r, err := claim(ctx, c.endpoints, stored, w.Spec)
+	if err != nil {
+		return EndpointRecord{}, err
+	}
+	whole, changed, err := c.complete(w.Spec, r)
+	if err != nil {
+		return EndpointRecord{}, err
+	}
+	if r.Spec = whole.WithSecrets(nil); changed {
+		r.State = endpointState{c.Vault.seal(whole), time.Now().UTC().Truncate(time.Millisecond)}
+	}
+	if _, err := c.pool.connect(whole, true); err != nil {
+		return EndpointRecord{}, err
+	}
+	return endpointRecord(r), save(ctx, c, c.endpoints, r)
+}
+
+// DeleteEndpoint also works while patterns name the endpoint, as replacing one needs that.
+func (c *Control) DeleteEndpoint(ctx context.Context, name string) error {
+	return remove(ctx, c, c.endpoints, name)
+}
+
+// CheckEndpoint connects with settings or secrets that differ from the stored
+// ones. Unchanged ones pass untried, so that an outage blocks no other change.
+func (c *Control) CheckEndpoint(ctx context.Context, check api.EndpointCheck) (api.EndpointVerdict, error) {
+	whole, changed, err := c.planned(ctx, check)
+	if err != nil || !changed {
+		return api.EndpointVerdict{}, err
+	}
+	connection, err := c.pool.connect(whole, false)
+	if err != nil {
+		return api.EndpointVerdict{}, err
+	}
+	if connection.Source != nil {
+		_, err = connection.Source.Connect(ctx)
+	} else {
+		err = connection.Destination.Connect(ctx)
+	}
+	if err != nil {
+		at := api.Path{whole.Type()}
+		if setting, ok := errors.AsType[*connector.SettingError](err); ok {
+			at = at.At(setting.Path...)
+		}
+		return api.EndpointVerdict{}, api.Errorf(api.EndpointFailed, at, "endpoint %q: %v", whole.Name, err)
+	}
+	return api.EndpointVerdict{Changed: true}, nil
+}
+
+// planned returns an endpoint that is not stored yet, with its secrets.
+func (c *Control) planned(ctx context.Context, check api.EndpointCheck) (whole api.Endpoint, changed bool, err error) {
+	if err := check.Endpoint.Validate().Err(); err != nil {
+		return whole, false, err
+	}
+	var r storedEndpoint
+	if check.Stored != "" {
+		if r, err = get(ctx, c.endpoints, check.Stored); err != nil && !api.Is(err, api.NotFound) {
+			return whole, false, err
+		}
+	}
+	return c.complete(check.Endpoint, r)
+}
+
+// complete fills in the secrets that e leaves out. A stored one serves only the very settings that it was stored with.
+func (c *Control) complete(e api.Endpoint, r storedEndpoint) (whole api.Endpoint, changed bool, err error) {
+	var kept api.Secrets
+	why := "a new or replaced endpoint needs its secret"
+	if r.State.Sealed != nil {
+		why = "the connection settings have changed, and a stored secret is never sent to other settings"
+		if r.Spec.Fingerprint() == e.Fingerprint() {
+			if kept, err = c.Vault.open(r.Spec, r.State.Sealed); err != nil {
+				why = "the stored secret cannot be decrypted, as the runtime's key has changed"
+			}
+		}
+	}
+	var problems api.Problems
+	secrets := e.Secrets()
+	for _, path := range slices.Sorted(maps.Keys(secrets)) {
+		if secrets[path] == "" {
+			secrets[path] = kept[path]
+		}
+		if secrets[path] == "" {
+			problems.Add(strings.Split(path, "."), "%s; give its value in both plan and apply", why)
+		}
+	}
+	return e.WithSecrets(secrets), kept == nil || !maps.Equal(secrets, kept), problems.Err()
+}

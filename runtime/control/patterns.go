@@ -1,0 +1,79 @@
+package control
+
+import (
+	"context"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+)
+
+type patternState struct {
+	Counts    api.Counts `json:"counts"`
+	LastRunAt time.Time  `json:"last_run_at"`
+	// Error is why the last scheduled run failed or left tags out.
+	Error string `json:"error,omitzero"`
+}
+
+type storedPattern = store.Resource[api.Pattern, patternState]
+
+// PatternRecord has the counts after the last run, and no changes.
+type PatternRecord = api.Record[api.Pattern, api.PatternStatus]
+
+func patternRecord(r storedPattern) PatternRecord {
+	return PatternRecord{Spec: r.Spec, Status: api.PatternStatus{
+		Counts: r.State.Counts, Changes: api.SummarizeChanges(nil, 0), LastRunAt: r.State.LastRunAt.Format(time.RFC3339),
+	}}
+}
+
+// GetPattern returns a pattern.
+func (c *Control) GetPattern(ctx context.Context, name string) (PatternRecord, error) {
+	r, err := get(ctx, c.patterns, name)
+	return patternRecord(r), err
+}
+
+// PutPattern makes exactly the changes behind the write's digest, and then stores the pattern.
+// If that fails part-way, the pairs made so far wait under the pattern's name for the next apply.
+func (c *Control) PutPattern(ctx context.Context, stored string, w api.Write[api.Pattern]) (PatternRecord, error) {
+	if err := w.Spec.Validate().Err(); err != nil {
+		return PatternRecord{}, err
+	}
+	l, err := c.link(ctx, w.Spec, nil)
+	if err != nil {
+		return PatternRecord{}, err
+	}
+	defer c.Runner.Sync(ctx)
+	unlock, err := c.pool.lockDefinitions(ctx, l.destination.Scope())
+	if err != nil {
+		return PatternRecord{}, err
+	}
+	defer unlock()
+
+	c.naming.Lock()
+	r, err := claim(ctx, c.patterns, stored, w.Spec)
+	c.naming.Unlock()
+	if err != nil {
+		return PatternRecord{}, err
+	}
+	set, err := c.reviewed(ctx, w.Digest, l.subject(w.Spec))
+	if err != nil {
+		return PatternRecord{}, err
+	}
+	counts, warnings, err := c.tagRun(l, w.Spec, r.ID).Apply(ctx, set.Changes, set.Counts)
+	// Whatever came of it, the set no longer describes what is left to do.
+	if dropErr := c.Store.DropChangeSet(context.WithoutCancel(ctx), w.Digest); err == nil {
+		err = dropErr
+	}
+	if err != nil {
+		return PatternRecord{}, err
+	}
+	r.Spec, r.State = w.Spec, patternState{Counts: counts, LastRunAt: time.Now().UTC()}
+	record := patternRecord(r)
+	record.Warnings = warnings
+	return record, save(ctx, c, c.patterns, r)
+}
+
+// DeletePattern stops the pattern's work. Its destination tags stay.
+func (c *Control) DeletePattern(ctx context.Context, name string) error {
+	return remove(ctx, c, c.patterns, name)
+}

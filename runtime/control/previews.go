@@ -1,0 +1,79 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+)
+
+const (
+	// pinLifetime is how long a saved plan can wait for approval.
+	pinLifetime = 14 * 24 * time.Hour
+	// A pin that nothing ties to one plan would be served to later plans too, so it ages quickly.
+	anonymousPinLifetime = 10 * time.Minute
+)
+
+var errPlanAgain = api.Errorf(api.Conflict, nil,
+	"the runtime does not have the reviewed changes for these settings: the plan is over 14 days old or already applied, or an endpoint has changed since. Nothing was written; plan again")
+
+// Preview returns what a pattern would do. It writes to no endpoint.
+func (c *Control) Preview(ctx context.Context, request api.PreviewRequest) (api.Preview, error) {
+	if err := request.Validate().Err(); err != nil {
+		return api.Preview{}, err
+	}
+	p, pin := request.Pattern, request.Pin
+	l, err := c.link(ctx, p, request.Endpoints)
+	if err != nil {
+		return api.Preview{}, err
+	}
+	subject := l.subject(p)
+	if pin != nil && !pin.Renew {
+		preview, err := c.Store.Pinned(ctx, api.Hash(subject, pin.Nonce))
+		if !errors.Is(err, store.ErrNotFound) {
+			return preview, err
+		}
+		if pin.Require {
+			return preview, errPlanAgain
+		}
+	}
+	ownerID, err := c.patterns.OwnerID(ctx, cmp.Or(request.Stored, p.Name))
+	if err != nil {
+		return api.Preview{}, err
+	}
+	preview, changes, err := c.tagRun(l, p, ownerID).Preview(ctx, api.Reviewed)
+	if err != nil || pin == nil {
+		return preview, err
+	}
+	if err := p.Guard(preview.Changes, api.Reviewed); err != nil {
+		return api.Preview{}, err
+	}
+
+	preview.Changes.Digest = subject
+	for chunk := range slices.Chunk(changes, 1000) {
+		preview.Changes.Digest = api.Hash(preview.Changes.Digest, chunk)
+	}
+	lifetime := pinLifetime
+	if pin.Nonce == "" && !pin.Renew {
+		lifetime = anonymousPinLifetime
+	}
+	set := store.ChangeSet{Subject: subject, Counts: preview.Counts, Changes: changes}
+	if err := c.Store.Pin(ctx, api.Hash(subject, pin.Nonce), lifetime, preview, set); err != nil {
+		return api.Preview{}, fmt.Errorf("keep the preview: %w", err)
+	}
+	return preview, nil
+}
+
+// reviewed returns the changes behind a digest, provided that they were planned for this very subject.
+func (c *Control) reviewed(ctx context.Context, digest, subject string) (store.ChangeSet, error) {
+	set, err := c.Store.ChangeSet(ctx, digest)
+	if errors.Is(err, store.ErrNotFound) || (err == nil && set.Subject != subject) {
+		return set, errPlanAgain
+	}
+	return set, err
+}

@@ -1,0 +1,79 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/work"
+)
+
+const troublesShown = 1000
+
+// Status reports on everything from the store alone, so it works during any outage.
+func (c *Control) Status(ctx context.Context) (api.Status, error) {
+	status := api.Status{Runtime: c.Runtime, Endpoints: []api.EndpointState{}, Patterns: []api.PatternState{}, Tasks: []api.TaskState{}}
+	endpoints, endpointsErr := c.endpoints.List(ctx)
+	patterns, patternsErr := c.patterns.List(ctx)
+	tasks, tasksErr := c.tasks.List(ctx)
+	if err := errors.Join(endpointsErr, patternsErr, tasksErr); err != nil {
+		return status, err
+	}
+	for _, e := range endpoints {
+		status.Endpoints = append(status.Endpoints, api.EndpointState{Name: e.Spec.Name, Type: e.Spec.Type()})
+	}
+	for _, p := range patterns {
+		state := api.PatternState{Name: p.Spec.Name, Counts: p.State.Counts, LastRunAt: p.State.LastRunAt, Error: p.State.Error}
+		if p.Spec.Schedule != nil {
+			report, err := c.Store.Report(ctx, work.Unit{Kind: api.KindPattern, ID: p.ID})
+			if err != nil {
+				return status, err
+			}
+			state.Error = cmp.Or(report.Error, state.Error)
+		}
+		status.Patterns = append(status.Patterns, state)
+	}
+	for _, t := range tasks {
+		state, err := c.taskState(ctx, t)
+		if err != nil {
+			return status, err
+		}
+		status.Tasks = append(status.Tasks, state)
+	}
+	return status, nil
+}
+
+func (c *Control) taskState(ctx context.Context, t storedTask) (api.TaskState, error) {
+	state := api.TaskState{Name: t.Spec.Name, Pattern: t.Spec.Pattern, Troubles: []api.Trouble{}}
+	report, err := c.Store.Report(ctx, work.Unit{Kind: api.KindTask, ID: t.ID})
+	if err != nil {
+		return state, err
+	}
+	if state.Error = report.Error; report.PolledAt != 0 {
+		state.PolledAt = report.PolledAt.Std()
+	}
+	if f, feedErr := c.feed(ctx, t.Spec); feedErr != nil {
+		state.Error = feedErr.Error()
+	} else {
+		if state.Progress, err = c.Store.Summary(ctx, f.patternID, f.destination.Scope(), t.Spec.HistoryStart); err != nil {
+			return state, err
+		}
+		if state.Troubles, err = c.Store.Troubles(ctx, f.patternID, f.destination.Scope(), troublesShown); err != nil {
+			return state, err
+		}
+	}
+	switch {
+	case api.Or(t.Spec.Paused, false):
+		state.State, state.Error = api.TaskPaused, ""
+	case state.Error != "":
+		state.State = api.TaskFailing
+	case state.Owing > 0:
+		state.State = api.TaskBackfilling
+	case state.Waiting > 0 || state.PolledAt.Before(t.State.HistorySetAt.Std()):
+		state.State = api.TaskStarting
+	default:
+		state.State = api.TaskFollowing
+	}
+	return state, nil
+}

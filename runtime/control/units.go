@@ -1,0 +1,70 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/work"
+)
+
+// Assignments implements work.Worker. A version covers all that its unit loads.
+func (c *Control) Assignments(ctx context.Context) ([]work.Assignment, error) {
+	endpoints, endpointsErr := c.endpoints.List(ctx)
+	patterns, patternsErr := c.patterns.List(ctx)
+	tasks, tasksErr := c.tasks.List(ctx)
+	if err := errors.Join(endpointsErr, patternsErr, tasksErr); err != nil {
+		return nil, err
+	}
+	revisions := map[string][2]int64{}
+	for _, e := range endpoints {
+		revisions[series.Fold(e.Spec.Name)] = [2]int64{e.ID, e.Revision}
+	}
+	var assignments []work.Assignment
+	inputs := map[string]string{}
+	for _, p := range patterns {
+		sides := api.Hash(revisions[series.Fold(p.Spec.Source)], revisions[series.Fold(p.Spec.Destination)])
+		inputs[series.Fold(p.Spec.Name)] = api.Hash(p.ID, p.Revision, sides)
+		// Not the revision: a scheduled run raises that, and would stop itself.
+		if p.Spec.Schedule != nil {
+			assignments = append(assignments, work.Assignment{Unit: work.Unit{Kind: api.KindPattern, ID: p.ID}, Version: api.Hash(p.Spec, sides)})
+		}
+	}
+	for _, t := range tasks {
+		if !api.Or(t.Spec.Paused, false) {
+			version := api.Hash(t.Revision, inputs[series.Fold(t.Spec.Pattern)])
+			assignments = append(assignments, work.Assignment{Unit: work.Unit{Kind: api.KindTask, ID: t.ID}, Version: version})
+		}
+	}
+	return assignments, nil
+}
+
+// Run implements work.Worker. It records a failure for status to show.
+func (c *Control) Run(ctx context.Context, unit work.Unit) error {
+	lease, err := c.Store.StartUnit(ctx, unit)
+	if err != nil {
+		return fmt.Errorf("start the %s: %w", unit.Kind, err)
+	}
+	if unit.Kind == api.KindTask {
+		err = c.runTask(ctx, lease)
+	} else {
+		err = c.runSchedule(ctx, unit.ID)
+	}
+	c.finished.Store(unit, err == nil && ctx.Err() == nil)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	text := ""
+	if err != nil {
+		text = err.Error()
+	}
+	return errors.Join(err, c.Store.ReportError(ctx, lease, text))
+}
+
+// carriesOn reports whether the unit's last run in this process ended only because its time was up.
+func (c *Control) carriesOn(unit work.Unit) bool {
+	finished, _ := c.finished.Load(unit)
+	return finished == true
+}

@@ -1,0 +1,107 @@
+// Package server is the runtime's HTTP API. It only decodes, calls control and encodes.
+package server
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/control"
+)
+
+// maxBodyBytes leaves room for a fixed list of a million tag names.
+const maxBodyBytes = 128 << 20
+
+func init() { huma.NewError = requestError }
+
+// requestError reports what huma refuses without the offending values, which can be passwords.
+func requestError(status int, message string, causes ...error) huma.StatusError {
+	e := &api.Error{Code: api.Invalid}
+	if status >= http.StatusInternalServerError {
+		e.Code = api.Internal
+	}
+	for _, cause := range causes {
+		if detailer, ok := cause.(huma.ErrorDetailer); ok && status == http.StatusUnprocessableEntity {
+			detail := detailer.ErrorDetail()
+			e.Problems.Add(strings.Split(detail.Location, "."), "%s; the caller and the runtime may be different versions of tagsync", detail.Message)
+		}
+	}
+	if e.Problems == nil {
+		e.Problems.Add(nil, "%s", message)
+	}
+	return e
+}
+
+// New returns the API. stop asks the process to shut down.
+func New(c *control.Control, stop func()) http.Handler {
+	mux := http.NewServeMux()
+	config := huma.DefaultConfig("tagsync", api.Version)
+	config.CreateHooks, config.DocsPath, config.SchemasPath = nil, "", ""
+	config.RejectUnknownQueryParameters = true
+	routes := humago.New(mux, config)
+
+	resource(routes, c.GetEndpoint, c.PutEndpoint, c.DeleteEndpoint)
+	resource(routes, c.GetPattern, c.PutPattern, c.DeletePattern)
+	resource(routes, c.GetTask, c.PutTask, c.DeleteTask)
+	command(routes, "check-endpoint", api.RouteEndpointCheck, c.CheckEndpoint)
+	command(routes, "preview", api.RoutePreview, c.Preview)
+	command(routes, "verify", api.RouteVerify, c.Verify)
+	handle(routes, "get-status", http.MethodGet, api.RouteStatus, func(ctx context.Context, _ *struct{}) (api.Status, error) {
+		return c.Status(ctx)
+	})
+	handle(routes, "get-runtime", http.MethodGet, api.RouteRuntime, func(context.Context, *struct{}) (api.Runtime, error) {
+		return c.Runtime, nil
+	})
+	handle(routes, "stop", http.MethodPost, api.RouteStop, func(context.Context, *struct{}) (api.Runtime, error) {
+		stop()
+		return c.Runtime, nil
+	})
+	return mux
+}
+
+type body[T any] struct{ Body T }
+
+type named struct {
+	Name string `path:"name"`
+}
+
+type namedBody[T any] struct {
+	Name string `path:"name"`
+	Body T
+}
+
+func handle[In, Out any](routes huma.API, id, method, path string, do func(context.Context, *In) (Out, error)) {
+	operation := huma.Operation{OperationID: id, Method: method, Path: path, MaxBodyBytes: maxBodyBytes, BodyReadTimeout: -1}
+	huma.Register(routes, operation, func(ctx context.Context, in *In) (*body[Out], error) {
+		out, err := do(ctx, in)
+		if err != nil {
+			return nil, api.AsError(err)
+		}
+		return &body[Out]{out}, nil
+	})
+}
+
+func command[In, Out any](routes huma.API, id, path string, do func(context.Context, In) (Out, error)) {
+	handle(routes, id, http.MethodPost, path, func(ctx context.Context, in *body[In]) (Out, error) { return do(ctx, in.Body) })
+}
+
+func resource[S api.Spec, Record any](routes huma.API,
+	get func(context.Context, string) (Record, error),
+	put func(context.Context, string, api.Write[S]) (Record, error),
+	remove func(context.Context, string) error,
+) {
+	var spec S
+	kind, one := string(spec.Kind()), spec.Kind().Route()+"/{name}"
+	command(routes, "create-"+kind, spec.Kind().Route(), func(ctx context.Context, w api.Write[S]) (Record, error) { return put(ctx, "", w) })
+	handle(routes, "get-"+kind, http.MethodGet, one, func(ctx context.Context, in *named) (Record, error) { return get(ctx, in.Name) })
+	handle(routes, "replace-"+kind, http.MethodPut, one, func(ctx context.Context, in *namedBody[api.Write[S]]) (Record, error) {
+		return put(ctx, in.Name, in.Body)
+	})
+	handle(routes, "delete-"+kind, http.MethodDelete, one, func(ctx context.Context, in *named) (struct{}, error) {
+		return struct{}{}, remove(ctx, in.Name)
+	})
+}

@@ -1,0 +1,20 @@
+package service
+
+import (
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector/cdf"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector/pi"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/control"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
+)
+
+// open is the one place that names concrete connectors.
+func open(e api.Endpoint, limiter *transport.Limiter) (c control.Connection, err error) {
+	switch {
+	case e.PI != nil:
+		c.Source, err = pi.New(*e.PI, limiter)
+	case e.CDF != nil:
+		c.Destination, err = cdf.New(*e.CDF, limiter)
+	}
+	return c, err
+}

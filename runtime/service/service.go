@@ -1,0 +1,146 @@
+// Package service wires the runtime together.
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/control"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/home"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/server"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/work"
+)
+
+// drainTimeout is how long requests under way get to finish at shutdown.
+const drainTimeout = 20 * time.Second
+
+// Config says how to run.
+type Config struct {
+	Home home.Dir
+	// Embedded makes the runtime exit when it has nothing to do.
+	Embedded bool
+	Log      *slog.Logger
+	// Ready, if set, is called once the socket takes requests.
+	Ready func()
+}
+
+// Run serves until ctx ends or a caller asks it to stop, and then shuts down in order.
+func Run(ctx context.Context, config Config) (err error) {
+	if err := config.Home.Prepare(); err != nil {
+		return err
+	}
+	lock := flock.New(config.Home.Lock())
+	defer func() { err = errors.Join(err, lock.Close()) }()
+	// The short wait outlasts a caller that only looks whether the lock is held.
+	lockCtx, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
+	defer cancel()
+	if _, err := lock.TryLockContext(lockCtx, 10*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("another runtime is using %s; stop it with `tagsync stop`, or choose another --home", config.Home)
+	} else if err != nil {
+		return fmt.Errorf("lock the home: %w", err)
+	}
+
+	vault, err := openVault(config.Home.File("secret.key"))
+	if err != nil {
+		return err
+	}
+	st, err := store.OpenSQLite(ctx, config.Home.File("tagsync.db"))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, st.Close()) }()
+	runner := work.NewLocal(config.Log)
+	return serve(ctx, config, runner, control.New(control.Config{
+		Store: st, Vault: vault, Open: open, Runner: runner, Log: config.Log,
+		Runtime: api.Runtime{
+			ID: st.ID(), Version: api.Version, PID: os.Getpid(), Home: string(config.Home),
+			Embedded: config.Embedded, StartedAt: time.Now().UTC(),
+		},
+	}))
+}
+
+func serve(ctx context.Context, config Config, runner *work.Local, c *control.Control) error {
+	socket := config.Home.Socket()
+	listener, err := listen(ctx, socket)
+	if err != nil {
+		return err
+	}
+	if folder := filepath.Dir(socket); folder != string(config.Home) {
+		defer func() { _ = os.Remove(folder) }()
+	}
+	var background sync.WaitGroup
+	defer background.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+
+	var callers activity
+	httpServer := &http.Server{Handler: server.New(c, stop), ConnState: callers.track, ReadHeaderTimeout: time.Minute}
+	failed := make(chan error, 1)
+	background.Go(func() { failed <- httpServer.Serve(listener) })
+	background.Go(func() { runner.Serve(ctx, c) })
+	background.Go(func() { expireHourly(ctx, c.Store, config.Log) })
+	if config.Embedded {
+		background.Go(func() {
+			callers.waitIdle(ctx, runner.Busy)
+			stop()
+		})
+	}
+	config.Log.Info("listening", "socket", socket, "version", api.Version, "pid", os.Getpid())
+	if config.Ready != nil {
+		config.Ready()
+	}
+
+	select {
+	case err = <-failed:
+	case <-ctx.Done():
+	}
+	config.Log.Info("stopping")
+	drainCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+	defer cancel()
+	if httpServer.Shutdown(drainCtx) != nil {
+		err = errors.Join(err, httpServer.Close())
+	}
+	return err
+}
+
+// listen replaces a socket that a killed runtime left, which the lock makes safe.
+func listen(ctx context.Context, socket string) (net.Listener, error) {
+	if err := os.Remove(socket); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("remove the old socket: %w", err)
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "unix", socket)
+	if err != nil {
+		return nil, fmt.Errorf("listen: %w", err)
+	}
+	if err := os.Chmod(socket, 0o600); err != nil {
+		return nil, errors.Join(err, listener.Close())
+	}
+	return listener, nil
+}
+
+func expireHourly(ctx context.Context, st *store.Store, log *slog.Logger) {
+	for {
+		if err := st.Expire(ctx, series.Now()); err != nil && ctx.Err() == nil {
+			log.Error("cannot remove expired records", "error", err)
+		}
+		select {
+		case <-time.After(time.Hour):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
