@@ -24,7 +24,7 @@ func (s *Store) Expire(ctx context.Context, now series.Time) error {
 		{`DELETE FROM streams WHERE NOT EXISTS (SELECT 1 FROM pairs p
 			WHERE p.destination_id = streams.destination_id AND p.scope = streams.scope AND p.source_id = streams.source_id)`, nil},
 	} {
-		if _, err := s.writer.ExecContext(ctx, step.query, step.args...); err != nil {
+		if err := exec(ctx, s.writer, step.query, step.args...); err != nil {
 			return err
 		}
 	}

@@ -14,7 +14,7 @@ import (
 var migrationFiles embed.FS
 
 // migrate applies the files in name order. One file serves both dialects, which differ only in idColumn.
-func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, idColumn string) error {
+func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, idColumn string, options []goose.ProviderOption) error {
 	files, err := migrationFiles.ReadDir("migrations")
 	if err != nil {
 		return err
@@ -30,7 +30,7 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, idColumn st
 			return err
 		}}, nil)
 	}
-	provider, err := goose.NewProvider(dialect, db, nil, goose.WithGoMigrations(migrations...), goose.WithDisableGlobalRegistry(true))
+	provider, err := goose.NewProvider(dialect, db, nil, append(options, goose.WithGoMigrations(migrations...), goose.WithDisableGlobalRegistry(true))...)
 	if err != nil {
 		return err
 	}

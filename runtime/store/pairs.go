@@ -45,7 +45,7 @@ func (s *Store) PairsFrom(ctx context.Context, kind plan.Kind, scope string, sou
 }
 
 // SavePairs stores an owner's pairs, or only flags those that are Orphaned. A pair takes
-// its destination object over from one that is not being fed, and fails on one that is.
+// its destination object over from one that is not being fed, and gets ErrFed for one that is.
 func (s *Store) SavePairs(ctx context.Context, ownerID int64, scope string, pairs []plan.Pair) error {
 	now := series.Now()
 	return transactInChunks(ctx, s, pairs, func(tx *sql.Tx, chunk []plan.Pair) error {
@@ -73,14 +73,13 @@ func (s *Store) SavePairs(ctx context.Context, ownerID int64, scope string, pair
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11)
 			ON CONFLICT (owner_id, kind, source_id) DO UPDATE SET source_name = $4, source_type = $5, scope = $6,
 			destination_id = $7, destination_key = $8, destination_type = $9, matched_on = $10, updated_at = $11, orphaned_at = NULL,
-			created_at = CASE WHEN pairs.destination_id = $7 THEN pairs.created_at ELSE $11 END`,
+			created_at = CASE WHEN pairs.destination_id = $7 AND pairs.scope = $6 THEN pairs.created_at ELSE $11 END`,
 			active, func(p *plan.Pair) []any {
 				return []any{ownerID, p.Kind, p.SourceID, p.SourceName, p.SourceType, scope,
 					p.DestinationID, p.DestinationKey, p.DestinationType, p.MatchedOn, now}
 			}); err != nil {
-			return err
+			return onDuplicate(err, ErrFed)
 		}
-		_, err := tx.ExecContext(ctx, `UPDATE resources SET revision = revision + 1 WHERE id = $1`, ownerID)
-		return err
+		return exec(ctx, tx, `UPDATE resources SET revision = revision + 1 WHERE id = $1`, ownerID)
 	})
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
@@ -18,10 +19,10 @@ type ChangeSet struct {
 	Changes []plan.Change
 }
 
-// Pin keeps a preview under key for lifetime, and its changes under the preview's digest.
+// Pin keeps a preview under key for lifetime, and its changes under the preview's digest, which must cover them all.
 func (s *Store) Pin(ctx context.Context, key string, lifetime time.Duration, preview api.Preview, set ChangeSet) error {
 	digest, now := preview.Changes.Digest, series.Now()
-	if _, err := s.writer.ExecContext(ctx, `INSERT INTO change_sets (digest, subject, counts, created_at) VALUES ($1, $2, $3, $4)
+	if err := exec(ctx, s.writer, `INSERT INTO change_sets (digest, subject, counts, created_at) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (digest) DO UPDATE SET counts = $3, created_at = $4`, digest, set.Subject, asJSON{set.Counts}, now); err != nil {
 		return err
 	}
@@ -29,6 +30,9 @@ func (s *Store) Pin(ctx context.Context, key string, lifetime time.Duration, pre
 	position, err := selectOne(ctx, s, func(n *int) []any { return []any{n} }, `SELECT COUNT(*) FROM changes WHERE digest = $1`, digest)
 	if err != nil {
 		return err
+	}
+	if position > len(set.Changes) {
+		return fmt.Errorf("digest %s already names other changes", digest)
 	}
 	if err := transactInChunks(ctx, s, set.Changes[position:], func(tx *sql.Tx, chunk []plan.Change) error {
 		return execEach(ctx, tx, `INSERT INTO changes (digest, position, kind, source_id, body) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
@@ -40,9 +44,8 @@ func (s *Store) Pin(ctx context.Context, key string, lifetime time.Duration, pre
 		return err
 	}
 	// The pin goes last: a set without one may be incomplete, and is never handed out.
-	_, err = s.writer.ExecContext(ctx, `INSERT INTO pins (pin_key, digest, preview, expires_at) VALUES ($1, $2, $3, $4)
+	return exec(ctx, s.writer, `INSERT INTO pins (pin_key, digest, preview, expires_at) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (pin_key) DO UPDATE SET digest = $2, preview = $3, expires_at = $4`, key, digest, asJSON{preview}, now.Add(lifetime))
-	return err
 }
 
 // Pinned returns the preview under key, or ErrNotFound.
@@ -53,18 +56,22 @@ func (s *Store) Pinned(ctx context.Context, key string) (api.Preview, error) {
 
 // ChangeSet returns the pinned set with the digest, or ErrNotFound.
 func (s *Store) ChangeSet(ctx context.Context, digest string) (ChangeSet, error) {
-	set, err := selectOne(ctx, s, func(set *ChangeSet) []any { return []any{&set.Subject, asJSON{&set.Counts}} },
-		`SELECT subject, counts FROM change_sets WHERE digest = $1 AND EXISTS (SELECT 1 FROM pins WHERE digest = $1)`, digest)
+	var size int
+	set, err := selectOne(ctx, s, func(set *ChangeSet) []any { return []any{&set.Subject, asJSON{&set.Counts}, &size} },
+		`SELECT subject, counts, (SELECT COUNT(*) FROM changes WHERE digest = $1)
+		FROM change_sets WHERE digest = $1 AND EXISTS (SELECT 1 FROM pins WHERE digest = $1)`, digest)
 	if err != nil {
 		return set, err
 	}
 	set.Changes, err = selectAll(ctx, s, func(c *plan.Change) []any { return []any{asJSON{c}} },
 		`SELECT body FROM changes WHERE digest = $1 ORDER BY position`, digest)
+	if err == nil && len(set.Changes) != size {
+		return ChangeSet{}, ErrNotFound // it was dropped between the two reads
+	}
 	return set, err
 }
 
 // DropChangeSet removes a set and its pins.
 func (s *Store) DropChangeSet(ctx context.Context, digest string) error {
-	_, err := s.writer.ExecContext(ctx, `DELETE FROM change_sets WHERE digest = $1`, digest)
-	return err
+	return exec(ctx, s.writer, `DELETE FROM change_sets WHERE digest = $1`, digest)
 }

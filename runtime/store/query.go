@@ -10,10 +10,59 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
-// rowsPerTransaction keeps a big write from holding SQLite's one writer for long.
-const rowsPerTransaction = 2000
+const (
+	// rowsPerTransaction keeps a big write from holding SQLite's one writer for long.
+	rowsPerTransaction = 2000
+	valuesPerQuery     = 100
+)
+
+// session is a database or a transaction.
+type session interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
+func exec(ctx context.Context, on session, query string, args ...any) error {
+	_, err := on.ExecContext(ctx, query, storable(args)...)
+	return err
+}
+
+// scanRow scans a statement's one row into fields. It returns ErrNotFound for none.
+func scanRow(ctx context.Context, on session, fields []any, query string, args ...any) error {
+	err := on.QueryRowContext(ctx, query, storable(args)...).Scan(fields...)
+	if errors.Is(err, sql.ErrNoRows) {
+		return ErrNotFound
+	}
+	return err
+}
+
+// storable replaces NUL and invalid UTF-8 in args, since PostgreSQL refuses
+// both and much of the text comes from servers. Every argument passes through it.
+func storable(args []any) []any {
+	for i, arg := range args {
+		if text, ok := arg.(string); ok {
+			args[i] = strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
+		}
+	}
+	return args
+}
+
+// onDuplicate returns meaning in place of a broken UNIQUE constraint.
+func onDuplicate(err, meaning error) error {
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok && e.Code == "23505" {
+		return meaning
+	}
+	if e, ok := errors.AsType[*sqlite.Error](err); ok && e.Code() == sqlite3.SQLITE_CONSTRAINT_UNIQUE {
+		return meaning
+	}
+	return err
+}
 
 func (s *Store) transact(ctx context.Context, do func(*sql.Tx) error) error {
 	tx, err := s.writer.BeginTx(ctx, nil)
@@ -48,7 +97,7 @@ func execEach[T any](ctx context.Context, tx *sql.Tx, query string, rows []T, ar
 	}
 	defer func() { err = errors.Join(err, statement.Close()) }()
 	for i := range rows {
-		if _, err := statement.ExecContext(ctx, args(&rows[i])...); err != nil {
+		if _, err := statement.ExecContext(ctx, storable(args(&rows[i]))...); err != nil {
 			return err
 		}
 	}
@@ -57,7 +106,7 @@ func execEach[T any](ctx context.Context, tx *sql.Tx, query string, rows []T, ar
 
 // selectAll scans each row into the fields of a new T.
 func selectAll[T any](ctx context.Context, s *Store, fields func(*T) []any, query string, args ...any) (all []T, err error) {
-	rows, err := s.reader.QueryContext(ctx, query, args...)
+	rows, err := s.reader.QueryContext(ctx, query, storable(args)...)
 	if err != nil {
 		return nil, err
 	}
@@ -74,15 +123,13 @@ func selectAll[T any](ctx context.Context, s *Store, fields func(*T) []any, quer
 
 // selectOne is selectAll for at most one row. It returns ErrNotFound for none.
 func selectOne[T any](ctx context.Context, s *Store, fields func(*T) []any, query string, args ...any) (row T, err error) {
-	if err = s.reader.QueryRowContext(ctx, query, args...).Scan(fields(&row)...); errors.Is(err, sql.ErrNoRows) {
-		err = ErrNotFound
-	}
+	err = scanRow(ctx, s.reader, fields(&row), query, args...)
 	return row, err
 }
 
 // selectIn is selectAll for a query that ends in "IN", followed by values.
 func selectIn[T any](ctx context.Context, s *Store, fields func(*T) []any, query string, values []string, args ...any) (all []T, err error) {
-	for chunk := range slices.Chunk(values, 100) {
+	for chunk := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(values))), valuesPerQuery) {
 		marks, chunkArgs := make([]string, len(chunk)), slices.Clone(args)
 		for i, value := range chunk {
 			chunkArgs = append(chunkArgs, value)

@@ -13,6 +13,7 @@ import (
 var (
 	ErrNotFound = errors.New("not found")
 	ErrTaken    = errors.New("the name is taken")
+	ErrFed      = errors.New("a destination tag is fed by another pair; plan again")
 )
 
 // Resource is a spec as it was written, with the state that the runtime keeps beside it.
@@ -66,41 +67,43 @@ func (t Resources[S, State]) OwnerID(ctx context.Context, name string) (int64, e
 // Reserve returns the id for a new resource, which exists only once it is saved.
 // That is the id of a deleted one of the same name, if there is one.
 func (t Resources[S, State]) Reserve(ctx context.Context, name string) (id int64, err error) {
-	err = t.Store.writer.QueryRowContext(ctx, `
+	err = scanRow(ctx, t.Store.writer, []any{&id}, `
 		INSERT INTO resources (kind, folded_name, name, spec, state, revision, deleted_at) VALUES ($1, $2, $3, '{}', '{}', 0, $4)
 		ON CONFLICT (kind, folded_name) DO UPDATE SET deleted_at = $4 WHERE resources.deleted_at IS NOT NULL
-		RETURNING id`, t.kind(), series.Fold(name), name, series.Now()).Scan(&id)
-	if errors.Is(err, sql.ErrNoRows) {
-		err = ErrTaken
+		RETURNING id`, t.kind(), series.Fold(name), name, series.Now())
+	if errors.Is(err, ErrNotFound) {
+		return 0, ErrTaken
 	}
-	return id, err
+	if err != nil {
+		return 0, err
+	}
+	// How the deleted one last fared says nothing about the new one.
+	return id, exec(ctx, t.Store.writer, `UPDATE units SET polled_at = 0, error = '' WHERE kind = $1 AND id = $2`, t.kind(), id)
 }
 
 // Save writes r's spec and state under its id, which renames it if the spec's name is new.
+// It returns ErrTaken if another has that name, and ErrNotFound if the id has expired.
 func (t Resources[S, State]) Save(ctx context.Context, r Resource[S, State]) error {
 	name := r.Spec.ResourceName()
 	return t.Store.transact(ctx, func(tx *sql.Tx) error {
 		// A deleted resource gives up its name, and keeps its pairs until they expire.
-		if _, err := tx.ExecContext(ctx, `UPDATE resources SET folded_name = '#' || id
+		if err := exec(ctx, tx, `UPDATE resources SET folded_name = '#' || id
 			WHERE kind = $1 AND folded_name = $2 AND id <> $3 AND deleted_at IS NOT NULL`, t.kind(), series.Fold(name), r.ID); err != nil {
 			return err
 		}
-		_, err := tx.ExecContext(ctx, `UPDATE resources
-			SET folded_name = $2, name = $3, spec = $4, state = $5, revision = revision + 1, deleted_at = NULL WHERE id = $1`,
-			r.ID, series.Fold(name), name, asJSON{r.Spec}, asJSON{r.State})
-		return err
+		return onDuplicate(scanRow(ctx, tx, []any{new(int64)}, `UPDATE resources
+			SET folded_name = $2, name = $3, spec = $4, state = $5, revision = revision + 1, deleted_at = NULL WHERE id = $1 RETURNING id`,
+			r.ID, series.Fold(name), name, asJSON{r.Spec}, asJSON{r.State}), ErrTaken)
 	})
 }
 
 // SaveState writes r's state alone, unless r has been deleted.
 func (t Resources[S, State]) SaveState(ctx context.Context, r Resource[S, State]) error {
-	_, err := t.Store.writer.ExecContext(ctx, `UPDATE resources SET state = $2 WHERE id = $1 AND deleted_at IS NULL`, r.ID, asJSON{r.State})
-	return err
+	return exec(ctx, t.Store.writer, `UPDATE resources SET state = $2 WHERE id = $1 AND deleted_at IS NULL`, r.ID, asJSON{r.State})
 }
 
 // Delete forgets the spec and the state, and with it any secret. Pairs stay until they expire.
 func (t Resources[S, State]) Delete(ctx context.Context, name string) error {
-	_, err := t.Store.writer.ExecContext(ctx, `UPDATE resources SET spec = '{}', state = '{}', deleted_at = $3
+	return exec(ctx, t.Store.writer, `UPDATE resources SET spec = '{}', state = '{}', deleted_at = $3
 		WHERE kind = $1 AND folded_name = $2 AND deleted_at IS NULL`, t.kind(), series.Fold(name), series.Now())
-	return err
 }

@@ -73,7 +73,7 @@ const fedPairs = ` WHERE p.owner_id = $1 AND p.kind = 'tag' AND p.scope = $2 AND
 
 // Streams returns a stream for each tag pair that the owner feeds in scope, adding those that are new.
 func (s *Store) Streams(ctx context.Context, ownerID int64, scope string) ([]Stream, error) {
-	if _, err := s.writer.ExecContext(ctx, `INSERT INTO streams (scope, source_id, destination_id)
+	if err := exec(ctx, s.writer, `INSERT INTO streams (scope, source_id, destination_id)
 		SELECT p.scope, p.source_id, p.destination_id `+fedStreams+fedPairs+` AND s.id IS NULL ON CONFLICT DO NOTHING`, ownerID, scope); err != nil {
 		return nil, err
 	}

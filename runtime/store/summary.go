@@ -13,7 +13,7 @@ func (s *Store) Summary(ctx context.Context, ownerID int64, scope, historyStart 
 		return []any{&p.Tags, &p.Waiting, &p.Owing, &p.Stopped, &p.Copied, &p.Rejected}
 	}, `SELECT COUNT(*),
 		COUNT(*) FILTER (WHERE COALESCE(g.history_start, '') <> $3 AND COALESCE(g.error, '') = ''),
-		COUNT(*) FILTER (WHERE g.owed <> 'null'),
+		COUNT(*) FILTER (WHERE g.owed NOT IN ('null', '[]')),
 		COUNT(*) FILTER (WHERE g.error <> ''),
 		CAST(COALESCE(SUM(g.copied), 0) AS BIGINT),
 		CAST(COALESCE(SUM((SELECT SUM(events) FROM losses WHERE stream_id = s.id)), 0) AS BIGINT) `+

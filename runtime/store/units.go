@@ -35,8 +35,8 @@ type Report struct {
 // StartUnit raises the unit's epoch, which ends every earlier lease.
 func (s *Store) StartUnit(ctx context.Context, u Unit) (Lease, error) {
 	lease := Lease{Unit: u}
-	err := s.writer.QueryRowContext(ctx, `INSERT INTO units (kind, id, shard, epoch) VALUES ($1, $2, $3, 1)
-		ON CONFLICT (kind, id, shard) DO UPDATE SET epoch = units.epoch + 1 RETURNING epoch`, u.Kind, u.ID, u.Shard).Scan(&lease.Epoch)
+	err := scanRow(ctx, s.writer, []any{&lease.Epoch}, `INSERT INTO units (kind, id, shard, epoch) VALUES ($1, $2, $3, 1)
+		ON CONFLICT (kind, id, shard) DO UPDATE SET epoch = units.epoch + 1 RETURNING epoch`, u.Kind, u.ID, u.Shard)
 	return lease, err
 }
 
@@ -64,9 +64,9 @@ func (s *Store) ReportError(ctx context.Context, lease Lease, text string) error
 func (l Lease) hold(ctx context.Context, tx *sql.Tx) error { return l.update(ctx, tx, `epoch = $4`) }
 
 func (l Lease) update(ctx context.Context, tx *sql.Tx, assignments string, args ...any) error {
-	err := tx.QueryRowContext(ctx, `UPDATE units SET `+assignments+` WHERE kind = $1 AND id = $2 AND shard = $3 AND epoch = $4 RETURNING epoch`,
-		append([]any{l.Kind, l.ID, l.Shard, l.Epoch}, args...)...).Scan(new(int64))
-	if errors.Is(err, sql.ErrNoRows) {
+	err := scanRow(ctx, tx, []any{new(int64)}, `UPDATE units SET `+assignments+` WHERE kind = $1 AND id = $2 AND shard = $3 AND epoch = $4 RETURNING epoch`,
+		append([]any{l.Kind, l.ID, l.Shard, l.Epoch}, args...)...)
+	if errors.Is(err, ErrNotFound) {
 		return ErrSuperseded
 	}
 	return err
