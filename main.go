@@ -12,13 +12,14 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/internal/cli"
 	"github.com/tagsync/terraform-provider-tagsync/internal/provider"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 )
 
 func main() { os.Exit(run()) }
 
 func run() int {
 	if os.Getenv("TF_PLUGIN_MAGIC_COOKIE") != "" && len(os.Args) == 1 {
-		if err := providerserver.Serve(context.Background(), provider.New, providerserver.ServeOpts{Address: provider.Address}); err != nil {
+		if err := providerserver.Serve(context.Background(), provider.New, providerserver.ServeOpts{Address: api.ProviderAddress}); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			return 1
 		}

@@ -31,6 +31,7 @@ type commands struct {
 	Status   statusCommand   `cmd:"" help:"Show the runtime's endpoints, patterns and tasks."`
 	Verify   verifyCommand   `cmd:"" help:"Compare all that a task has copied with its source. Exits 2 on a difference."`
 	Stop     stopCommand     `cmd:"" help:"Stop the runtime. Its tasks resume when it next starts."`
+	Install  installCommand  `cmd:"" help:"Copy this program to where terraform init finds it as the provider."`
 	Simulate simulateCommand `cmd:"" help:"Run a simulated server, to try configurations with no plant."`
 
 	Version kong.VersionFlag `help:"Print the version."`

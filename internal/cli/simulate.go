@@ -73,7 +73,7 @@ func load(paths []string, read func(io.Reader) error) error {
 }
 
 func loadFile(path string, read func(io.Reader) error) error {
-	file, err := os.Open(path) //nolint:gosec // the user's own command line
+	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}

@@ -4,16 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 
 	"github.com/gofrs/flock"
 
-	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/client"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/home"
 )
@@ -64,7 +61,7 @@ func dialOrStart(ctx context.Context, dir home.Dir) (net.Conn, error) {
 // start runs this program as a runtime that outlives it. It never gets our
 // stdout or stderr, as Terraform would wait for those to close.
 func start(dir home.Dir) (exited <-chan error, err error) {
-	program, err := install(dir)
+	program, err := copyIntoHome(dir)
 	if err != nil {
 		return nil, fmt.Errorf("copy the runtime into its home: %w", err)
 	}
@@ -73,7 +70,7 @@ func start(dir home.Dir) (exited <-chan error, err error) {
 		return nil, err
 	}
 	defer func() { _ = log.Close() }()
-	cmd := exec.Command(program, "serve", "--embedded", "--home", string(dir)) //nolint:gosec,noctx // our own copy, which must outlive any context
+	cmd := exec.Command(program, "serve", "--embedded", "--home", string(dir))
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr, cmd.Env = string(dir), log, log, detached(), []string{}
 	for _, name := range inherited {
 		if value, ok := os.LookupEnv(name); ok {
@@ -91,39 +88,6 @@ func start(dir home.Dir) (exited <-chan error, err error) {
 	return result, nil
 }
 
-// install copies this program into the home, since one that is running inside .terraform cannot be upgraded.
-func install(dir home.Dir) (string, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
-	source, err := os.Open(self) //nolint:gosec // this very program
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = source.Close() }()
-	info, err := source.Stat()
-	if err != nil {
-		return "", err
-	}
-	path := dir.File("bin", api.Version+"-"+api.Hash(info.Size(), info.ModTime().UnixNano())[:8], "tagsync"+executableSuffix)
-	if _, err := os.Stat(path); err == nil {
-		return path, nil
-	}
-	if err := errors.Join(os.RemoveAll(dir.File("bin")), os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
-		return "", err
-	}
-	target, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE, 0o700) //nolint:gosec // it is a program
-	if err != nil {
-		return "", err
-	}
-	_, err = io.Copy(target, source)
-	if err := errors.Join(err, target.Sync(), target.Close()); err != nil {
-		return "", err
-	}
-	return path, os.Rename(target.Name(), path)
-}
-
 // openLog begins a new log once the last has grown large, and keeps that one.
 func openLog(path string) (*os.File, error) {
 	const large = 10 << 20
@@ -132,11 +96,11 @@ func openLog(path string) (*os.File, error) {
 			return nil, err
 		}
 	}
-	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600) //nolint:gosec // a fixed name in the home
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 }
 
 func lastLine(path string) string {
-	content, _ := os.ReadFile(path) //nolint:gosec // as above; without it the message only says less
+	content, _ := os.ReadFile(path)
 	text := strings.TrimSpace(string(content))
 	return text[strings.LastIndexByte(text, '\n')+1:]
 }

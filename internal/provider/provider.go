@@ -14,9 +14,6 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/client"
 )
 
-// Address is the provider's source.
-const Address = "terraform.local/tagsync/tagsync"
-
 const typeName = "tagsync"
 
 type settings struct {

@@ -12,6 +12,9 @@ import (
 // Version is the product's version. A release sets it at link time.
 var Version = "0.1.0"
 
+// ProviderAddress is the provider's source in a Terraform configuration.
+const ProviderAddress = "terraform.local/tagsync/tagsync"
+
 // Kind is a type of resource, as it appears in messages and routes.
 type Kind string
 

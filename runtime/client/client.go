@@ -19,7 +19,7 @@ import (
 // The variables that name a runtime other than the embedded one.
 const (
 	AddressVariable = "TAGSYNC_ADDRESS"
-	TokenVariable   = "TAGSYNC_TOKEN" //nolint:gosec // a name, not a credential
+	TokenVariable   = "TAGSYNC_TOKEN"
 )
 
 // Client calls one runtime. Errors that the runtime reports are *api.Error.

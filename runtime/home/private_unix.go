@@ -31,7 +31,7 @@ func makePrivate(folder string) error {
 	case info.Mode()&fs.ModeSticky != 0:
 		return fmt.Errorf("%s is shared by all users; set %s to a folder of its own", folder, Variable)
 	default:
-		return os.Chmod(folder, 0o700) //nolint:gosec // a folder needs its search bit
+		return os.Chmod(folder, 0o700)
 	}
 }
 

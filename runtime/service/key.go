@@ -13,7 +13,7 @@ import (
 // openVault loads the key that encrypts secrets, making it on first use. It is
 // a file of its own, so that a copy of the database gives none away.
 func openVault(path string) (*control.Vault, error) {
-	key, err := os.ReadFile(path) //nolint:gosec // a fixed name in the home
+	key, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		key = make([]byte, control.KeyBytes)
 		_, _ = rand.Read(key) // never fails
@@ -31,7 +31,7 @@ func openVault(path string) (*control.Vault, error) {
 
 // writeWhole leaves either all of data at path, or no file.
 func writeWhole(path string, data []byte) error {
-	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600) //nolint:gosec // as above
+	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,106 @@
+// Command demo runs examples/quickstart against the simulators, and cleans up after itself.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/internal/rig"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "demo:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context) (err error) {
+	dir, err := os.MkdirTemp("", "tagsync-demo-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	fmt.Println("Building tagsync, and starting a simulated PI System and a simulated Cognite Data Fusion.")
+	tools, err := rig.Build(ctx, dir)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
+	defer cancel()
+	pi, err := tools.Simulate(ctx, "pi", "--generate", "12")
+	if err != nil {
+		return err
+	}
+	defer pi.Close()
+	cdf, err := tools.Simulate(ctx, "cdf")
+	if err != nil {
+		return err
+	}
+	defer cdf.Close()
+	site, err := tools.NewSite(dir, "quickstart")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, site.Close()) }()
+	site.Env = append(site.Env, "TF_VAR_pi_server="+pi.URL, "TF_VAR_cdf_cluster="+cdf.URL)
+	return tour(ctx, site)
+}
+
+func tour(ctx context.Context, site *rig.Site) error {
+	programs := map[string]string{"terraform": site.Terraform, "tagsync": site.Program}
+	show := func(line string) func() error {
+		return func() error {
+			fmt.Printf("\n$ %s\n", line)
+			words := strings.Fields(line)
+			cmd := site.Command(ctx, programs[words[0]], words[1:]...)
+			cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+			if err := cmd.Run(); err != nil {
+				return fmt.Errorf("%s: %w", line, err)
+			}
+			return nil
+		}
+	}
+	for _, step := range []func() error{
+		func() error { return site.Init(ctx) },
+		show("terraform plan -no-color -out=reviewed.tfplan"),
+		show("terraform apply -no-color reviewed.tfplan"),
+		func() error { return watch(ctx, site) },
+		show("terraform plan -no-color -detailed-exitcode"),
+		show("tagsync status"),
+		show("tagsync verify plant"),
+	} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// watch shows the history arriving, and then a few seconds of new values.
+func watch(ctx context.Context, site *rig.Site) error {
+	fmt.Println("\nThe runtime copies a day of history, and follows new values:")
+	var last api.TaskState
+	following := 0
+	_, err := site.AwaitTask(ctx, "plant", func(t api.TaskState) bool {
+		if t.Copied != last.Copied {
+			fmt.Printf("  %-11s %9d values copied\n", t.State, t.Copied)
+			if t.State == api.TaskFollowing {
+				following++
+			}
+		}
+		last = t
+		return following == 4
+	})
+	return err
+}
