@@ -1,0 +1,93 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/internal/embedded"
+	"github.com/tagsync/terraform-provider-tagsync/internal/rig"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+)
+
+const (
+	project  = "bench"
+	taskName = "bench"
+)
+
+// served is a `tagsync serve` process with a pattern of all generated tags. All that it spends, from its start, counts.
+type served struct {
+	*rig.Site
+	cmd     *exec.Cmd
+	started time.Time
+}
+
+// serve starts a runtime with default settings, and creates the tags.
+func (b *bench) serve(ctx context.Context, piURL, cdfURL string) (*served, error) {
+	dir, err := os.MkdirTemp(b.dir, "")
+	if err != nil {
+		return nil, err
+	}
+	site, err := b.NewSite(dir, "")
+	if err != nil {
+		return nil, err
+	}
+	s := &served{site, site.Command(ctx, b.Program, "serve"), time.Now()}
+	if err := s.cmd.Start(); err != nil {
+		return nil, err
+	}
+	if err := s.configure(ctx, piURL, cdfURL); err != nil {
+		_, stopErr := s.stop()
+		return nil, errors.Join(err, stopErr)
+	}
+	return s, nil
+}
+
+func (s *served) configure(ctx context.Context, piURL, cdfURL string) error {
+	c := s.Client()
+	for {
+		if _, err := c.Runtime(ctx); !errors.Is(err, embedded.ErrNotRunning) || time.Since(s.started) > time.Minute {
+			break
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+	for _, e := range []api.Endpoint{
+		{Name: "pi", PI: &api.PI{URL: piURL + "/piwebapi", DataArchive: "PISRV01", Basic: api.Basic{Username: "any", Password: new("simulated")}}},
+		{Name: "cdf", CDF: &api.CDF{URL: cdfURL, Project: project, OAuth: api.OAuth{TokenURL: cdfURL + "/token", ClientID: "any", ClientSecret: new("simulated")}}},
+	} {
+		if _, err := c.Endpoints().Put(ctx, "", api.Write[api.Endpoint]{Spec: e}); err != nil {
+			return err
+		}
+	}
+	pattern := api.Pattern{
+		Name: taskName, Source: "pi", Destination: "cdf",
+		Queries: []api.Query{{Name: "all", NameMask: new("*")}}, Policies: api.Policies{CreateMissing: new(api.Manual)},
+	}
+	preview, err := c.Preview(ctx, api.PreviewRequest{Pattern: pattern, Pin: &api.Pin{Renew: true}})
+	if err == nil {
+		_, err = c.Patterns().Put(ctx, "", api.Write[api.Pattern]{Spec: pattern, Digest: preview.Changes.Digest})
+	}
+	return err
+}
+
+// catchUp creates the task, and waits until it owes nothing.
+func (s *served) catchUp(ctx context.Context, task api.Task) error {
+	task.Name, task.Pattern = taskName, taskName
+	if _, err := s.Client().Tasks().Put(ctx, "", api.Write[api.Task]{Spec: task}); err != nil {
+		return err
+	}
+	state, err := s.AwaitTask(ctx, taskName, func(t api.TaskState) bool { return t.State == api.TaskFollowing || t.State == api.TaskFailing })
+	if err == nil && state.Error != "" {
+		err = errors.New(state.Error)
+	}
+	return err
+}
+
+// stop ends the runtime, and returns what it took.
+func (s *served) stop() (usage, error) {
+	wall := time.Since(s.started)
+	err := errors.Join(s.Close(), s.cmd.Wait())
+	return usageOf(s.cmd.ProcessState, wall), err
+}
