@@ -1,0 +1,1 @@
+terraform import tagsync_endpoint.plant plant

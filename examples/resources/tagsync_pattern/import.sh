@@ -1,0 +1,1 @@
+terraform import tagsync_pattern.boilers boilers
