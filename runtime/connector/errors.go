@@ -30,11 +30,13 @@ func Blame(path api.Path, format string, args ...any) error {
 
 // BlameConnection explains a first request to address that brought no reply, or a refused login.
 func BlameConnection(err error, address string, secret api.Path) error {
-	_, refused := errors.AsType[*transport.LoginError](err)
+	login, refused := errors.AsType[*transport.LoginError](err)
 	_, noToken := errors.AsType[*transport.TokenError](err)
 	switch {
+	case errors.Is(err, context.Canceled):
+		return err
 	case refused:
-		return Blame(secret, "%s: %w. Check the credentials", address, err)
+		return blameLogin(login, address, secret)
 	case transport.Untrusted(err):
 		return Blame(api.Path{"ca_certificate"}, "%s: the certificate is not trusted: %w. Set ca_certificate to the PEM text of the authority that issued it, and use a host name that it covers", address, err)
 	case noToken:
@@ -43,4 +45,20 @@ func BlameConnection(err error, address string, secret api.Path) error {
 		err = errors.New("it did not answer in time")
 	}
 	return Blame(api.Path{"url"}, "cannot reach %s: %w. Check the address, and that the runtime's machine can reach it", address, err)
+}
+
+func blameLogin(err *transport.LoginError, address string, secret api.Path) error {
+	path, advice := secret, "Check the credentials"
+	switch err.Suspect {
+	case transport.SuspectSecret:
+	case transport.SuspectClientID:
+		path, advice = api.Path{"oauth", "client_id"}, "Check the client's id, and that it may use the client credentials grant"
+	case transport.SuspectScopes:
+		path, advice = api.Path{"oauth", "scopes"}, "Check the scopes, and the address that their default is made from"
+	case transport.SuspectTokenURL:
+		path, advice = api.Path{"oauth", "token_url"}, "Check that this is the identity provider's token endpoint, for the right tenant"
+	case transport.SuspectToken:
+		path, advice = api.Path{"url"}, "The secret is right, but its token is not taken here: check the address, the scopes and the client's access"
+	}
+	return Blame(path, "%s: %w. %s", address, err, advice)
 }

@@ -3,17 +3,15 @@
 package transport
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
@@ -26,14 +24,17 @@ const (
 	// requestTimeout ends a request on a connection that has silently stalled.
 	requestTimeout = 2 * time.Minute
 	longestBackoff = 10 * time.Second
+	// maxReplyBytes is many times the largest page of values that is asked for.
+	maxReplyBytes = 256 << 20
 )
 
 // Client talks to one endpoint with one set of credentials.
 type Client struct {
-	base    *http.Transport
-	login   Login
-	limiter *Limiter
-	lockout *lockout
+	base     http.RoundTripper
+	login    Login
+	limiter  *Limiter
+	lockout  *lockout
+	maxReply int64
 }
 
 // New returns a client. Clients for the same endpoint must share their limiter.
@@ -47,7 +48,7 @@ func New(settings api.Connection, login Login, limiter *Limiter) (*Client, error
 		roots.AppendCertsFromPEM([]byte(settings.PEM()))
 		config.RootCAs = roots
 	}
-	return &Client{login: login, limiter: limiter, lockout: newLockout(), base: &http.Transport{
+	return &Client{login: login, limiter: limiter, lockout: newLockout(), maxReply: maxReplyBytes, base: &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
 		TLSClientConfig:     config,
@@ -75,25 +76,6 @@ type Request struct {
 	Timeout time.Duration
 }
 
-// Reply is a whole, decompressed reply.
-type Reply struct {
-	Status int
-	Header http.Header
-	Body   []byte
-}
-
-// OK reports whether the status is a success.
-func (r Reply) OK() bool { return r.Status/100 == 2 }
-
-// Err describes a reply that is not a success, with the detail that the caller found in its body.
-func (r Reply) Err(detail string) *StatusError {
-	if to, err := url.Parse(r.Header.Get("Location")); err == nil && r.Status/100 == 3 {
-		to.RawQuery, to.User = "", nil
-		detail = "it redirects to " + to.String() + ", and redirects are not followed"
-	}
-	return &StatusError{Status: r.Status, Detail: detail}
-}
-
 // Do sends the request and hands the last reply, of any status but 401, to
 // handle. The reply's Body is valid only until handle returns.
 func (c *Client) Do(ctx context.Context, r Request, handle func(Reply) error) error {
@@ -101,7 +83,7 @@ func (c *Client) Do(ctx context.Context, r Request, handle func(Reply) error) er
 	if err != nil {
 		return err
 	}
-	request.Header = r.Header.Clone()
+	maps.Copy(request.Header, r.Header)
 	request.Header.Set("Accept-Encoding", "gzip")
 	request.Header.Set("User-Agent", "tagsync/"+api.Version)
 
@@ -111,35 +93,23 @@ func (c *Client) Do(ctx context.Context, r Request, handle func(Reply) error) er
 		HTTPClient:   &http.Client{Transport: x, CheckRedirect: refuseRedirect},
 		RetryWaitMin: 100 * time.Millisecond,
 		RetryWaitMax: longestBackoff,
-		RetryMax:     8,
+		RetryMax:     mostAttempts - 1,
 		CheckRetry:   x.shouldRetry,
 		Backoff:      backoff,
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
 	}
 	response, err := retrying.Do(request)
 	if err != nil {
-		return c.describe(err)
+		return x.secrets().hideIn(withoutURL(err))
 	}
 	_ = response.Body.Close() // exchange has already read it
-	reply := Reply{response.StatusCode, response.Header, x.body.Bytes()}
-	if !reply.OK() {
-		reply.Body = bytes.ReplaceAll(reply.Body, []byte(c.login.secret()), []byte(redacted))
-	}
-	return handle(reply)
+	return handle(Reply{response.StatusCode, response.Header, x.body.Bytes(), x.secrets()})
 }
 
-const redacted = "[secret]"
-
-// describe drops the request's long URL from err, and any secret that a server repeated.
-func (c *Client) describe(err error) error {
+// withoutURL drops the layer that net/http adds: it repeats the long URL, and hides a wrapped timeout.
+func withoutURL(err error) error {
 	if wrapped, ok := err.(*url.Error); ok { //nolint:errorlint // only the outermost layer is net/http's
-		err = wrapped.Err
-	}
-	if login, ok := errors.AsType[*LoginError](err); ok {
-		return &LoginError{strings.ReplaceAll(login.Detail, c.login.secret(), redacted), login.NextTry}
-	}
-	if status, ok := errors.AsType[*StatusError](err); ok {
-		status.Detail = strings.ReplaceAll(status.Detail, c.login.secret(), redacted)
+		return wrapped.Err
 	}
 	return err
 }

@@ -37,9 +37,23 @@ func StatusOf(err error) int {
 	return 0
 }
 
+// Suspect is what a refused login points at.
+type Suspect uint8
+
+// The suspects.
+const (
+	SuspectSecret Suspect = iota
+	SuspectClientID
+	SuspectScopes
+	SuspectTokenURL
+	// SuspectToken means that the endpoint refused a token that had just been issued.
+	SuspectToken
+)
+
 // LoginError means that the credentials were refused.
 type LoginError struct {
-	Detail string
+	Detail  string
+	Suspect Suspect
 	// NextTry is set once the endpoint is stopped.
 	NextTry time.Time
 }
@@ -65,7 +79,7 @@ func Untrusted(err error) bool {
 	return ok
 }
 
-// Excerpt makes a server's text fit one line of a message.
+// Excerpt makes text fit one line of a message. Unlike [Reply.Excerpt], it hides no secret.
 func Excerpt(text string) string {
 	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
 	if cut := mapping.CutBytes(text, 300); cut != text {

@@ -15,10 +15,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 )
 
-// maxReplyBytes is ten times the largest page of values that is asked for.
-const maxReplyBytes = 256 << 20
-
-var errReplyTooLarge = fmt.Errorf("the reply is larger than %d MB", maxReplyBytes>>20)
+var errReplyTooLarge = errors.New("the reply is too large")
 
 var (
 	buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
@@ -33,7 +30,11 @@ type exchange struct {
 	timeout  time.Duration
 	attempts int
 	body     *bytes.Buffer
+	// credential is what the last attempt sent in its Authorization header.
+	credential string
 }
+
+func (x *exchange) secrets() secrets { return secrets{x.client.login.secret(), x.credential} }
 
 func (x *exchange) free() {
 	if x.body != nil {
@@ -43,37 +44,33 @@ func (x *exchange) free() {
 
 func (x *exchange) RoundTrip(r *http.Request) (*http.Response, error) {
 	x.attempts++
-	release, err := x.client.limiter.acquire(r.Context(), x.cost)
+	ctx, limiter := r.Context(), x.client.limiter
+	release, err := limiter.occupy(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	report, err := x.client.lockout.enter(r.Context())
+	report, err := x.client.lockout.enter(ctx, func() error { return limiter.pace(ctx, x.cost) })
 	if err != nil {
 		return nil, err
 	}
 	response, err := x.sendLoggedIn(r)
 	refused, _ := errors.AsType[*LoginError](err)
-	report(verdict{accepted: err == nil && response.StatusCode < http.StatusInternalServerError, refused: refused})
+	// Only a success vouches for the login: a 429 or a 404 can come before it is checked.
+	report(verdict{accepted: err == nil && successful(response.StatusCode), refused: refused})
 	return response, err
 }
 
-func (x *exchange) sendLoggedIn(original *http.Request) (*http.Response, error) {
-	ctx, cancel := context.WithTimeout(original.Context(), x.timeout)
-	defer cancel()
-	for renewed := false; ; renewed = true {
-		r := original.Clone(ctx)
-		if err := x.client.login.authorize(r, x.client.base); err != nil {
-			return nil, err
-		}
+func (x *exchange) sendLoggedIn(r *http.Request) (*http.Response, error) {
+	for suspect := SuspectSecret; ; suspect = SuspectToken {
 		response, err := x.send(r)
 		if err != nil || response.StatusCode != http.StatusUnauthorized {
 			return response, err
 		}
-		if renewed || !x.client.login.renew(r) {
-			return nil, &LoginError{Detail: "401" + offeredSchemes(response.Header)}
+		if suspect == SuspectToken || !x.client.login.renew(x.credential) {
+			return nil, &LoginError{Detail: "401" + x.secrets().hide(offeredSchemes(response.Header)), Suspect: suspect}
 		}
-		if err := x.client.limiter.pace(ctx, x.cost); err != nil {
+		if err := x.client.limiter.pace(r.Context(), x.cost); err != nil {
 			return nil, err
 		}
 	}
@@ -91,7 +88,14 @@ func offeredSchemes(h http.Header) string {
 	return "; the server offers " + strings.Join(schemes, ", ")
 }
 
-func (x *exchange) send(r *http.Request) (*http.Response, error) {
+func (x *exchange) send(original *http.Request) (*http.Response, error) {
+	ctx, cancel := context.WithTimeout(original.Context(), x.timeout)
+	defer cancel()
+	r := original.Clone(ctx)
+	if err := x.client.login.authorize(r, x.client.base); err != nil {
+		return nil, err
+	}
+	_, x.credential, _ = strings.Cut(r.Header.Get("Authorization"), " ")
 	if r.GetBody != nil {
 		var err error
 		if r.Body, err = r.GetBody(); err != nil {
@@ -106,7 +110,8 @@ func (x *exchange) send(r *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	defer func(body io.Closer) { _ = body.Close() }(response.Body)
-	if err := x.read(response); err != nil {
+	// A refusal counts even if its body is cut, or it would be repeated as a network fault.
+	if err := x.read(response); err != nil && response.StatusCode != http.StatusUnauthorized {
 		return nil, fmt.Errorf("read the reply: %w", err)
 	}
 	response.Body, response.ContentLength = http.NoBody, 0
@@ -119,7 +124,7 @@ func (x *exchange) read(response *http.Response) error {
 	}
 	x.body.Reset()
 	var body io.Reader = response.Body
-	if response.Header.Get("Content-Encoding") == "gzip" {
+	if strings.EqualFold(response.Header.Get("Content-Encoding"), "gzip") {
 		unzip := unzips.Get().(*gzip.Reader)
 		defer unzips.Put(unzip)
 		if err := unzip.Reset(body); err != nil {
@@ -127,9 +132,9 @@ func (x *exchange) read(response *http.Response) error {
 		}
 		body = unzip
 	}
-	n, err := x.body.ReadFrom(io.LimitReader(body, maxReplyBytes+1))
-	if n > maxReplyBytes {
-		return errReplyTooLarge
+	n, err := x.body.ReadFrom(io.LimitReader(body, x.client.maxReply+1))
+	if n > x.client.maxReply {
+		return fmt.Errorf("%w: it exceeds %d MB", errReplyTooLarge, x.client.maxReply>>20)
 	}
 	return err
 }
@@ -140,20 +145,29 @@ func (x *exchange) shouldRetry(ctx context.Context, r *http.Response, err error)
 	if ctx.Err() != nil {
 		return false, ctx.Err()
 	}
-	if err != nil {
-		_, refused := errors.AsType[*LoginError](err)
-		network, ok := errors.AsType[net.Error](err)
-		final := refused || (ok && network.Timeout()) || Untrusted(err) || errors.Is(err, errReplyTooLarge)
-		return !final && x.attempts < 4, nil
+	if err == nil {
+		return x.attempts < attemptsFor(r.StatusCode), nil
 	}
-	switch r.StatusCode {
+	if token, ok := errors.AsType[*StatusError](err); ok {
+		return x.attempts < attemptsFor(token.Status), nil
+	}
+	_, refused := errors.AsType[*LoginError](err)
+	network, ok := errors.AsType[net.Error](withoutURL(err))
+	final := refused || (ok && network.Timeout()) || Untrusted(err) || errors.Is(err, errReplyTooLarge)
+	return !final && x.attempts < 4, nil
+}
+
+const mostAttempts = 9
+
+func attemptsFor(status int) int {
+	switch status {
 	case http.StatusTooManyRequests:
-		return true, nil
+		return mostAttempts
 	case http.StatusRequestTimeout, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		return x.attempts < 5, nil
+		return 5
 	case http.StatusInternalServerError:
-		return x.attempts < 3, nil
+		return 3
 	default:
-		return false, nil
+		return 1
 	}
 }

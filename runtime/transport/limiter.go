@@ -47,22 +47,24 @@ func (l *Limiter) currentSlots() chan struct{} {
 	return l.slots
 }
 
-// acquire waits until a request that counts as cost requests may start.
-func (l *Limiter) acquire(ctx context.Context, cost int) (release func(), err error) {
-	slots := l.currentSlots()
-	select {
-	case slots <- struct{}{}:
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	if err := l.pace(ctx, cost); err != nil {
+// occupy waits until one more request may be under way.
+func (l *Limiter) occupy(ctx context.Context) (release func(), err error) {
+	for {
+		slots := l.currentSlots()
+		select {
+		case slots <- struct{}{}:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+		if slots == l.currentSlots() {
+			return func() { <-slots }, nil
+		}
+		// The bounds changed during the wait.
 		<-slots
-		return nil, err
 	}
-	return func() { <-slots }, nil
 }
 
-// pace waits for the rate alone.
+// pace waits until the rate allows a request that counts as cost requests.
 func (l *Limiter) pace(ctx context.Context, cost int) error {
 	var wait time.Duration
 	for range cost {

@@ -34,34 +34,52 @@ type verdict struct {
 }
 
 // enter waits until a request may be sent. The caller reports its verdict once.
-func (l *lockout) enter(ctx context.Context) (report func(verdict), err error) {
+// pace runs last, or the requests that queued for a turn would leave in one burst.
+func (l *lockout) enter(ctx context.Context, pace func() error) (report func(verdict), err error) {
+	for {
+		alone, err := l.queue(ctx)
+		if err != nil {
+			return nil, err
+		}
+		report := func(v verdict) {
+			if l.record(v, alone); alone {
+				<-l.turn
+			}
+		}
+		if err := pace(); err != nil {
+			report(verdict{})
+			return nil, err
+		}
+		// The login may have been refused during the wait.
+		if accepted, _ := l.state(); accepted || alone {
+			return report, nil
+		}
+	}
+}
+
+// queue takes the turn, unless the login is accepted.
+func (l *lockout) queue(ctx context.Context) (alone bool, err error) {
 	if accepted, _ := l.state(); accepted {
-		return func(v verdict) { l.record(v, false) }, nil
+		return false, nil
 	}
 	select {
 	case l.turn <- struct{}{}:
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return false, ctx.Err()
 	}
-	switch accepted, stopped := l.state(); {
-	case accepted:
+	accepted, stopped := l.state()
+	if accepted || stopped != nil {
 		<-l.turn
-		return func(v verdict) { l.record(v, false) }, nil
-	case stopped != nil:
-		<-l.turn
-		return nil, stopped
+		return false, stopped
 	}
-	return func(v verdict) {
-		l.record(v, true)
-		<-l.turn
-	}, nil
+	return true, nil
 }
 
-func (l *lockout) state() (accepted bool, stopped *LoginError) {
+func (l *lockout) state() (accepted bool, stopped error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if time.Now().Before(l.nextProbe) {
-		stopped = &LoginError{Detail: l.last.Detail, NextTry: l.nextProbe}
+		stopped = &LoginError{Detail: l.last.Detail, Suspect: l.last.Suspect, NextTry: l.nextProbe}
 	}
 	return l.accepted, stopped
 }

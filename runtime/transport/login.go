@@ -18,8 +18,8 @@ import (
 // Login adds credentials to requests.
 type Login interface {
 	authorize(r *http.Request, base http.RoundTripper) error
-	// renew drops the credentials that r was refused with, and reports whether new ones could be had.
-	renew(r *http.Request) bool
+	// renew drops a credential that was refused, and reports whether a new one could be had.
+	renew(credential string) bool
 	secret() string
 }
 
@@ -32,8 +32,8 @@ func (b basic) authorize(r *http.Request, _ http.RoundTripper) error {
 	r.SetBasicAuth(b.Username, b.secret())
 	return nil
 }
-func (basic) renew(*http.Request) bool { return false }
-func (b basic) secret() string         { return api.Or(b.Password, "") }
+func (basic) renew(string) bool { return false }
+func (b basic) secret() string  { return api.Or(b.Password, "") }
 
 // OAuth logs in with the client credentials grant.
 func OAuth(settings api.OAuth, defaultScopes ...string) Login {
@@ -59,7 +59,7 @@ type oauth struct {
 
 	// turn guards the fields below. Unlike a mutex, waiting for it can be cancelled.
 	turn    chan struct{}
-	header  string
+	token   string
 	renewAt time.Time
 }
 
@@ -72,20 +72,20 @@ func (o *oauth) authorize(r *http.Request, base http.RoundTripper) error {
 	case <-r.Context().Done():
 		return r.Context().Err()
 	}
-	if o.header == "" || time.Now().After(o.renewAt) {
+	if o.token == "" || time.Now().After(o.renewAt) {
 		if err := o.fetch(r.Context(), base); err != nil {
 			return err
 		}
 	}
-	r.Header.Set("Authorization", o.header)
+	r.Header.Set("Authorization", "Bearer "+o.token)
 	return nil
 }
 
-func (o *oauth) renew(r *http.Request) bool {
+func (o *oauth) renew(credential string) bool {
 	o.turn <- struct{}{}
 	defer func() { <-o.turn }()
-	if o.header == r.Header.Get("Authorization") {
-		o.header = ""
+	if o.token == credential {
+		o.token = ""
 	}
 	return true
 }
@@ -94,26 +94,38 @@ func (o *oauth) fetch(ctx context.Context, base http.RoundTripper) error {
 	client := &http.Client{Transport: base, CheckRedirect: refuseRedirect, Timeout: 30 * time.Second}
 	token, err := o.config.Token(context.WithValue(ctx, oauth2.HTTPClient, client))
 	if err != nil {
-		return tokenError(err)
+		return o.describe(err)
 	}
 	lifetime := time.Hour
 	if !token.Expiry.IsZero() {
 		lifetime = time.Until(token.Expiry)
 	}
-	o.header, o.renewAt = "Bearer "+token.AccessToken, time.Now().Add(lifetime/10*9)
+	o.token, o.renewAt = token.AccessToken, time.Now().Add(lifetime/10*9)
 	return nil
 }
 
-// tokenError keeps only the status and the OAuth error, since a reply may repeat the request.
-func tokenError(err error) error {
+// suspects is keyed by OAuth error code. Any other code points at the secret.
+var suspects = map[string]Suspect{
+	"unauthorized_client":    SuspectClientID,
+	"invalid_scope":          SuspectScopes,
+	"invalid_resource":       SuspectScopes,
+	"invalid_request":        SuspectTokenURL, // Entra ID's answer to an unknown tenant
+	"unsupported_grant_type": SuspectTokenURL,
+	"":                       SuspectTokenURL, // a 401 from something that does not speak OAuth
+}
+
+// describe keeps only the status and the OAuth error, since a reply may repeat the request.
+func (o *oauth) describe(err error) error {
 	reply, ok := errors.AsType[*oauth2.RetrieveError](err)
 	if !ok {
 		return &TokenError{err}
 	}
 	status := reply.Response.StatusCode
-	detail := strings.TrimSpace(reply.ErrorCode + " " + reply.ErrorDescription)
-	if status == http.StatusUnauthorized || (status < 500 && status != http.StatusTooManyRequests && reply.ErrorCode != "") {
-		return &LoginError{Detail: fmt.Sprintf("the token endpoint answered %d %s", status, detail)}
+	failure := Reply{Status: status, Header: reply.Response.Header, secrets: secrets{o.secret()}}.
+		Err(strings.TrimSpace(reply.ErrorCode + " " + reply.ErrorDescription))
+	if status == http.StatusUnauthorized || (attemptsFor(status) == 1 && reply.ErrorCode != "") {
+		detail := fmt.Sprintf("the token endpoint answered %d %s", status, failure.Detail)
+		return &LoginError{Detail: detail, Suspect: suspects[reply.ErrorCode]}
 	}
-	return &TokenError{&StatusError{Status: status, Detail: detail}}
+	return &TokenError{failure}
 }
