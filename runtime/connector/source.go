@@ -28,15 +28,15 @@ type Catalog interface {
 	// ByName and ByID leave out exactly the tags that do not exist.
 	ByName(ctx context.Context, archive series.Archive, names []string) ([]series.Tag, error)
 	ByID(ctx context.Context, archive series.Archive, ids []series.TagID) ([]series.Tag, error)
-	// Attribute reads one point attribute of each tag that exists, as text.
+	// Attribute reads one point attribute of each tag that exists and has it, as text. A flag is 0 or 1.
 	Attribute(ctx context.Context, ids []series.TagID, name string) (map[series.TagID]string, error)
 	// DigitalSets returns the states of the named sets, by folded name.
 	DigitalSets(ctx context.Context, archive series.Archive, names []string) (map[string][]series.DigitalState, error)
 }
 
 // History reads a source's events. Both reads append the events to buffer, and
-// return one page for each point, in order. An error concerns the whole
-// endpoint; one that concerns a single point is in its page.
+// return one page for each point, in order. A call names each point at most once.
+// An error concerns the whole endpoint; one that concerns a single point is in its page.
 type History interface {
 	Capacity() Capacity
 	// Read returns the oldest events in window, at most limit for each point.
@@ -63,7 +63,8 @@ type Point struct {
 type Page struct {
 	Events series.Column
 	// Through says that Events holds every event from the window's start up to,
-	// not including, this time. It is before the window's end if the page was cut.
+	// not including, this time. It is before the window's end if the page was cut,
+	// and is the window's start if one instant fills the page: only a higher limit gets past that.
 	Through series.Time
 	Err     error
 }

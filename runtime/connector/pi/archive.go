@@ -18,7 +18,8 @@ import (
 )
 
 type dataServer struct {
-	ID         uuid.UUID
+	// ID is text, so that another server which lacks one does not spoil the list.
+	ID         string
 	Name       string
 	ServerTime string
 }
@@ -56,12 +57,13 @@ func (s *Source) identify(ctx context.Context, r transport.Request) (series.Arch
 			"PI Web API knows no Data Archive named %q. Use one of those it lists: [%s]", s.archive, transport.Excerpt(strings.Join(names, ", ")))
 	}
 	server := reply.Items[i]
-	if server.ID == uuid.Nil {
+	guid, err := uuid.Parse(server.ID)
+	if err != nil || guid == uuid.Nil {
 		return series.Archive{}, connector.Blame(api.Path{"data_archive"},
 			"PI Web API lists %q without its id, so it has never reached that archive. Check the connection between the two", server.Name)
 	}
 	now, err := s.clock(ctx, server)
-	return series.Archive{GUID: server.ID.String(), Name: server.Name, Now: now}, err
+	return series.Archive{GUID: guid.String(), Name: server.Name, Now: now}, err
 }
 
 // clock falls back on the web server's time, as the archive's is missing until it is connected.
@@ -70,7 +72,9 @@ func (s *Source) clock(ctx context.Context, server dataServer) (series.Time, err
 		return series.TimeOf(now), nil
 	}
 	var status struct{ ServerTime time.Time }
-	if err := s.get(ctx, "system/status", &status); err != nil {
+	r := s.request(http.MethodGet, "system/status")
+	r.Timeout = connector.ConnectTimeout
+	if err := s.call(ctx, r, &status); err != nil {
 		return 0, fmt.Errorf("read the server's time: %w", err)
 	}
 	if status.ServerTime.Unix() <= 0 {

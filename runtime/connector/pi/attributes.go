@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strconv"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
@@ -24,10 +25,16 @@ func (s *Source) Attribute(ctx context.Context, ids []series.TagID, name string)
 		if reply == nil {
 			continue
 		}
-		if reply.Value == nil {
-			return nil, fmt.Errorf("%w: the attribute %s has no Value", errMalformed, name)
+		switch value := reply.Value.(type) {
+		case string:
+			values[ids[i]] = value
+		case float64:
+			values[ids[i]] = strconv.FormatFloat(value, 'f', -1, 64)
+		case bool:
+			values[ids[i]] = map[bool]string{false: "0", true: "1"}[value]
+		default:
+			return nil, fmt.Errorf("%w: the attribute %s has no plain Value", errMalformed, name)
 		}
-		values[ids[i]] = fmt.Sprint(reply.Value)
 	}
 	return values, nil
 }
@@ -38,7 +45,7 @@ func (s *Source) DigitalSets(ctx context.Context, archive series.Archive, names 
 		WebID, Name string
 		Value       int
 	}
-	sets, err := getList[named](ctx, s, "dataservers/"+serverWebID(archive)+"/enumerationsets?"+selecting("Items.WebId", "Items.Name"))
+	sets, err := getList[named](ctx, s, "dataservers/"+serverWebID(archive.GUID)+"/enumerationsets?"+selecting("Items.WebId", "Items.Name"))
 	if err != nil {
 		return nil, fmt.Errorf("list the digital sets: %w", err)
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
-	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
@@ -25,13 +24,6 @@ type subReply struct {
 	Content json.RawMessage
 }
 
-func (r subReply) decode(out any) error {
-	if r.Status == 0 {
-		return fmt.Errorf("%w: a batch left out one of its replies", errMalformed)
-	}
-	return decodeReply(transport.Reply{Status: r.Status, Body: r.Content}, out)
-}
-
 // getEach GETs many routes in batches. A result is nil where the object does not exist.
 func getEach[T any](ctx context.Context, s *Source, routes []string) ([]*T, error) {
 	limiter := s.http.Limiter()
@@ -44,7 +36,7 @@ func getEach[T any](ctx context.Context, s *Source, routes []string) ([]*T, erro
 			results := make([]*T, len(routes))
 			for i, reply := range replies {
 				result := new(T)
-				if err := reply.decode(result); err == nil {
+				if err := decodeReply(reply, result); err == nil {
 					results[i] = result
 				} else if !errors.Is(err, errAbsent) {
 					return nil, err
@@ -55,8 +47,8 @@ func getEach[T any](ctx context.Context, s *Source, routes []string) ([]*T, erro
 }
 
 // batch repeats the sub-requests that were throttled, or met a passing fault, inside its 207.
-func (s *Source) batch(ctx context.Context, routes []string) ([]subReply, error) {
-	replies := make([]subReply, len(routes))
+func (s *Source) batch(ctx context.Context, routes []string) ([]transport.Reply, error) {
+	replies := make([]transport.Reply, len(routes))
 	pending := make(map[string]subRequest, len(routes))
 	for i, route := range routes {
 		pending[strconv.Itoa(i)] = subRequest{http.MethodGet, s.root + route}
@@ -66,21 +58,31 @@ func (s *Source) batch(ctx context.Context, routes []string) ([]subReply, error)
 		r.Header.Set("Content-Type", "application/json")
 		r.Body, _ = json.Marshal(pending) // strings always encode
 		r.Cost = len(pending) + 1
-		var got map[string]subReply
-		if err := s.call(ctx, r, &got); err != nil {
-			return nil, err
-		}
-		for key := range pending {
-			i, _ := strconv.Atoi(key)
-			replies[i] = got[key]
-			if status := replies[i].Status; status != http.StatusTooManyRequests && status <= http.StatusInternalServerError {
-				delete(pending, key)
+		err := s.http.Do(ctx, r, func(reply transport.Reply) error {
+			var got map[string]subReply
+			if err := decodeReply(reply, &got); err != nil {
+				return err
 			}
+			for key := range pending {
+				part := got[key]
+				if part.Status == 0 {
+					return fmt.Errorf("%w: a batch left out one of its replies", errMalformed)
+				}
+				i, _ := strconv.Atoi(key)
+				replies[i] = reply.Part(part.Status, part.Content)
+				if part.Status != http.StatusTooManyRequests && part.Status <= http.StatusInternalServerError {
+					delete(pending, key)
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
 		}
 		if len(pending) == 0 || attempt == batchAttempts-1 {
 			return replies, nil
 		}
-		if err := transport.Sleep(ctx, 200*time.Millisecond<<attempt); err != nil {
+		if err := transport.Sleep(ctx, s.batchWait<<attempt); err != nil {
 			return nil, err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
@@ -21,9 +22,14 @@ type Source struct {
 	root    string
 	archive string
 
-	// maxValues shrinks when the server turns out to have a lower cap.
-	maxValues atomic.Int64
+	// batchWait is the first pause before a batch's throttled parts are sent again.
+	batchWait time.Duration
+
+	// What reads have shown of the server.
+	allowance allowance
 	cutKeeps  atomic.Int32
+	// countsPerStream is set once a reply has shown that maxCount does not bound a whole set.
+	countsPerStream atomic.Bool
 }
 
 var _ connector.Source = (*Source)(nil)
@@ -34,9 +40,10 @@ func New(settings api.PI, limiter *transport.Limiter) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Source{http: client, root: strings.TrimRight(settings.URL, "/") + "/", archive: strings.TrimSpace(settings.DataArchive)}
-	s.maxValues.Store(valuesPerRead)
-	return s, nil
+	return &Source{
+		http: client, root: strings.TrimRight(settings.URL, "/") + "/", archive: strings.TrimSpace(settings.DataArchive),
+		batchWait: 200 * time.Millisecond,
+	}, nil
 }
 
 func (s *Source) request(method, route string) transport.Request {
@@ -64,11 +71,15 @@ func decodeReply(reply transport.Reply, out any) error {
 		return replyError(reply)
 	}
 	var late struct{ WebException *webException }
-	if err := errors.Join(json.Unmarshal(reply.Body, out), json.Unmarshal(reply.Body, &late)); err != nil {
-		return fmt.Errorf("%w: %s", errMalformed, transport.Excerpt(strings.SplitN(err.Error(), "\n", 2)[0]))
-	}
+	err := json.Unmarshal(reply.Body, &late)
 	if late.WebException != nil {
-		return late.WebException.err()
+		return late.WebException.err(reply)
+	}
+	if err == nil {
+		err = json.Unmarshal(reply.Body, out)
+	}
+	if err != nil {
+		return fmt.Errorf("%w: %s", errMalformed, reply.Excerpt(err.Error()))
 	}
 	return nil
 }
@@ -79,8 +90,12 @@ type webException struct {
 	Errors     []string
 }
 
-func (e *webException) err() error {
-	return &transport.StatusError{Status: max(e.StatusCode, http.StatusBadRequest), Detail: strings.Join(e.Errors, " ")}
+func (e *webException) err(in transport.Reply) error {
+	status := e.StatusCode
+	if status < http.StatusBadRequest {
+		status = http.StatusInternalServerError
+	}
+	return in.Part(status, nil).Err(strings.Join(e.Errors, " "))
 }
 
 // errAbsent marks the server's word that an object does not exist.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"strconv"
 	"strings"
@@ -18,17 +19,19 @@ import (
 
 // eventDecoder appends the events of a reply to a column.
 type eventDecoder struct {
+	reply  transport.Reply
 	buffer *series.Column
 	// names holds one copy of each state name.
 	names map[string]string
 }
 
 // decodeStreamSet returns the streams of a reply by pointKey.
-func decodeStreamSet(body []byte, buffer *series.Column) (map[string]connector.Page, error) {
-	e := eventDecoder{buffer: buffer, names: map[string]string{}}
+func decodeStreamSet(reply transport.Reply, buffer *series.Column) (map[string]connector.Page, error) {
+	e := eventDecoder{reply: reply, buffer: buffer, names: map[string]string{}}
 	var streams map[string]connector.Page
 	var late *webException
-	err := jx.DecodeBytes(body).ObjBytes(func(d *jx.Decoder, key []byte) error {
+	body := jx.DecodeBytes(reply.Body)
+	err := body.ObjBytes(func(d *jx.Decoder, key []byte) error {
 		switch string(key) {
 		case "Items":
 			streams = map[string]connector.Page{}
@@ -45,9 +48,11 @@ func decodeStreamSet(body []byte, buffer *series.Column) (map[string]connector.P
 	})
 	switch {
 	case late != nil:
-		return nil, late.err()
+		return nil, late.err(reply)
 	case err != nil:
-		return nil, fmt.Errorf("%w: %s", errMalformed, transport.Excerpt(err.Error()))
+		return nil, fmt.Errorf("%w: %s", errMalformed, reply.Excerpt(err.Error()))
+	case !errors.Is(body.Skip(), io.EOF):
+		return nil, fmt.Errorf("%w: something follows its end", errMalformed)
 	case streams == nil:
 		return nil, fmt.Errorf("%w: it has no Items", errMalformed)
 	}
@@ -75,7 +80,7 @@ func (e *eventDecoder) stream(d *jx.Decoder) (webID string, page connector.Page,
 			}
 			err = d.Arr(func(d *jx.Decoder) error { return e.event(d, &page.Err) })
 		case "Errors", "Exception", "WebException":
-			err = failure(d, &page.Err)
+			err = e.failure(d, &page.Err)
 		default:
 			err = d.Skip()
 		}
@@ -91,13 +96,13 @@ func (e *eventDecoder) stream(d *jx.Decoder) (webID string, page connector.Page,
 }
 
 // failure records a field that reports errors, in whichever shape, unless it is empty.
-func failure(d *jx.Decoder, failed *error) error {
+func (e *eventDecoder) failure(d *jx.Decoder, failed *error) error {
 	var report any
 	if err := unmarshal(d, &report); err != nil {
 		return err
 	}
-	if list, isList := report.([]any); report != nil && (!isList || len(list) > 0) {
-		*failed = errors.New("the server could not read it: " + transport.Excerpt(strings.Join(messages(report), " ")))
+	if list, isList := report.([]any); *failed == nil && report != nil && (!isList || len(list) > 0) {
+		*failed = errors.New("the server could not read it: " + e.reply.Excerpt(strings.Join(messages(report), " ")))
 	}
 	return nil
 }
@@ -118,26 +123,28 @@ func messages(report any) (texts []string) {
 
 func (e *eventDecoder) event(d *jx.Decoder, failed *error) error {
 	v := series.Value{Time: series.MinTime, Kind: series.Empty}
+	valued := false
 	err := d.ObjBytes(func(d *jx.Decoder, key []byte) error {
 		switch string(key) {
 		case "Timestamp":
 			return timestamp(d, &v)
 		case "Value":
+			valued = true
 			return e.content(d, &v)
 		case "Good":
-			return flag(d, &v, false, series.Bad)
+			return qualityFlag(d, &v, false, series.Bad)
 		case "Questionable":
-			return flag(d, &v, true, series.Questionable)
+			return qualityFlag(d, &v, true, series.Questionable)
 		case "Substituted":
-			return flag(d, &v, true, series.Substituted)
+			return qualityFlag(d, &v, true, series.Substituted)
 		case "Errors", "WebException":
-			return failure(d, failed)
+			return e.failure(d, failed)
 		default:
 			return d.Skip()
 		}
 	})
-	if err == nil && *failed == nil && v.Time == series.MinTime {
-		*failed = fmt.Errorf("%w: an event has no time", errMalformed)
+	if err == nil && *failed == nil && (v.Time == series.MinTime || !valued) {
+		*failed = fmt.Errorf("%w: an event lacks its time or value", errMalformed)
 	}
 	if v.Kind == series.SystemState || v.Kind == series.Empty {
 		v.Quality |= series.Bad
@@ -160,7 +167,7 @@ func timestamp(d *jx.Decoder, v *series.Value) error {
 	return err
 }
 
-func flag(d *jx.Decoder, v *series.Value, when bool, quality series.Quality) error {
+func qualityFlag(d *jx.Decoder, v *series.Value, when bool, quality series.Quality) error {
 	set, err := d.Bool()
 	if set == when {
 		v.Quality |= quality

@@ -15,19 +15,10 @@ import (
 )
 
 const (
-	// valuesPerRead stays under the default cap of 150,000, and keeps a reply near 10 MB.
-	valuesPerRead = 100_000
 	pointsPerRead = maxListBytes / (len("&webId=") + pointWebIDLength)
 	// tick is the resolution of times in requests and replies.
 	tick       = 100 * time.Nanosecond
 	timeLayout = "2006-01-02T15:04:05.9999999Z"
-)
-
-// Which end of the window a reply keeps when maxCount cuts it. No source says, so it is tested.
-const (
-	keepsUnknown int32 = iota
-	keepsStart
-	keepsEnd
 )
 
 var eventFields = selecting("Items.WebId", "Items.Errors", "Items.Exception", "Items.Items.Timestamp", "Items.Items.Value",
@@ -35,40 +26,53 @@ var eventFields = selecting("Items.WebId", "Items.Errors", "Items.Exception", "I
 
 // Capacity implements connector.History.
 func (s *Source) Capacity() connector.Capacity {
-	values := int(s.maxValues.Load())
+	values := s.allowance.values()
 	return connector.Capacity{Points: max(1, min(pointsPerRead, values/4)), Values: values, Requests: s.http.Limiter().Concurrency()}
 }
 
 // Newest implements connector.History.
 func (s *Source) Newest(ctx context.Context, points []connector.Point, buffer *series.Column) ([]connector.Page, error) {
+	if len(points) == 0 {
+		return nil, nil
+	}
 	pages, err := s.readSet(ctx, "streamsets/end?", points, buffer)
 	if err != nil {
-		return isolate(points, err, func(half []connector.Point) ([]connector.Page, error) { return s.Newest(ctx, half, buffer) })
+		return s.isolate(ctx, points, err, func(half []connector.Point) ([]connector.Page, error) { return s.Newest(ctx, half, buffer) })
+	}
+	for i := range pages {
+		// A point without events answers with a No Data at the start of time, which is not one.
+		pages[i].Events = pages[i].Events.Within(series.Range{From: 1, To: series.MaxTime})
 	}
 	return pages, nil
 }
 
 // Read implements connector.History.
 func (s *Source) Read(ctx context.Context, points []connector.Point, window series.Range, limit int, buffer *series.Column) ([]connector.Page, error) {
+	if len(points) == 0 {
+		return nil, nil
+	}
 	again := func(points []connector.Point) ([]connector.Page, error) {
 		return s.Read(ctx, points, window, limit, buffer)
 	}
 	// A page of one event could never show where its instant ends.
-	limit = max(2, min(limit, int(s.maxValues.Load())/len(points)))
+	limit = max(2, min(limit, s.allowance.values()/len(points)))
 	backwards, before := s.cutKeeps.Load() == keepsEnd, buffer.Len()
 	pages, err := s.readRecorded(ctx, points, window, limit, backwards, buffer)
 	if err != nil {
 		if s.lowerCap(ctx, err, points, window, limit) {
 			return again(points)
 		}
-		return isolate(points, err, again)
+		return s.isolate(ctx, points, err, again)
 	}
 	usable := 0
 	for i := range pages {
 		usable += pages[i].Events.Len()
 	}
+	if usable > limit {
+		s.countsPerStream.Store(true)
+	}
 	// If maxCount bounds the whole reply, with or without its failed values, any stream may be cut or left out.
-	if received := buffer.Len() - before; usable <= limit && limit <= received && len(points) > 1 {
+	if !s.countsPerStream.Load() && buffer.Len()-before >= limit && len(points) > 1 {
 		return connector.InHalves(points, again)
 	}
 	for i := range pages {
@@ -77,14 +81,17 @@ func (s *Source) Read(ctx context.Context, points []connector.Point, window seri
 		if n := page.Events.Len(); n >= limit && page.Err == nil {
 			// The last instant may hold more events than fitted.
 			page.Through = max(window.From, min(window.To, page.Events.Time(n-1)))
-			if !backwards && s.cutKeeps.Load() != keepsStart {
+			if s.cutKeeps.Load() == keepsUnknown {
 				if err := s.learnCut(ctx, points[i], window, &page.Events); err != nil {
 					return nil, err
 				}
-				if s.cutKeeps.Load() != keepsStart {
-					page.Through = window.From
-				}
 			}
+			if !backwards && s.cutKeeps.Load() != keepsStart {
+				page.Through = window.From
+			}
+		}
+		if page.Err != nil {
+			page.Through = window.From
 		}
 		page.Events = page.Events.Within(series.Range{From: window.From, To: page.Through})
 	}
@@ -116,27 +123,6 @@ func (s *Source) readRecorded(ctx context.Context, points []connector.Point, win
 	return pages, err
 }
 
-// learnCut asks for one event of a window whose page was cut, to see which end the server keeps.
-func (s *Source) learnCut(ctx context.Context, p connector.Point, window series.Range, cut *series.Column) error {
-	first, last := cut.Time(0), cut.Time(cut.Len()-1)
-	if first == last || s.cutKeeps.Load() != keepsUnknown {
-		return nil
-	}
-	pages, err := s.readRecorded(ctx, []connector.Point{p}, window, 1, false, new(series.Column))
-	if err != nil {
-		return err
-	}
-	switch kept := &pages[0].Events; {
-	case kept.Len() == 1 && kept.Time(0) == first:
-		s.cutKeeps.Store(keepsStart)
-	case kept.Len() == 1 && kept.Time(0) == last:
-		s.cutKeeps.Store(keepsEnd)
-	default:
-		return errors.New("the archive gave two different answers for one range")
-	}
-	return nil
-}
-
 // lowerCap halves the size of reads if a read failed for its size, which shows
 // in the smallest read of the same points succeeding. Error texts are not reliable.
 func (s *Source) lowerCap(ctx context.Context, cause error, points []connector.Point, window series.Range, limit int) bool {
@@ -149,26 +135,28 @@ func (s *Source) lowerCap(ctx context.Context, cause error, points []connector.P
 	if _, err := s.readRecorded(ctx, points, window, 1, false, new(series.Column)); err != nil {
 		return false
 	}
-	if lower := int64(limit * len(points) / 2); lower < s.maxValues.Load() {
-		s.maxValues.Store(lower)
-	}
+	s.allowance.lower(limit * len(points) / 2)
 	return true
 }
 
 // isolate finds the points that a failure may be due to, since one deleted or
 // forbidden point can fail a whole set.
-func isolate(points []connector.Point, cause error, read func([]connector.Point) ([]connector.Page, error)) ([]connector.Page, error) {
+func (s *Source) isolate(ctx context.Context, points []connector.Point, cause error, read func([]connector.Point) ([]connector.Page, error)) ([]connector.Page, error) {
 	status := transport.StatusOf(cause)
 	particular := tooLarge(cause) || errors.Is(cause, errAbsent) ||
 		status == http.StatusForbidden || status == http.StatusConflict || status == http.StatusInternalServerError
-	switch {
-	case !particular:
+	if !particular {
 		return nil, cause
-	case len(points) == 1:
-		return []connector.Page{{Err: cause}}, nil
-	default:
+	}
+	if len(points) > 1 {
 		return connector.InHalves(points, read)
 	}
+	// If the archive answers nothing else either, trying every point would only add to its trouble.
+	guid, _, _ := points[0].ID.Parts()
+	if _, err := getList[point](ctx, s, "dataservers/"+serverWebID(guid)+"/points?maxCount=1&"+selecting("Items.Id")); err != nil {
+		return nil, err
+	}
+	return []connector.Page{{Err: cause}}, nil
 }
 
 // readSet makes one streamsets call. Its reply lists the streams in any order.
@@ -186,7 +174,7 @@ func (s *Source) readSet(ctx context.Context, route string, points []connector.P
 		if !reply.OK() {
 			return replyError(reply)
 		}
-		streams, err = decodeStreamSet(reply.Body, buffer)
+		streams, err = decodeStreamSet(reply, buffer)
 		return err
 	})
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
@@ -72,7 +73,7 @@ func (s *Source) Search(ctx context.Context, archive series.Archive, mask series
 // search reads pages in ever wider waves, since no reply tells how many there are.
 func (s *Source) search(ctx context.Context, archive series.Archive, mask series.Mask, size int) ([]series.Tag, error) {
 	route := fmt.Sprintf("dataservers/%s/points?nameFilter=%s&maxCount=%d&%s",
-		serverWebID(archive), url.QueryEscape(mask.Wide()), size, selecting(pointFields("Items.")))
+		serverWebID(archive.GUID), url.QueryEscape(mask.Wide()), size, selecting(pointFields("Items.")))
 	var tags []series.Tag
 	seen := map[series.TagID]bool{}
 	for next, width := 0, 1; ; width = min(2*width, s.http.Limiter().Concurrency()) {
@@ -121,11 +122,19 @@ func (r reference) route() string {
 
 // ByName implements connector.Catalog.
 func (s *Source) ByName(ctx context.Context, archive series.Archive, names []string) ([]series.Tag, error) {
-	references := make([]reference, len(names))
-	for i, name := range names {
-		references[i] = reference{"path", `\\` + archive.Name + `\` + name}
+	var references []reference
+	for _, name := range names {
+		if legalName(name) {
+			references = append(references, reference{"path", `\\` + archive.Name + `\` + name})
+		}
 	}
 	return s.lookUp(ctx, archive, references)
+}
+
+// legalName is false for text that no tag can be named. In a path it would be
+// refused, which fails the whole look-up, or be read as syntax and find another object.
+func legalName(name string) bool {
+	return name != "" && !strings.ContainsAny(name, "*?;{}[]|\\`'\"") && !strings.ContainsFunc(name, unicode.IsControl)
 }
 
 // ByID implements connector.Catalog.
@@ -194,7 +203,8 @@ func (s *Source) lookUpGroup(ctx context.Context, references []reference) ([]*po
 	if tooLarge(err) && len(references) > 1 {
 		return connector.InHalves(references, func(half []reference) ([]*point, error) { return s.lookUpGroup(ctx, half) })
 	}
-	if err != nil {
+	// A path that is too long for a URL counts as not found here, and so is asked for in a batch.
+	if err != nil && !tooLarge(err) {
 		return nil, err
 	}
 	found := make(map[string]*point, len(items))

@@ -22,7 +22,7 @@ const (
 
 var webEncoding = base64.RawURLEncoding
 
-func serverWebID(a series.Archive) string { return serverPrefix + encodeGUID(a.GUID) }
+func serverWebID(guid string) string { return serverPrefix + encodeGUID(guid) }
 
 func pointWebID(id series.TagID) string {
 	guid, point, _ := id.Parts()
