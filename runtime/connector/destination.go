@@ -18,6 +18,7 @@ type Destination interface {
 	Definitions
 	Sink
 	// Read returns a page of a tag's oldest events in window, in the form that Fit gives.
+	// The window holds whole slots of the Grid.
 	Read(ctx context.Context, target Target, window series.Range) (Page, error)
 }
 
@@ -59,6 +60,7 @@ type Sink interface {
 	// Outcome has an error. After any error part may have landed, so repeating it must be harmless.
 	Write(ctx context.Context, items []Item) ([]Outcome, error)
 	// Withdraw removes the slots that hold the items' events. Repeating it is harmless.
+	// It may take seconds to act, and then also remove what was written to those slots meanwhile.
 	Withdraw(ctx context.Context, items []Item) ([]Outcome, error)
 }
 

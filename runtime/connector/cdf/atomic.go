@@ -17,7 +17,7 @@ func sendAll[T any](all []T, referenceOf func(T) reference, send func([]T) ([]st
 		positions[i] = i
 	}
 	// A refusal may name only some of the offenders, hence the loop.
-	for len(pending) > 0 {
+	for resent := false; len(pending) > 0; resent = true {
 		ids, err := send(pending)
 		if err == nil {
 			for i, id := range ids {
@@ -33,7 +33,8 @@ func sendAll[T any](all []T, referenceOf func(T) reference, send func([]T) ([]st
 				rest, restPositions = append(rest, item), append(restPositions, positions[i])
 			}
 		}
-		if len(rest) == len(pending) {
+		// If offenders are named one at a time, halving keeps the whole request from being resent for each.
+		if len(rest) == len(pending) || (resent && len(rest) > 1) {
 			results, err := isolate(pending, err, func(half []T) ([]connector.Outcome, error) { return sendAll(half, referenceOf, send) })
 			for i, result := range results {
 				outcomes[positions[i]] = result
@@ -63,16 +64,23 @@ func offenders(err error) map[reference]error {
 
 // isolate halves a request that was refused for its content or size, down to the items at fault.
 func isolate[T any](all []T, cause error, send func([]T) ([]connector.Outcome, error)) ([]connector.Outcome, error) {
-	switch transport.StatusOf(cause) {
-	case http.StatusBadRequest, http.StatusConflict, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
-		if len(all) > 1 {
-			return connector.InHalves(all, send)
-		}
-		if r, ok := errors.AsType[*refusal](cause); ok && len(r.duplicated) > 0 {
-			cause = connector.ErrExists
-		}
-		return []connector.Outcome{{Err: cause}}, nil
-	default:
+	r, fromCDF := errors.AsType[*refusal](cause)
+	switch {
+	case !divisible(cause) && (!fromCDF || (r.Status != http.StatusBadRequest && r.Status != http.StatusConflict)):
 		return nil, cause
+	case len(all) > 1:
+		return connector.InHalves(all, send)
+	// The refusal may spell the item otherwise than it was sent.
+	case fromCDF && len(r.duplicated) > 0:
+		cause = connector.ErrExists
+	case fromCDF && len(r.missing) > 0:
+		cause = connector.ErrGone
 	}
+	return []connector.Outcome{{Err: cause}}, nil
+}
+
+// divisible reports whether a request was refused for its size, or for naming one series twice.
+func divisible(err error) bool {
+	status := transport.StatusOf(err)
+	return status == http.StatusRequestEntityTooLarge || status == http.StatusUnprocessableEntity
 }

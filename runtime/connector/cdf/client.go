@@ -9,8 +9,10 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/klauspost/compress/gzip"
 
@@ -31,6 +33,8 @@ type Destination struct {
 	http    *transport.Client
 	cluster string
 	project string
+	// refusesGzip is set once the server, or a proxy before it, has refused a compressed body.
+	refusesGzip atomic.Bool
 }
 
 var _ connector.Destination = (*Destination)(nil)
@@ -61,22 +65,11 @@ var zips = sync.Pool{New: func() any {
 	return w
 }}
 
-// post returns a request to the project. It keeps no reference to a body that it compresses.
+// post returns a request to the project.
 func (d *Destination) post(path, contentType string, body []byte) transport.Request {
 	r := d.request(http.MethodPost, "/projects/"+url.PathEscape(d.project)+path)
 	r.Header.Set("Content-Type", contentType)
-	if len(body) < compressFrom {
-		r.Body = bytes.Clone(body)
-		return r
-	}
-	packed := bytes.NewBuffer(make([]byte, 0, len(body)/2))
-	zip := zips.Get().(*gzip.Writer)
-	defer zips.Put(zip)
-	zip.Reset(packed)
-	_, _ = zip.Write(body) // writing to memory cannot fail
-	_ = zip.Close()
-	r.Header.Set("Content-Encoding", "gzip")
-	r.Body = packed.Bytes()
+	r.Body = body
 	return r
 }
 
@@ -88,17 +81,67 @@ func (d *Destination) postJSON(path string, body any) transport.Request {
 // errMalformed marks a success whose body is not what CDF sends.
 var errMalformed = errors.New("the reply is not in CDF's form")
 
-// call decodes a successful reply into out.
-func (d *Destination) call(ctx context.Context, r transport.Request, out any) error {
-	return d.http.Do(ctx, r, func(reply transport.Reply) error {
+// do hands a successful reply to handle. It sends a copy of the body, as
+// net/http can go on reading one after an early reply.
+func (d *Destination) do(ctx context.Context, r transport.Request, handle func(transport.Reply) error) error {
+	checked := func(reply transport.Reply) error {
 		if !reply.OK() {
 			return replyError(reply)
 		}
+		return handle(reply)
+	}
+	if len(r.Body) >= compressFrom && !d.refusesGzip.Load() {
+		if err := d.http.Do(ctx, compressed(r), checked); transport.StatusOf(err) != http.StatusUnsupportedMediaType {
+			return err
+		}
+		d.refusesGzip.Store(true)
+	}
+	r.Body = bytes.Clone(r.Body)
+	return d.http.Do(ctx, r, checked)
+}
+
+func compressed(r transport.Request) transport.Request {
+	packed := bytes.NewBuffer(make([]byte, 0, len(r.Body)/2))
+	zip := zips.Get().(*gzip.Writer)
+	defer zips.Put(zip)
+	zip.Reset(packed)
+	_, _ = zip.Write(r.Body) // writing to memory cannot fail
+	_ = zip.Close()
+	r.Header, r.Body = r.Header.Clone(), packed.Bytes()
+	r.Header.Set("Content-Encoding", "gzip")
+	return r
+}
+
+// call decodes a successful reply into out.
+func (d *Destination) call(ctx context.Context, r transport.Request, out any) error {
+	return d.do(ctx, r, func(reply transport.Reply) error {
 		if err := json.Unmarshal(reply.Body, out); err != nil {
-			return fmt.Errorf("%w: %s", errMalformed, transport.Excerpt(err.Error()))
+			return fmt.Errorf("%w: %s", errMalformed, reply.Excerpt(err.Error()))
 		}
 		return nil
 	})
+}
+
+// command makes a call that CDF answers with {}. A proxy's 200 with anything else must not pass for delivery.
+func (d *Destination) command(ctx context.Context, r transport.Request) error {
+	var reply map[string]json.RawMessage
+	err := d.call(ctx, r, &reply)
+	if err == nil && (reply == nil || len(reply) > 0) {
+		return fmt.Errorf("%w: it is not the empty object that confirms a write", errMalformed)
+	}
+	return err
+}
+
+// list makes a call that CDF answers with time series.
+func (d *Destination) list(ctx context.Context, r transport.Request) ([]timeSeries, error) {
+	var reply items[timeSeries]
+	if err := d.call(ctx, r, &reply); err != nil {
+		return nil, err
+	}
+	if reply.Items == nil || slices.ContainsFunc(reply.Items, func(t timeSeries) bool { return t.ID == 0 }) {
+		return nil, fmt.Errorf("%w: it lacks the time series or their ids", errMalformed)
+	}
+	return reply.Items, nil
 }
 
 // items is the envelope of most requests and replies.
@@ -113,7 +156,7 @@ type reference struct {
 	ExternalID string `json:"externalId,omitzero"`
 }
 
-// refusal is an error reply, with the items that it blames.
+// refusal is an error reply from CDF itself, with the items that it blames.
 type refusal struct {
 	*transport.StatusError
 	missing, duplicated []reference
@@ -132,6 +175,9 @@ func replyError(reply transport.Reply) error {
 	detail := body.Error.Message
 	if id := reply.Header.Get("X-Request-Id"); id != "" {
 		detail += " (request " + id + ")"
+	}
+	if body.Error.Message == "" && body.Error.Missing == nil && body.Error.Duplicated == nil {
+		return reply.Err(detail)
 	}
 	return &refusal{reply.Err(detail), body.Error.Missing, body.Error.Duplicated}
 }

@@ -31,12 +31,12 @@ func (d *Destination) Connect(ctx context.Context) error {
 
 	probe := d.postJSON("/timeseries/byids", items[reference]{Items: []reference{{ID: 1}}, IgnoreUnknownIDs: true})
 	probe.Timeout = connector.ConnectTimeout
-	err = d.call(ctx, probe, new(items[timeSeries]))
-	_, refused := errors.AsType[*transport.LoginError](err)
+	_, err = d.list(ctx, probe)
+	login, refused := errors.AsType[*transport.LoginError](err)
 	switch status := transport.StatusOf(err); {
 	case err == nil:
 		return nil
-	case refused || status == http.StatusNotFound:
+	case (refused && login.Suspect == transport.SuspectToken) || status == http.StatusNotFound:
 		projects := make([]string, len(token.Projects))
 		for i, p := range token.Projects {
 			projects[i] = p.ProjectURLName

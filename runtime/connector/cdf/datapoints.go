@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"sync"
 
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
@@ -31,11 +32,9 @@ func (d *Destination) Write(ctx context.Context, all []connector.Item) ([]connec
 
 func (d *Destination) insert(ctx context.Context, part []connector.Item) error {
 	body := bodies.Get().(*[]byte)
+	defer bodies.Put(body)
 	*body = appendInsertion((*body)[:0], part)
-	r := d.post("/timeseries/data", protobufType, *body)
-	bodies.Put(body)
-	// CDF answers {}. A proxy's 200 with a page of its own must not pass for delivery.
-	return d.call(ctx, r, new(struct{}))
+	return d.command(ctx, d.post("/timeseries/data", protobufType, *body))
 }
 
 // Withdraw implements connector.Sink.
@@ -53,35 +52,12 @@ func (d *Destination) Withdraw(ctx context.Context, all []connector.Item) ([]con
 				request.Items = append(request.Items, deletion{byID(item.Target.ID), at, at + 1})
 			}
 		}
-		return d.call(ctx, d.postJSON("/timeseries/data/delete", request), new(struct{}))
+		return d.command(ctx, d.postJSON("/timeseries/data/delete", request))
 	})
 }
 
 // sendItems sends items in requests of at most maxPoints events, leaving out the empty ones.
 func sendItems(all []connector.Item, maxPoints int, send func([]connector.Item) error) ([]connector.Outcome, error) {
-	var sendSized func(part []connector.Item) error
-	sendSized = func(part []connector.Item) error {
-		weight, first := weigh(part), part[0]
-		var err error
-		if weight <= maxPoints && len(part) <= itemsPerRequest {
-			if err = send(part); transport.StatusOf(err) != http.StatusRequestEntityTooLarge {
-				return err
-			}
-		}
-		halves := [][]connector.Item{part[:len(part)/2], part[len(part)/2:]}
-		if n := first.Events.Len(); len(part) == 1 && n > 1 {
-			halves = [][]connector.Item{
-				{{Target: first.Target, Events: first.Events.Slice(0, n/2)}},
-				{{Target: first.Target, Events: first.Events.Slice(n/2, n)}},
-			}
-		} else if len(part) == 1 {
-			return err
-		}
-		if err := sendSized(halves[0]); err != nil {
-			return err
-		}
-		return sendSized(halves[1])
-	}
 	return sendAll(all, func(item connector.Item) reference { return byID(item.Target.ID) },
 		func(part []connector.Item) ([]string, error) {
 			filled := make([]connector.Item, 0, len(part))
@@ -93,8 +69,31 @@ func sendItems(all []connector.Item, maxPoints int, send func([]connector.Item) 
 			if len(filled) == 0 {
 				return nil, nil
 			}
-			return nil, sendSized(filled)
+			return nil, sendSized(filled, maxPoints, send)
 		})
+}
+
+// sendSized halves part until it is within CDF's limits, and again while it is refused as too large.
+func sendSized(part []connector.Item, maxPoints int, send func([]connector.Item) error) error {
+	first, n := part[0], part[0].Events.Len()
+	if len(part) == 1 && n == 1 {
+		return send(part)
+	}
+	if weigh(part) <= maxPoints && len(part) <= itemsPerRequest {
+		if err := send(part); transport.StatusOf(err) != http.StatusRequestEntityTooLarge {
+			return err
+		}
+	}
+	if len(part) == 1 {
+		part = []connector.Item{
+			{Target: first.Target, Events: first.Events.Slice(0, n/2)},
+			{Target: first.Target, Events: first.Events.Slice(n/2, n)},
+		}
+	}
+	if err := sendSized(part[:len(part)/2], maxPoints, send); err != nil {
+		return err
+	}
+	return sendSized(part[len(part)/2:], maxPoints, send)
 }
 
 // weigh counts events, and more for long texts.
@@ -133,14 +132,14 @@ func (d *Destination) Read(ctx context.Context, target connector.Target, window 
 	if query.Start >= query.End {
 		return page, nil
 	}
+	if target.Type == api.CDFString {
+		query.Limit /= textWeight
+	}
 	r := d.postJSON("/timeseries/data/list", items[datapointsQuery]{Items: []datapointsQuery{query}})
 	r.Header.Set("Accept", protobufType)
-	err := d.http.Do(ctx, r, func(reply transport.Reply) error {
-		if !reply.OK() {
-			return replyError(reply)
-		}
+	err := d.do(ctx, r, func(reply transport.Reply) error {
 		cursor, err := decodeList(reply.Body, query.ID, &page.Events)
-		if n := page.Events.Len(); err == nil && cursor != "" {
+		if n := page.Events.Len(); err == nil && (cursor != "" || n >= query.Limit) {
 			if n == 0 {
 				return fmt.Errorf("%w: it has a cursor but no datapoints", errMalformed)
 			}
@@ -149,7 +148,10 @@ func (d *Destination) Read(ctx context.Context, target connector.Target, window 
 		return err
 	})
 	if gone := offenders(err)[query.reference]; gone != nil {
-		return connector.Page{Err: gone}, nil
+		return connector.Page{Err: gone}, nil //nolint:nilerr // it concerns this series, not the endpoint
 	}
-	return page, err
+	if err != nil {
+		return connector.Page{}, err
+	}
+	return page, nil
 }

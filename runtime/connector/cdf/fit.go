@@ -92,6 +92,10 @@ func fitText(v series.Value, _ series.Type) (fitted series.Value, keep bool, rea
 		return v, true, ""
 	case series.Number:
 		v.Text = v.Content()
+	case series.State:
+		if v.Text == "" {
+			v.Text = series.Value{Number: v.Number}.Content()
+		}
 	}
 	v.Kind, v.Number = series.Text, 0
 	if len(v.Text) > maxTextBytes {

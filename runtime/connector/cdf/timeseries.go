@@ -3,7 +3,6 @@ package cdf
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/mapping"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
 )
 
 const seriesPerRequest = 1000
@@ -79,63 +77,64 @@ func newTimeSeries(o *plan.Object) timeSeries {
 
 // ByID implements connector.Definitions.
 func (d *Destination) ByID(ctx context.Context, ids []string) (map[string]plan.Existing, error) {
-	found, err := d.retrieve(ctx, ids, byID)
-	tags := make(map[string]plan.Existing, len(found))
-	for _, e := range found {
-		tags[e.ID] = e
+	answers, err := d.retrieve(ctx, ids, byID)
+	if err != nil {
+		return nil, err
 	}
-	return tags, err
+	tags := make(map[string]plan.Existing, len(ids))
+	for _, a := range answers {
+		for i := range a.found {
+			tags[formatID(a.found[i].ID)] = a.found[i].existing()
+		}
+	}
+	return tags, nil
 }
 
 // Match implements connector.Definitions. The external id is the only searchable property.
 func (d *Destination) Match(ctx context.Context, _ string, values []string) (map[string][]plan.Existing, error) {
-	found, err := d.retrieve(ctx, values, func(value string) reference { return reference{ExternalID: value} })
-	matches := make(map[string][]plan.Existing, len(found))
-	for _, value := range values {
-		matches[value] = nil
+	answers, err := d.retrieve(ctx, values, func(value string) reference { return reference{ExternalID: value} })
+	if err != nil {
+		return nil, err
 	}
-	// If the server ignores case, it answers with its own spelling.
-	respelled := map[string][]plan.Existing{}
-	for _, e := range found {
-		if _, asked := matches[e.Key]; asked {
-			matches[e.Key] = []plan.Existing{e}
-		} else {
-			respelled[strings.ToLower(e.Key)] = []plan.Existing{e}
+	matches := make(map[string][]plan.Existing, len(values))
+	for _, a := range answers {
+		// If the server ignores case, it answers with its own spelling.
+		folded := make(map[string]string, len(a.asked))
+		for _, value := range a.asked {
+			folded[strings.ToLower(value)] = value
 		}
-	}
-	for value, exact := range matches {
-		if exact == nil {
-			if matches[value] = respelled[strings.ToLower(value)]; matches[value] == nil {
-				delete(matches, value)
+		for i := range a.found {
+			value := a.found[i].ExternalID
+			if _, exact := slices.BinarySearch(a.asked, value); !exact {
+				value = folded[strings.ToLower(value)]
 			}
+			matches[value] = []plan.Existing{a.found[i].existing()}
 		}
 	}
-	return matches, err
+	return matches, nil
 }
 
-func (d *Destination) retrieve(ctx context.Context, values []string, referenceOf func(string) reference) ([]plan.Existing, error) {
-	var fetch func(ctx context.Context, values []string) ([]plan.Existing, error)
-	fetch = func(ctx context.Context, values []string) ([]plan.Existing, error) {
+// answer is what one request found for the sorted values that it asked for.
+type answer struct {
+	asked []string
+	found []timeSeries
+}
+
+func (d *Destination) retrieve(ctx context.Context, values []string, referenceOf func(string) reference) ([]answer, error) {
+	var fetch func(ctx context.Context, values []string) ([]answer, error)
+	fetch = func(ctx context.Context, values []string) ([]answer, error) {
 		query := items[reference]{IgnoreUnknownIDs: true}
 		for _, value := range values {
 			query.Items = append(query.Items, referenceOf(value))
 		}
-		var reply items[timeSeries]
-		err := d.call(ctx, d.postJSON("/timeseries/byids", query), &reply)
-		if transport.StatusOf(err) == http.StatusUnprocessableEntity && len(values) > 1 {
-			return connector.InHalves(values, func(half []string) ([]plan.Existing, error) { return fetch(ctx, half) })
-		}
-		if err == nil && reply.Items == nil {
-			err = fmt.Errorf("%w: it has no items", errMalformed)
+		found, err := d.list(ctx, d.postJSON("/timeseries/byids", query))
+		if divisible(err) && len(values) > 1 {
+			return connector.InHalves(values, func(half []string) ([]answer, error) { return fetch(ctx, half) })
 		}
 		if err != nil {
 			return nil, fmt.Errorf("look up time series: %w", err)
 		}
-		found := make([]plan.Existing, len(reply.Items))
-		for i := range reply.Items {
-			found[i] = reply.Items[i].existing()
-		}
-		return found, nil
+		return []answer{{values, found}}, nil
 	}
 	distinct := slices.Compact(slices.Sorted(slices.Values(values)))
 	return connector.InChunks(ctx, distinct, seriesPerRequest, d.Writers(), fetch)
@@ -162,15 +161,15 @@ func (d *Destination) Update(ctx context.Context, changes []plan.Change) ([]conn
 func sendSeries[T any](ctx context.Context, d *Destination, path string, all []T, referenceOf func(T) reference) ([]connector.Outcome, error) {
 	return connector.InChunks(ctx, all, seriesPerRequest, d.Writers(), func(ctx context.Context, chunk []T) ([]connector.Outcome, error) {
 		return sendAll(chunk, referenceOf, func(part []T) ([]string, error) {
-			var reply items[reference]
-			if err := d.call(ctx, d.postJSON(path, items[T]{Items: part}), &reply); err != nil {
+			listed, err := d.list(ctx, d.postJSON(path, items[T]{Items: part}))
+			if err != nil {
 				return nil, err
 			}
-			if len(reply.Items) != len(part) {
-				return nil, fmt.Errorf("%w: it lists %d of %d time series", errMalformed, len(reply.Items), len(part))
+			if len(listed) != len(part) {
+				return nil, fmt.Errorf("%w: it lists %d of %d time series", errMalformed, len(listed), len(part))
 			}
 			ids := make([]string, len(part))
-			for i, item := range reply.Items {
+			for i, item := range listed {
 				ids[i] = formatID(item.ID)
 			}
 			return ids, nil
