@@ -60,7 +60,7 @@ func nextStep(grid series.Grid, p *store.Progress, page connector.Page, newest s
 		next.cursor = store.Slot{At: edge}
 		if edge == p.Cursor.At {
 			next.cursor = p.Cursor
-		} else if latest := grid.Slot(newest.Time); newest.Time <= now && latest > edge && next.provisional == store.NoSlot {
+		} else if latest := frontier(grid, newest.Time, now); latest > edge && next.provisional == store.NoSlot {
 			// Current values go first, and the paying loop fetches the backlog.
 			next.backlog, next.cursor.At = series.Range{From: edge, To: latest}, latest
 		}

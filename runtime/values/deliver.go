@@ -88,11 +88,14 @@ func (r *run) credit(p *parcel) {
 }
 
 // touch marks a stream for the next save. The caller holds r.mu.
-func (r *run) touch(s *stream) { r.dirty[s] = struct{}{} }
+func (r *run) touch(s *stream) {
+	r.dirty[s] = struct{}{}
+	r.touched.raise()
+}
 
 // saveRegularly batches progress. A crash only repeats the writes since the last save.
 func (r *run) saveRegularly(ctx context.Context) error {
-	for r.sleepUntil(ctx, time.Now().Add(saveEvery)) {
+	for r.await(ctx, r.touched) && r.sleepUntil(ctx, time.Now().Add(saveEvery)) {
 		if err := r.save(ctx); err != nil {
 			return err
 		}

@@ -13,10 +13,11 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
 
-// follow polls every stream at the task's interval.
-func (r *run) follow(ctx context.Context) error {
+// follow polls every stream at the task's interval, until the shift or loop ends. Only ctx
+// cuts a poll short, so that history that keeps failing cannot starve live values.
+func (r *run) follow(ctx, loop context.Context) error {
 	every := r.Spec.PollEvery()
-	for due := r.FirstPoll; r.sleepUntil(ctx, due); {
+	for due := r.FirstPoll; r.sleepUntil(loop, due); {
 		started := time.Now()
 		due = started.Add(every)
 		held, err := r.poll(ctx, r.streams, false)
@@ -26,8 +27,8 @@ func (r *run) follow(ctx context.Context) error {
 		if err == nil {
 			err = r.Recorder.ReportPolled(ctx, r.Lease, series.TimeOf(started))
 		}
-		// One more look keeps a value that was too young from waiting a whole long interval.
-		if err == nil && len(held) > 0 && every > 2*settling && r.sleepUntil(ctx, time.Now().Add(settling)) {
+		// One more look, even past the shift's end, keeps a value that was too young from waiting a whole long interval.
+		if err == nil && len(held) > 0 && every > 2*settling && sleep(loop, settling) {
 			_, err = r.poll(ctx, held, true)
 		}
 		if err != nil {
@@ -55,7 +56,7 @@ func (r *run) poll(ctx context.Context, streams []*stream, settledOnly bool) (he
 	if settledOnly {
 		leads = slices.DeleteFunc(leads, func(l lead) bool { return !settled(l.newest.Time, now.now) })
 	}
-	for err == nil && len(leads) > 0 && time.Now().Before(r.End) {
+	for err == nil && len(leads) > 0 {
 		var unfinished []lead
 		reads, readCtx := errgroup.WithContext(ctx)
 		for g, members := range r.groupLeads(leads, now.now) {
@@ -85,12 +86,11 @@ func (r *run) poll(ctx context.Context, streams []*stream, settledOnly bool) (he
 func (r *run) due(streams []*stream, archive series.Archive) []*stream {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	now := time.Now()
 	return slices.DeleteFunc(slices.Clone(streams), func(s *stream) bool {
 		if !s.SourceID.In(archive) {
 			r.settle(s, &s.live, fmt.Errorf("it was paired on another archive than the present %s; plan the pattern again", archive.Name))
 		}
-		return now.Before(s.live.retryAt)
+		return s.live.waiting()
 	})
 }
 

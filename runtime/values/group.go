@@ -3,17 +3,20 @@ package values
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 )
 
 const (
 	// headroom is how much larger than the expected events a page should be.
 	headroom = 1.3
 	// textWeight allows for a text being up to ten times the size of a number's JSON.
-	textWeight = 10
-	// A stream may share a window that starts before its own range while it would
+	textWeight   = 10
+	smallestPage = 16
+	// A stream may share a window that is wider than its own range while it would
 	// re-read at most wasteShare of what it needs, plus wasteEvents.
 	wasteShare  = 0.05
 	wasteEvents = 4
@@ -36,9 +39,15 @@ func (c claim) expected(r series.Range) float64 {
 	return density * float64(r.Length())
 }
 
-func (c claim) weight() int {
-	if c.stream.SourceType.Textual() {
-		return textWeight
+// wastes reports whether reading window would bring too much from either side of the claim.
+func (c claim) wastes(window series.Range) bool {
+	return c.expected(window) > (1+wasteShare)*c.expected(c.span)+wasteEvents
+}
+
+// weight is how much of a read's capacity each of the stream's events takes. It always leaves room for a page.
+func weight(s *store.Stream, capacity connector.Capacity) int {
+	if s.SourceType.Textual() {
+		return max(1, min(textWeight, capacity.Values/smallestPage))
 	}
 	return 1
 }
@@ -60,14 +69,16 @@ func (g *group) admit(c claim) bool {
 		window = series.Range{From: g.window.From, To: max(g.window.To, c.span.To)}
 	}
 	need := max(g.need, headroom*c.expected(series.Range{From: window.From, To: c.span.To})+wasteEvents)
+	total := g.weight + weight(c.stream.Stream, g.capacity)
 	if len(g.claims) > 0 {
-		waste := c.expected(series.Range{From: window.From, To: c.span.From})
-		if g.full() || c.lane.stalls > 1 || c.span.From >= g.window.To ||
-			waste > wasteShare*c.expected(c.span)+wasteEvents || need*float64(g.weight+c.weight()) > float64(g.capacity.Values) {
+		if g.full() || c.lane.stalls > 1 || c.span.From >= g.window.To || need*float64(total) > float64(g.capacity.Values) || c.wastes(window) {
+			return false
+		}
+		if window != g.window && slices.ContainsFunc(g.claims, func(member claim) bool { return member.wastes(window) }) {
 			return false
 		}
 	}
-	g.claims, g.window, g.weight, g.need = append(g.claims, c), window, g.weight+c.weight(), need
+	g.claims, g.window, g.weight, g.need = append(g.claims, c), window, total, need
 	return true
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
 
@@ -16,17 +17,12 @@ const misfitsPerGroup = 256
 // payOwed reads and delivers owed ranges, oldest first, several at a time.
 func (r *run) payOwed(ctx context.Context) error {
 	reads, ctx := errgroup.WithContext(ctx)
-	end := time.After(time.Until(r.End))
 	for ctx.Err() == nil && time.Now().Before(r.End) {
 		if g := r.claimOwed(); g != nil {
 			// An error here only repeats the one that ended ctx.
 			_ = spawn(ctx, reads, r.Route.owed, func(buffer *series.Column) error { return r.pay(ctx, g, buffer) })
-			continue
-		}
-		select {
-		case <-r.wake:
-		case <-end:
-		case <-ctx.Done():
+		} else {
+			r.await(ctx, r.queued)
 		}
 	}
 	return reads.Wait()
@@ -45,7 +41,7 @@ func (r *run) claimOwed() *group {
 		s := heap.Pop(&r.owed).(*stream)
 		c := claim{s, &s.history, s.unclaimed[0]}
 		if len(seen) == 0 {
-			c.span = r.onePage(c, g.capacity.Values)
+			c.span = r.onePage(c, g.capacity)
 		}
 		if seen = append(seen, s); g.admit(c) {
 			s.unclaimed = s.unclaimed.Remove(c.span)
@@ -58,8 +54,8 @@ func (r *run) claimOwed() *group {
 }
 
 // onePage shortens a claim to what one read should hold, which leaves the rest for reads in parallel.
-func (r *run) onePage(c claim, values int) series.Range {
-	share := float64(values/c.weight()) / headroom / c.expected(c.span)
+func (r *run) onePage(c claim, capacity connector.Capacity) series.Range {
+	share := float64(capacity.Values/weight(c.stream.Stream, capacity)) / headroom / c.expected(c.span)
 	if share >= 1 {
 		return c.span
 	}
@@ -85,6 +81,7 @@ func (r *run) pay(ctx context.Context, g *group, buffer *series.Column) error {
 	for i, c := range g.claims {
 		s, p := c.stream, &parcels[i]
 		if r.settle(s, c.lane, p.err); p.err != nil {
+			r.enqueue(s)
 			time.AfterFunc(time.Until(c.lane.retryAt), func() {
 				r.mu.Lock()
 				defer r.mu.Unlock()
@@ -105,17 +102,16 @@ func (r *run) requeue(s *stream, spans ...series.Range) {
 		s.unclaimed = s.unclaimed.Add(span)
 	}
 	r.enqueue(s)
-	select {
-	case r.wake <- struct{}{}:
-	default:
-	}
+	r.queued.raise()
 }
 
+// enqueue puts a stream in its place. One that waits after a failure has none,
+// or its whole history would be read again for each attempt to write it.
 func (r *run) enqueue(s *stream) {
-	switch {
-	case s.place >= 0:
-		heap.Fix(&r.owed, s.place)
-	case len(s.unclaimed) > 0:
+	if s.place >= 0 {
+		heap.Remove(&r.owed, s.place)
+	}
+	if len(s.unclaimed) > 0 && !s.history.waiting() {
 		heap.Push(&r.owed, s)
 	}
 }

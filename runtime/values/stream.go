@@ -39,6 +39,8 @@ type lane struct {
 	err      string
 }
 
+func (l *lane) waiting() bool { return time.Now().Before(l.retryAt) }
+
 func newStream(stored *store.Stream) *stream {
 	return &stream{Stream: stored, place: -1, live: lane{err: stored.Error}, history: lane{density: stored.Density}}
 }
@@ -53,6 +55,10 @@ func target(s *store.Stream) connector.Target {
 
 // settle records how an attempt on one of the stream's lanes went. The caller holds r.mu.
 func (r *run) settle(s *stream, l *lane, err error) {
+	// Reads that were under way beside a failed one neither clear its error nor lengthen its wait.
+	if l.waiting() {
+		return
+	}
 	if err == nil {
 		l.failures, l.err = 0, ""
 	} else {
@@ -78,15 +84,19 @@ func (r *run) join(s *stream, newest *series.Column, clock clock) error {
 		return fmt.Errorf("read history_start: %w", err)
 	}
 	floor := r.grid.Slot(series.TimeOf(start))
+	joined := floor
+	if newest.Len() > 0 {
+		joined = max(floor, frontier(r.grid, newest.Time(0), clock.now))
+	}
 	switch {
 	case s.HistoryStart == "":
-		s.Joined = floor
-		if newest.Len() > 0 && newest.Time(0) <= clock.now {
-			s.Joined = max(floor, r.grid.Slot(newest.Time(0)))
-		}
-		s.Floor, s.Cursor, s.Provisional = floor, store.Slot{At: s.Joined}, store.NoSlot
-		s.Owed = s.Owed.Add(series.Range{From: floor, To: s.Joined})
+		s.Floor, s.Joined, s.Cursor, s.Provisional = floor, joined, store.Slot{At: joined}, store.NoSlot
+		s.Owed = s.Owed.Add(series.Range{From: floor, To: joined})
 	case floor < s.Floor:
+		// Until an event has reached the old floor, those before it may still be on their way.
+		if s.Cursor == (store.Slot{At: s.Floor}) && s.Provisional == store.NoSlot && joined < s.Floor {
+			s.Floor, s.Joined, s.Cursor.At = joined, joined, joined
+		}
 		s.Owed = s.Owed.Add(series.Range{From: floor, To: s.Floor})
 		s.Floor = floor
 	default:
@@ -100,6 +110,16 @@ func (r *run) join(s *stream, newest *series.Column, clock clock) error {
 	r.requeue(s, s.Owed...)
 	r.touch(s)
 	return nil
+}
+
+// frontier returns the slot before which a tag's history is complete. The newest event is often
+// ahead of now: it came after the clock was read, or its interface's clock is fast. A cursor
+// cannot go there, and keeps a margin in case that event is a stray and others are in transit.
+func frontier(grid series.Grid, newest, now series.Time) series.Time {
+	if newest > now {
+		newest = now.Add(-time.Minute)
+	}
+	return grid.Slot(newest)
 }
 
 // clock is the source's time at the start of a poll.

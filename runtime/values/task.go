@@ -92,8 +92,8 @@ type run struct {
 	owed  queue
 	dirty map[*stream]struct{}
 
-	// wake tells the paying loop that the queue has grown.
-	wake chan struct{}
+	// queued wakes the paying loop, and touched the saving loop.
+	queued, touched signal
 	// saving keeps an older checkpoint from overtaking a newer one. After a
 	// failed save none follows, since it would vouch for losses that were never stored.
 	saving  sync.Mutex
@@ -103,7 +103,10 @@ type run struct {
 // Run moves values until the shift ends. An error means that an endpoint or the
 // store failed as a whole; what was delivered is recorded, and the next run resumes there.
 func (t *Task) Run(ctx context.Context, shift Shift) error {
-	r := &run{Task: t, Shift: shift, grid: t.Sink.Grid(), dirty: map[*stream]struct{}{}, wake: make(chan struct{}, 1)}
+	r := &run{
+		Task: t, Shift: shift, grid: t.Sink.Grid(), dirty: map[*stream]struct{}{},
+		queued: make(signal, 1), touched: make(signal, 1),
+	}
 	for i := range t.Streams {
 		s := newStream(&t.Streams[i])
 		r.streams = append(r.streams, s)
@@ -115,7 +118,7 @@ func (t *Task) Run(ctx context.Context, shift Shift) error {
 		}
 	}
 	loops, loopCtx := errgroup.WithContext(ctx)
-	loops.Go(func() error { return r.follow(loopCtx) })
+	loops.Go(func() error { return r.follow(ctx, loopCtx) })
 	loops.Go(func() error { return r.payOwed(loopCtx) })
 	loops.Go(func() error { return r.saveRegularly(loopCtx) })
 	err := loops.Wait()
@@ -127,12 +130,38 @@ func (r *run) sleepUntil(ctx context.Context, t time.Time) bool {
 	if t.After(r.End) {
 		t = r.End
 	}
+	return sleep(ctx, time.Until(t)) && time.Now().Before(r.End)
+}
+
+// sleep reports false if ctx ended first.
+func sleep(ctx context.Context, d time.Duration) bool {
 	select {
-	case <-time.After(time.Until(t)):
-		return time.Now().Before(r.End)
+	case <-time.After(d):
+		return true
 	case <-ctx.Done():
 		return false
 	}
+}
+
+// signal wakes a loop. Raising it again before the loop has looked adds nothing.
+type signal chan struct{}
+
+func (s signal) raise() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
+}
+
+// await reports false if the shift or ctx ended before s was raised.
+func (r *run) await(ctx context.Context, s signal) bool {
+	select {
+	case <-s:
+		return true
+	case <-time.After(time.Until(r.End)):
+	case <-ctx.Done():
+	}
+	return false
 }
 
 func sourceFailed(err error) error      { return fmt.Errorf("read the source: %w", err) }

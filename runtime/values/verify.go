@@ -58,10 +58,8 @@ func (v verifier) stream(ctx context.Context, s *store.Stream) (api.TagCompariso
 	buffer := buffers.Get().(*series.Column)
 	defer buffers.Put(buffer)
 	defer buffer.Reset()
-	limit := v.source.Capacity().Values
-	if s.SourceType.Textual() {
-		limit /= textWeight
-	}
+	capacity := v.source.Capacity()
+	limit := capacity.Values / weight(s, capacity)
 	for _, rest := range v.copied(&s.Progress) {
 		for !rest.Empty() {
 			buffer.Reset()
@@ -69,25 +67,37 @@ func (v verifier) stream(ctx context.Context, s *store.Stream) (api.TagCompariso
 			if err != nil {
 				return result, sourceFailed(err)
 			}
-			want, have := pages[0], connector.Page{Err: pages[0].Err}
+			want, have := pages[0], pages[0]
 			window := series.Range{From: rest.From, To: v.grid.Slot(want.Through)}
-			if want.Err == nil && window.Empty() {
-				have.Err = errCrowded(rest.From)
-			} else if want.Err == nil {
+			if want.Err == nil && !window.Empty() {
 				if have, err = v.destination.Read(ctx, target(s), window); err != nil {
 					return result, fmt.Errorf("read the destination: %w", err)
 				}
+			}
+			if window.To = v.grid.Slot(have.Through); have.Err == nil && window.Empty() {
+				have.Err = errCrowded(rest.From)
 			}
 			if have.Err != nil {
 				result.Error = have.Err.Error()
 				return result, nil
 			}
-			window.To = have.Through
-			result.Add(v.compare(s, want.Events.Within(window), have.Events))
+			for _, part := range v.steady(s, window, &want.Events) {
+				result.Add(v.compare(s, want.Events.Within(part), have.Events.Within(part)))
+			}
 			rest.From = window.To
 		}
 	}
 	return result, nil
+}
+
+// steady leaves the provisional slot out of window if the source shows something else there
+// than was delivered: its event may not be in history yet, or be about to be replaced or withdrawn.
+func (v verifier) steady(s *store.Stream, window series.Range, source *series.Column) series.Ranges {
+	slot := series.Range{From: s.Provisional.At, To: v.grid.Next(s.Provisional.At)}
+	if events := source.Within(slot); events.Digest() == s.Provisional.Digest {
+		return series.Ranges{window}
+	}
+	return series.Ranges{window}.Remove(slot)
 }
 
 // compare applies the destination's limits to the source's events, and matches the two by time.
@@ -109,10 +119,7 @@ func (v verifier) compare(s *store.Stream, source, have series.Column) (c api.Co
 			c.Missing++
 			i++
 		case i == want.Len() || have.Time(j) < want.Time(i):
-			// The provisional event may not be in the source's history yet, or be about to be withdrawn.
-			if v.grid.Slot(have.Time(j)) != s.Provisional.At {
-				c.Extra++
-			}
+			c.Extra++
 			j++
 		default:
 			got := have.At(j)

@@ -1,0 +1,106 @@
+package values
+
+import (
+	"errors"
+	"math"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+)
+
+func TestVerify(t *testing.T) {
+	const first, twins, newest = -300 * time.Minute, -3 * time.Minute, -time.Minute
+	put := func(a arrival) func(*world) { return func(w *world) { w.held[0][a.Time] = a.Value } }
+	remove := func(offset time.Duration) func(*world) {
+		return func(w *world) { delete(w.held[0], epoch.Add(offset)) }
+	}
+	both := func(a, b func(*world)) func(*world) { return func(w *world) { a(w); b(w) } }
+	widened, bad := event(first, float64(float32(0.1))), event(first, 0.1)
+	bad.Quality = series.Bad
+	// The tag has more events than a page of either side holds.
+	events := func(last ...arrival) *tag {
+		var all []arrival
+		for i := range 98 {
+			all = append(all, event(first+time.Duration(i)*time.Minute, float64(i)+0.1))
+		}
+		return listed(append(append(all, event(twins, 1), event(twins, 2)), last...)...)
+	}
+	for _, tt := range []struct {
+		name  string
+		after func(*world)
+		want  api.Comparison
+		owing int
+		err   string
+	}{
+		{name: "a faithful copy", after: func(*world) {}, want: api.Comparison{Equal: 100}},
+		{name: "a deleted value is missing", after: remove(first), want: api.Comparison{Equal: 99, Missing: 1}},
+		{name: "a deleted newest value is missing", after: remove(newest), want: api.Comparison{Equal: 99, Missing: 1}},
+		{name: "an edited value is different", after: put(event(first, 7)), want: api.Comparison{Equal: 99, Different: 1}},
+		{name: "another quality is different", after: put(bad), want: api.Comparison{Equal: 99, Different: 1}},
+		{name: "an added value is extra", after: put(event(-2*time.Minute, 7)), want: api.Comparison{Equal: 100, Extra: 1}},
+		{name: "a value before the start is not ours", after: put(event(-48*time.Hour, 7)), want: api.Comparison{Equal: 100}},
+		{name: "a double is compared exactly", after: put(widened), want: api.Comparison{Equal: 99, Different: 1}},
+		{
+			name: "a single is compared as one", want: api.Comparison{Equal: 100},
+			after: both(put(widened), func(w *world) { w.saved[0].SourceType = series.Float32 }),
+		},
+		{name: "either twin will do", after: put(event(twins, 1)), want: api.Comparison{Equal: 100}},
+		{name: "neither twin is different", after: put(event(twins, 3)), want: api.Comparison{Equal: 99, Different: 1}},
+		{name: "a newest event that history omits is left out", after: func(w *world) { w.omitsSnapshot = true }, want: api.Comparison{Equal: 99}},
+		{
+			name: "a newest event that is about to be replaced is left out", want: api.Comparison{Equal: 99},
+			after: func(w *world) { w.tags[0] = events(discarded(event(newest, 3)), event(newest, 4)) },
+		},
+		{
+			name: "an owed range is left out", want: api.Comparison{Equal: 99}, owing: 1,
+			after: both(remove(first), func(w *world) {
+				w.saved[0].Owed = series.Ranges{{From: w.saved[0].Floor, To: grid.Next(epoch.Add(first))}}
+			}),
+		},
+		{name: "a stream that has not joined is owing", after: func(w *world) { w.add(events()) }, want: api.Comparison{Equal: 100}, owing: 1},
+		{name: "an unreadable source tag is not a difference", after: func(w *world) { w.tags[0].readErr = errTag }, err: errTag.Error()},
+		{name: "an unreadable destination tag is not missing", after: func(w *world) { w.tags[0].writeErr = errTag }, err: errTag.Error()},
+		{
+			name: "a crowded instant is reported", after: func(w *world) { w.capacity.Values = 2 },
+			want: api.Comparison{Equal: 98}, err: errCrowded(grid.Slot(epoch.Add(twins))).Error(),
+		},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				w.capacity.Values = 64
+				w.add(events(event(newest, 3)))
+				w.run(time.Minute)
+				tt.after(w)
+				want := api.Verification{Tags: len(w.tags), Owing: tt.owing, Comparison: tt.want, Differences: []api.TagComparison{}}
+				if !tt.want.Same() || tt.err != "" {
+					want.Differences = []api.TagComparison{{Tag: "tag 0", Comparison: tt.want, Error: tt.err}}
+				}
+				if diff := cmp.Diff(want, w.verify()); diff != "" {
+					t.Errorf("(-want +got):\n%s", diff)
+				}
+			})
+		})
+	}
+}
+
+func TestVerifyFailsWithItsSource(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.add(listed(event(-time.Hour, 1)))
+		w.run(time.Minute)
+		w.offlineBefore = series.MaxTime
+		if _, err := Verify(w.t.Context(), plant{w}, cloud{world: w}, w.saved); !errors.Is(err, errEndpoint) {
+			t.Errorf("verify = %v, want the source's failure", err)
+		}
+	})
+}
+
+func TestNaNIsTheSameAsNaNOnly(t *testing.T) {
+	nan := series.Value{Number: math.NaN()}
+	if !same(nan, nan, series.Float32) || same(nan, series.Value{}, series.Float32) {
+		t.Error("want NaN to match NaN, and not zero")
+	}
+}
