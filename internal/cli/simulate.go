@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -110,18 +111,25 @@ func (c simulateCDF) Run(ctx context.Context, con console) error {
 }
 
 func (f simulatorFlags) serve(ctx context.Context, con console, handler http.Handler) error {
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}
+	if f.TLSCert != "" {
+		certificate, err := tls.LoadX509KeyPair(f.TLSCert, f.TLSKey)
+		if err != nil {
+			return fmt.Errorf("load --tls-cert and --tls-key: %w", err)
+		}
+		server.TLSConfig = &tls.Config{Certificates: []tls.Certificate{certificate}}
+	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", f.Listen)
 	if err != nil {
-		return err
+		return fmt.Errorf("%w; choose another --listen", err)
 	}
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if f.TLSCert == "" {
 		con.printf("listening on http://%s\n", listener.Addr())
 		err = server.Serve(listener)
 	} else {
 		con.printf("listening on https://%s\n", listener.Addr())
-		err = server.ServeTLS(listener, f.TLSCert, f.TLSKey)
+		err = server.ServeTLS(listener, "", "")
 	}
 	if errors.Is(err, http.ErrServerClosed) {
 		return nil

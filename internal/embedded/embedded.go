@@ -35,19 +35,31 @@ func Connect(ctx context.Context) (*client.Client, error) {
 			client.AddressVariable, home.Variable)
 	}
 	dir, err := home.Find("")
-	if err == nil {
-		err = dir.Prepare()
-	}
 	if err != nil {
 		return nil, err
 	}
-	c := client.OverSocket(func(ctx context.Context) (net.Conn, error) { return dialOrStart(ctx, dir) })
+	c := client.OverSocket(func(ctx context.Context) (net.Conn, error) {
+		conn, err := dialOrStart(ctx, dir)
+		if err != nil {
+			return nil, &startError{err}
+		}
+		return conn, nil
+	})
 	running, err := c.Runtime(ctx)
+	// A runtime that is just exiting hangs up on its last callers. The next call starts another.
+	if _, failedStart := errors.AsType[*startError](err); err != nil && !failedStart {
+		running, err = c.Runtime(ctx)
+	}
 	if err == nil && running.Embedded && older(running.Version, api.Version) {
 		_, err = Stop(ctx, dir)
 	}
 	return c, err
 }
+
+// startError means that no runtime could be had, as opposed to one that did not answer.
+type startError struct{ error }
+
+func (e *startError) Unwrap() error { return e.error }
 
 func older(a, b string) bool {
 	first, firstErr := version.NewVersion(a)

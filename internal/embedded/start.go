@@ -24,6 +24,10 @@ var inherited = []string{
 }
 
 func dialOrStart(ctx context.Context, dir home.Dir) (net.Conn, error) {
+	// Each time, since a runtime that exits removes a socket's folder in /tmp, and another user could then make it.
+	if err := dir.Prepare(); err != nil {
+		return nil, err
+	}
 	conn, err := client.DialSocket(ctx, dir.Socket())
 	if err == nil {
 		return conn, nil

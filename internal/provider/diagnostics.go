@@ -1,7 +1,9 @@
 package provider
 
 import (
+	"errors"
 	"strconv"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -29,17 +31,35 @@ func (r reporter) failed(err error) bool {
 	if err == nil {
 		return false
 	}
-	e := api.AsError(err)
+	e, ok := errors.AsType[*api.Error](err)
+	if !ok {
+		r.diagnostics.AddError("Cannot use the tagsync runtime", err.Error())
+		return true
+	}
 	for _, p := range e.Problems {
-		r.add(p.Path, diag.NewErrorDiagnostic(summaries[e.Code], p.Message))
+		r.add(p.Path, diag.NewErrorDiagnostic(naming(summaries[e.Code], p.Path), p.Message))
 	}
 	return true
 }
 
+// warn gives each attribute one warning, because Terraform shows only the first of those that share a summary.
 func (r reporter) warn(summary string, problems api.Problems) {
+	texts := map[string][]string{}
 	for _, p := range problems {
-		r.add(p.Path, diag.NewWarningDiagnostic(summary, p.Message))
+		texts[p.Path.String()] = append(texts[p.Path.String()], p.Message)
 	}
+	for _, p := range problems {
+		// Append drops the repeats.
+		r.add(p.Path, diag.NewWarningDiagnostic(naming(summary, p.Path), strings.Join(texts[p.Path.String()], "\n\n")))
+	}
+}
+
+// naming adds the attribute to a summary. For one that is nested or not set, Terraform shows only the resource's first line.
+func naming(summary string, at api.Path) string {
+	if len(at) == 0 {
+		return summary
+	}
+	return summary + " (" + at.String() + ")"
 }
 
 func (r reporter) add(at api.Path, d diag.Diagnostic) {

@@ -2,6 +2,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"os"
 
@@ -17,11 +18,11 @@ import (
 const typeName = "tagsync"
 
 type settings struct {
-	Address  *string `json:"address"`
-	Token    *string `json:"token"`
-	Strict   bool    `json:"strict"`
-	PlanID   string  `json:"plan_id"`
-	Applying *bool   `json:"applying"`
+	Address  string `json:"address"`
+	Token    string `json:"token"`
+	Strict   bool   `json:"strict"`
+	PlanID   string `json:"plan_id"`
+	Applying *bool  `json:"applying"`
 }
 
 type tagsyncProvider struct{ session *session }
@@ -56,11 +57,16 @@ func (p *tagsyncProvider) Configure(_ context.Context, req provider.ConfigureReq
 	for _, at := range config.unknown {
 		config.problems.Add(at, "the provider's %s is not known until apply, but a plan needs it; use a value that is known at plan time", at)
 	}
-	if (reporter{&resp.Diagnostics, req.Config.Raw.Type()}).failed(config.problems.Err()) {
-		return
+	var remote *client.Client
+	if address := cmp.Or(config.value.Address, os.Getenv(client.AddressVariable)); address != "" && config.problems == nil {
+		var err error
+		if remote, err = client.New(address, cmp.Or(config.value.Token, os.Getenv(client.TokenVariable))); err != nil {
+			config.problems.Add(api.Path{"address"}, "%v; check address and %s", err, client.AddressVariable)
+		}
 	}
-	p.session.configure(config.value,
-		api.Or(config.value.Address, os.Getenv(client.AddressVariable)), api.Or(config.value.Token, os.Getenv(client.TokenVariable)))
+	if !(reporter{&resp.Diagnostics, req.Config.Raw.Type()}).failed(config.problems.Err()) {
+		p.session.configure(config.value, remote)
+	}
 }
 
 func (p *tagsyncProvider) Resources(context.Context) []func() resource.Resource {

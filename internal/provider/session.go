@@ -12,10 +12,11 @@ import (
 
 // session is what one phase of a Terraform run, plan or apply, remembers.
 type session struct {
-	mu             sync.Mutex
-	settings       settings
-	address, token string
-	runtime        *connection
+	mu       sync.Mutex
+	settings settings
+	// remote is nil for the embedded runtime.
+	remote  *client.Client
+	runtime *connection
 	// planned holds, by folded name, the endpoints that were planned and not yet
 	// applied. It lets the very first plan preview with nothing stored.
 	planned map[string]plannedEndpoint
@@ -32,10 +33,10 @@ type connection struct {
 	id string
 }
 
-func (s *session) configure(config settings, address, token string) {
+func (s *session) configure(config settings, remote *client.Client) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.settings, s.address, s.token, s.runtime, s.planned = config, address, token, nil, map[string]plannedEndpoint{}
+	s.settings, s.remote, s.runtime, s.planned = config, remote, nil, map[string]plannedEndpoint{}
 }
 
 // connect reaches the runtime on first use, so that a configuration with no resources starts none.
@@ -45,14 +46,11 @@ func (s *session) connect(ctx context.Context) (_ *connection, err error) {
 	if s.runtime != nil {
 		return s.runtime, nil
 	}
-	var c *client.Client
-	if s.address == "" {
-		c, err = embedded.Connect(ctx)
-	} else {
-		c, err = client.New(s.address, s.token)
-	}
-	if err != nil {
-		return nil, err
+	c := s.remote
+	if c == nil {
+		if c, err = embedded.Connect(ctx); err != nil {
+			return nil, err
+		}
 	}
 	runtime, err := c.Runtime(ctx)
 	if err != nil {

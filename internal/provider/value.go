@@ -15,7 +15,7 @@ import (
 )
 
 // decoded is a Terraform object as an api type. Attributes that T lacks are
-// ignored, and unknown values are left out.
+// ignored, and unknown values are left out, but for switches, which read as on.
 type decoded[T any] struct {
 	value   T
 	unknown []api.Path
@@ -31,6 +31,7 @@ func decode[T any](object tftypes.Value) (d decoded[T]) {
 	if err != nil {
 		d.problems.Add(nil, "%v", err)
 	}
+	slices.SortFunc(d.unknown, slices.Compare)
 	return d
 }
 
@@ -38,6 +39,10 @@ func decode[T any](object tftypes.Value) (d decoded[T]) {
 func (d *decoded[T]) plain(v tftypes.Value, at api.Path) any {
 	if !v.IsKnown() {
 		d.unknown = append(d.unknown, at)
+		// A switch such as allow_http may yet permit what validation would refuse without it.
+		if v.Type().Is(tftypes.Bool) {
+			return true
+		}
 		return nil
 	}
 	if v.IsNull() {

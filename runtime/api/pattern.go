@@ -172,10 +172,10 @@ func (s Policies) Guard(c Changes, t Trigger) error {
 	}
 	var p Problems
 	if limit := Or(s.MaxCreates, creates); c.CreateCount > limit {
-		p.Add(Path{"max_creates"}, "the run would create %d tags, more than the limit of %d; narrow the selection or raise max_creates", c.CreateCount, limit)
+		p.Add(Path{"max_creates"}, "the number of tags to create is %d, more than the limit of %d; narrow the selection or raise max_creates", c.CreateCount, limit)
 	}
 	if limit := Or(s.MaxOrphans, orphans); c.OrphanCount > limit {
-		p.Add(Path{"max_orphans"}, "the run would orphan %d pairs, more than the limit of %d; check the account's read rights or raise max_orphans", c.OrphanCount, limit)
+		p.Add(Path{"max_orphans"}, "the number of pairs to orphan is %d, more than the limit of %d; check the account's read rights or raise max_orphans", c.OrphanCount, limit)
 	}
 	return p.Err()
 }

@@ -4,7 +4,7 @@ import "github.com/tagsync/terraform-provider-tagsync/runtime/plan"
 
 // PreviewRequest asks what a pattern would do now.
 type PreviewRequest struct {
-	// Pattern may have no name. It then sees every pattern's pairs as its own, and orphans none.
+	// Pattern may have no name. It then sees the pairs that its mapping would have made as its own, and orphans none.
 	Pattern Pattern `json:"pattern"`
 	// Stored is the name that the pattern has in the runtime, if that differs.
 	Stored string `json:"stored,omitzero"`

@@ -27,18 +27,26 @@ type Client struct {
 	http  *http.Client
 	base  string
 	token string
+	// advice ends the message of a call that brought no reply.
+	advice string
 }
+
+const checkAddress = ". Check the address, and that `tagsync serve` is running there"
 
 // New returns a client for an address: unix:///path/to/socket, or an http(s) URL.
 func New(address, token string) (*Client, error) {
 	if path, ok := strings.CutPrefix(address, "unix://"); ok {
-		return OverSocket(func(ctx context.Context) (net.Conn, error) { return DialSocket(ctx, path) }), nil
+		c := OverSocket(func(ctx context.Context) (net.Conn, error) { return DialSocket(ctx, path) })
+		c.advice = checkAddress
+		return c, nil
 	}
 	u, err := url.Parse(address)
 	if err != nil || u.Host == "" || u.User != nil || (u.Scheme != "https" && (u.Scheme != "http" || !api.IsLoopback(u.Hostname()))) {
 		return nil, errors.New("the runtime's address must be unix:///path/to/socket, an https URL, or an http URL on loopback, without a login in it")
 	}
-	return newClient(http.DefaultTransport, strings.TrimRight(address, "/"), token), nil
+	c := newClient(http.DefaultTransport, strings.TrimRight(address, "/"))
+	c.token, c.advice = token, checkAddress
+	return c, nil
 }
 
 // DialSocket connects to a runtime's socket.
@@ -51,13 +59,13 @@ func OverSocket(dial func(context.Context) (net.Conn, error)) *Client {
 	return newClient(&http.Transport{
 		DialContext:       func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) },
 		DisableKeepAlives: true,
-	}, "http://runtime", "")
+	}, "http://runtime")
 }
 
-func newClient(transport http.RoundTripper, base, token string) *Client {
+func newClient(transport http.RoundTripper, base string) *Client {
 	// A redirect would carry the secrets in a request elsewhere.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Client{&http.Client{Transport: transport, CheckRedirect: stay}, base, token}
+	return &Client{http: &http.Client{Transport: transport, CheckRedirect: stay}, base: base}
 }
 
 // call sends in, unless it is nil, and decodes the reply.
@@ -80,7 +88,7 @@ func call[Out any](ctx context.Context, c *Client, method, path string, in any) 
 	}
 	response, err := c.http.Do(request)
 	if err != nil {
-		return out, fmt.Errorf("reach the runtime: %w", errors.Unwrap(err))
+		return out, fmt.Errorf("reach the runtime: %w%s", errors.Unwrap(err), c.advice)
 	}
 	defer func() { _ = response.Body.Close() }()
 	decoder := json.NewDecoder(response.Body)

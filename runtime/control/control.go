@@ -40,6 +40,8 @@ type Control struct {
 
 	// naming makes "is this free?" and taking it one step.
 	naming sync.Mutex
+	// applying holds the folded names of the patterns being applied, which are stored only once that is done.
+	applying sync.Map
 	// finished holds, for each work.Unit, whether its last run ended in good order.
 	finished sync.Map
 }
@@ -60,10 +62,10 @@ func get[S api.Spec, State any](ctx context.Context, table store.Resources[S, St
 	return r, err
 }
 
-// referredTo turns the absence of a resource into a mistake in the attribute that names it.
-func referredTo(at api.Path, err error) error {
+// referredTo turns the absence of a resource into an error on the attribute that names it.
+func referredTo(code api.Code, at api.Path, err error) error {
 	if api.Is(err, api.NotFound) {
-		return api.Errorf(api.Invalid, at, "%v. Check the name; if it is made in the same configuration, refer to its resource instead of writing the name out", err)
+		return api.Errorf(code, at, "%v. Check the name; if it is made in the same configuration, refer to its resource instead of writing the name out", err)
 	}
 	return err
 }
@@ -80,7 +82,7 @@ func claim[S api.Spec, State any](ctx context.Context, table store.Resources[S, 
 	switch holder, err := table.Get(ctx, name); {
 	case err == nil && holder.ID != r.ID:
 		return r, api.Errorf(api.Conflict, api.Path{"name"},
-			"the runtime already has a %s named %q. Choose another name, or import it: terraform import tagsync_%[1]s.NAME %[2]q", spec.Kind(), name)
+			"the runtime already has the %s %q. Choose another name, or import it: terraform import tagsync_%[1]s.NAME %[2]q", spec.Kind(), name)
 	case err != nil && !errors.Is(err, store.ErrNotFound):
 		return r, err
 	}

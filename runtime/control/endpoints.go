@@ -52,7 +52,7 @@ func (c *Control) PutEndpoint(ctx context.Context, stored string, w api.Write[ap
 	if r.Spec = whole.WithSecrets(nil); changed {
 		r.State = endpointState{c.Vault.seal(whole), time.Now().UTC().Truncate(time.Millisecond)}
 	}
-	if _, err := c.pool.connect(whole, true); err != nil {
+	if _, err := c.pool.connect(whole); err != nil {
 		return EndpointRecord{}, err
 	}
 	return endpointRecord(r), save(ctx, c, c.endpoints, r)
@@ -70,7 +70,7 @@ func (c *Control) CheckEndpoint(ctx context.Context, check api.EndpointCheck) (a
 	if err != nil || !changed {
 		return api.EndpointVerdict{}, err
 	}
-	connection, err := c.pool.connect(whole, false)
+	connection, err := c.pool.connect(whole)
 	if err != nil {
 		return api.EndpointVerdict{}, err
 	}
@@ -89,9 +89,15 @@ func (c *Control) CheckEndpoint(ctx context.Context, check api.EndpointCheck) (a
 	return api.EndpointVerdict{Changed: true}, nil
 }
 
-// planned returns an endpoint that is not stored yet, with its secrets.
+// planned returns an endpoint that is not stored yet, with its secrets. A plan changes
+// nothing, so where the name is in use, the limits stay the stored ones.
 func (c *Control) planned(ctx context.Context, check api.EndpointCheck) (whole api.Endpoint, changed bool, err error) {
 	if err := check.Endpoint.Validate().Err(); err != nil {
+		return whole, false, err
+	}
+	if namesake, err := get(ctx, c.endpoints, check.Endpoint.Name); err == nil {
+		check.Endpoint.Limits = namesake.Spec.Limits
+	} else if !api.Is(err, api.NotFound) {
 		return whole, false, err
 	}
 	var r storedEndpoint

@@ -44,7 +44,7 @@ func (c *Control) side(ctx context.Context, attribute, name string, planned []ap
 		e, err = c.storedEndpoint(ctx, attribute, name)
 	}
 	if err == nil {
-		connection, err = c.pool.connect(e, i < 0)
+		connection, err = c.pool.connect(e)
 	}
 	return e, connection, err
 }
@@ -52,7 +52,8 @@ func (c *Control) side(ctx context.Context, attribute, name string, planned []ap
 func (c *Control) storedEndpoint(ctx context.Context, attribute, name string) (api.Endpoint, error) {
 	r, err := get(ctx, c.endpoints, name)
 	if err != nil {
-		return api.Endpoint{}, referredTo(api.Path{attribute}, err)
+		// One that is gone counts as an outage, so that its patterns can still be destroyed.
+		return api.Endpoint{}, referredTo(api.EndpointFailed, api.Path{attribute}, err)
 	}
 	secrets, err := c.Vault.open(r.Spec, r.State.Sealed)
 	if err != nil {

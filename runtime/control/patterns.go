@@ -2,9 +2,11 @@ package control
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 )
 
@@ -49,6 +51,11 @@ func (c *Control) PutPattern(ctx context.Context, stored string, w api.Write[api
 	}
 	defer unlock()
 
+	name := series.Fold(w.Spec.Name)
+	if _, taken := c.applying.LoadOrStore(name, nil); taken {
+		return PatternRecord{}, api.Errorf(api.Conflict, api.Path{"name"}, "another pattern named %q is being applied; give each its own name", w.Spec.Name)
+	}
+	defer c.applying.Delete(name)
 	c.naming.Lock()
 	r, err := claim(ctx, c.patterns, stored, w.Spec)
 	c.naming.Unlock()
@@ -63,6 +70,10 @@ func (c *Control) PutPattern(ctx context.Context, stored string, w api.Write[api
 	// Whatever came of it, the set no longer describes what is left to do.
 	if dropErr := c.Store.DropChangeSet(context.WithoutCancel(ctx), w.Digest); err == nil {
 		err = dropErr
+	}
+	if api.Is(err, api.EndpointFailed) {
+		failure := api.AsError(err).Problems[0]
+		err = api.Errorf(api.EndpointFailed, failure.Path, "%s. Some of the changes may have been made; plan again to see the rest", strings.TrimSuffix(failure.Message, "."))
 	}
 	if err != nil {
 		return PatternRecord{}, err

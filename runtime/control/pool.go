@@ -53,16 +53,13 @@ func newPool(open Opener) *pool {
 	}
 }
 
-// connect returns the connection for e, which holds its secrets. Planned settings
-// pass the limiter of the endpoint with their name, but only stored ones change its limits.
-func (p *pool) connect(e api.Endpoint, stored bool) (Connection, error) {
+// connect returns the connection for e, which holds its secrets, and puts e's limits in force for all that have its name.
+func (p *pool) connect(e api.Endpoint) (Connection, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	name := series.Fold(e.Name)
 	limiter := lazily(p.limiters, name, func() *transport.Limiter { return transport.NewLimiter(e.Load()) })
-	if stored {
-		limiter.Set(e.Load())
-	}
+	limiter.Set(e.Load())
 	key := api.Hash(name, e.Fingerprint(), e.Secrets())
 	if p.connections[key] == nil {
 		connection, err := p.open(e, limiter)

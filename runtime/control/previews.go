@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/mapping"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 )
 
@@ -46,7 +47,13 @@ func (c *Control) Preview(ctx context.Context, request api.PreviewRequest) (api.
 	if err != nil {
 		return api.Preview{}, err
 	}
-	preview, changes, err := c.tagRun(l, p, ownerID).Preview(ctx, api.Reviewed)
+	run := c.tagRun(l, p, ownerID)
+	if p.Name == "" {
+		if run.Peers, err = c.keyedAlike(ctx, p, run.Rules); err != nil {
+			return api.Preview{}, err
+		}
+	}
+	preview, changes, err := run.Preview(ctx, api.Reviewed)
 	if err != nil || pin == nil {
 		return preview, err
 	}
@@ -67,6 +74,18 @@ func (c *Control) Preview(ctx context.Context, request api.PreviewRequest) (api.
 		return api.Preview{}, fmt.Errorf("keep the preview: %w", err)
 	}
 	return preview, nil
+}
+
+// keyedAlike returns the ids of the patterns that have p's key template.
+func (c *Control) keyedAlike(ctx context.Context, p api.Pattern, rules *mapping.Rules) (ids []int64, err error) {
+	key := func(p api.Pattern) string { return *api.Or(p.Mapping, mapping.Spec{}).WithDefaults(rules).Key }
+	all, err := c.patterns.List(ctx)
+	for _, other := range all {
+		if key(other.Spec) == key(p) {
+			ids = append(ids, other.ID)
+		}
+	}
+	return ids, err
 }
 
 // reviewed returns the changes behind a digest, provided that they were planned for this very subject.

@@ -38,7 +38,7 @@ func (c *Control) PutTask(ctx context.Context, stored string, w api.Write[api.Ta
 	c.naming.Lock()
 	defer c.naming.Unlock()
 	if _, err := get(ctx, c.patterns, w.Spec.Pattern); err != nil {
-		return record, referredTo(api.Path{"pattern"}, err)
+		return record, referredTo(api.Invalid, api.Path{"pattern"}, err)
 	}
 	r, err := claim(ctx, c.tasks, stored, w.Spec)
 	if err != nil {

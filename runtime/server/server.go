@@ -30,6 +30,9 @@ func requestError(status int, message string, causes ...error) huma.StatusError 
 			e.Problems.Add(strings.Split(detail.Location, "."), "%s; the caller and the runtime may be different versions of tagsync", detail.Message)
 		}
 	}
+	if status == http.StatusBadRequest && len(causes) > 0 {
+		message = "the request's body is not valid JSON"
+	}
 	if e.Problems == nil {
 		e.Problems.Add(nil, "%s", message)
 	}

@@ -3,6 +3,7 @@ package tags
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -100,27 +101,35 @@ func (s *survey) selectTags(ctx context.Context) error {
 	return nil
 }
 
-// anonymous is true for a preview of no particular pattern, which takes every pair as its own.
+// anonymous is true for a preview of no particular pattern.
 func (s *survey) anonymous() bool { return s.Pattern.Name == "" }
 
 func (s *survey) loadPairs(ctx context.Context) (err error) {
 	var pairs []store.Pair
 	if s.anonymous() {
-		ids := make([]string, len(s.tags))
-		for i, tag := range s.tags {
-			ids[i] = string(tag.ID)
-		}
-		pairs, err = s.Store.PairsFrom(ctx, plan.Tag, s.Destination.Scope(), ids)
+		pairs, err = s.borrowPairs(ctx)
 	} else {
 		pairs, err = s.Store.Pairs(ctx, plan.Tag, s.OwnerID)
 	}
 	s.pairs = make(map[series.TagID]store.Pair, len(pairs))
 	for _, p := range pairs {
-		if id := series.TagID(p.SourceID); !s.anonymous() || p.FedBy != "" {
-			s.pairs[id] = p
-		}
+		s.pairs[series.TagID(p.SourceID)] = p
 	}
 	return err
+}
+
+// borrowPairs returns the pairs of other patterns that this mapping would have made too.
+func (s *survey) borrowPairs(ctx context.Context) ([]store.Pair, error) {
+	selected := make(map[string]*series.Tag, len(s.tags))
+	for i := range s.tags {
+		selected[string(s.tags[i].ID)] = &s.tags[i]
+	}
+	pairs, err := s.Store.PairsFrom(ctx, plan.Tag, s.Destination.Scope(), slices.Collect(maps.Keys(selected)))
+	return slices.DeleteFunc(pairs, func(p store.Pair) bool {
+		finds := func(m mapping.Match) bool { return m.Value == p.DestinationKey }
+		alike := slices.Contains(s.Peers, p.OwnerID) || slices.ContainsFunc(s.mapper.Map(selected[p.SourceID]).Matches, finds)
+		return p.FedBy == "" || !alike
+	}), err
 }
 
 func (s *survey) mapTags() {

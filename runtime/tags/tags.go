@@ -17,7 +17,9 @@ import (
 type Run struct {
 	Pattern api.Pattern
 	// OwnerID owns the pattern's pairs. It is zero for a pattern that has never been applied.
-	OwnerID     int64
+	OwnerID int64
+	// Peers are the owners whose pairs a pattern without a name takes as its own, whatever their keys.
+	Peers       []int64
 	Source      connector.Source
 	Destination connector.Destination
 	Rules       *mapping.Rules

@@ -1,0 +1,117 @@
+package api
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/mapping"
+)
+
+// edit is a change to a valid spec, with the paths of the problems that it causes.
+type edit[S any] struct {
+	name   string
+	change func(*S)
+	paths  []string
+}
+
+func at(paths ...string) []string { return paths }
+
+func checkEdits[S Spec](t *testing.T, valid func() S, edits []edit[S]) {
+	t.Helper()
+	for _, e := range edits {
+		t.Run(e.name, func(t *testing.T) {
+			spec := valid()
+			e.change(&spec)
+			problems := spec.Validate()
+			var paths []string
+			for _, p := range problems {
+				paths = append(paths, p.Path.String())
+			}
+			if !slices.Equal(paths, e.paths) || strings.Contains(fmt.Sprint(problems), password) {
+				t.Errorf("problems = %q, want them at %q and without the password", problems, e.paths)
+			}
+		})
+	}
+}
+
+const password = "hunter2"
+
+func TestEndpointProblems(t *testing.T) {
+	type e = Endpoint
+	cdf := func(s *e) *CDF {
+		s.PI, s.CDF = nil, &CDF{URL: "https://cdf.example.com", Project: "demo", OAuth: OAuth{TokenURL: "https://idp.example.com/token", ClientID: "me"}}
+		return s.CDF
+	}
+	checkEdits(t, func() e {
+		return e{Name: "Kjøler 1.a-b_c", PI: &PI{URL: "https://pi.example.com/piwebapi", DataArchive: "PI", Basic: Basic{Username: "me", Password: new(password)}}}
+	}, []edit[e]{
+		{"PI", func(*e) {}, nil},
+		{"CDF", func(s *e) { cdf(s) }, nil},
+		{"name with a slash", func(s *e) { s.Name = "a/b" }, at("name")},
+		{"name that is a path step", func(s *e) { s.Name = ".." }, at("name")},
+		{"name with a trailing space", func(s *e) { s.Name = "a " }, at("name")},
+		{"long name", func(s *e) { s.Name = strings.Repeat("é", 129) }, at("name")},
+		{"no kind", func(s *e) { s.PI = nil }, at("")},
+		{"two kinds", func(s *e) { s.CDF = &CDF{} }, at("")},
+		{"empty PI", func(s *e) { s.PI = &PI{} }, at("pi.url", "pi.data_archive", "pi.basic.username")},
+		{"empty CDF", func(s *e) { *cdf(s) = CDF{} }, at("cdf.url", "cdf.oauth.token_url", "cdf.project", "cdf.oauth.client_id")},
+		{"no scheme", func(s *e) { s.PI.URL = "pi.example.com/piwebapi" }, at("pi.url")},
+		{"login in the address", func(s *e) { s.PI.URL = "https://me:" + password + "@pi.example.com" }, at("pi.url")},
+		{"query in the address", func(s *e) { s.PI.URL += "?key=" + password }, at("pi.url")},
+		{"plain http", func(s *e) { cdf(s).OAuth.TokenURL = "http://localhost.example.com" }, at("cdf.oauth.token_url")},
+		{"plain http on loopback", func(s *e) { s.PI.URL = "http://[::1]:8080" }, nil},
+		{"plain http when allowed", func(s *e) { s.PI.URL, s.PI.AllowHTTP = "http://pi.example.com", new(true) }, nil},
+		{"password in the user name", func(s *e) { s.PI.Basic.Username = "me:" + password }, at("pi.basic.username")},
+		{"empty password", func(s *e) { s.PI.Basic.Password = new("") }, at("pi.basic.password_wo")},
+		{"file name for a certificate", func(s *e) { s.PI.CACertificate = new("ca.pem") }, at("pi.ca_certificate")},
+		{"zero limits", func(s *e) { s.Limits = &Limits{RequestsPerSecond: new(0.0), Concurrency: new(0)} }, at("limits.requests_per_second", "limits.concurrency")},
+	})
+}
+
+func TestPatternProblems(t *testing.T) {
+	type p = Pattern
+	schedule := func(text string) func(*p) { return func(s *p) { s.Schedule = &text } }
+	checkEdits(t, func() p { return p{Name: "a", Source: "plant", Destination: "cloud", Tags: []string{"SINUSOID"}} }, []edit[p]{
+		{"valid", func(*p) {}, nil},
+		{"empty", func(s *p) { *s = p{} }, at("name", "source", "destination", "")},
+		{"an empty list is a selection", func(s *p) { s.Tags = []string{} }, nil},
+		{"bad tag names", func(s *p) { s.Tags = []string{"ok", " ", "BA:*", `\\PI\a`, "a\x00b"} }, at("tags.1", "tags.2", "tags.3", "tags.4")},
+		{"query without name or condition", func(s *p) { s.Queries = []Query{{}} }, at("queries.0.name", "queries.0")},
+		{"repeated query name", func(s *p) { s.Queries = slices.Repeat([]Query{{Name: "q", NameMask: new("*")}}, 2) }, at("queries.1.name")},
+		{"bad masks", func(s *p) { s.Queries = []Query{{Name: "q", NameMask: new(""), PointSource: new("[")}} }, at("queries.0.name_mask", "queries.0.point_source")},
+		{"bad template", func(s *p) { s.Mapping = &mapping.Spec{Properties: map[string]string{"name": "[x]"}} }, at("mapping.properties.name")},
+		{
+			"bad policies", func(s *p) { s.CreateMissing, s.UpdateOnDrift, s.AdoptExisting = new("Auto"), new(""), new(Never) },
+			at("create_missing", "update_on_drift", "adopt_existing"),
+		},
+		{"negative limits", func(s *p) { s.MaxCreates, s.MaxOrphans, s.PreviewLimit = new(-1), new(-1), new(-1) }, at("max_creates", "max_orphans", "preview_limit")},
+		{"cron", schedule("0 2 * * *"), nil},
+		{"interval", schedule("15m"), nil},
+		{"short interval", schedule("999ms"), at("schedule")},
+		{"short interval in cron's words", schedule("@every 1ms"), at("schedule")},
+		{"cron with seconds", schedule("0 0 2 * * *"), at("schedule")},
+		{"day that never comes", schedule("0 0 30 2 *"), at("schedule")},
+		{"zone alone", schedule("TZ=UTC"), at("schedule")},
+		{"empty schedule", schedule(""), at("schedule")},
+	})
+}
+
+func TestTaskProblems(t *testing.T) {
+	checkEdits(t, func() Task { return Task{Name: "a", Pattern: "a", HistoryStart: "*-30d"} }, []edit[Task]{
+		{"valid", func(*Task) {}, nil},
+		{"empty", func(s *Task) { *s = Task{} }, at("name", "pattern", "history_start")},
+		{"start without a sign", func(s *Task) { s.HistoryStart = "30d" }, at("history_start")},
+		{"start in the future", func(s *Task) { s.HistoryStart = "*+30d" }, at("history_start")},
+		{"shortest interval", func(s *Task) { s.PollInterval = new("100ms") }, nil},
+		{"interval without a unit", func(s *Task) { s.PollInterval = new("30") }, at("poll_interval")},
+		{"long interval", func(s *Task) { s.PollInterval = new("25h") }, at("poll_interval")},
+	})
+}
+
+func TestCDFDefaultMappingObeysItsOwnRules(t *testing.T) {
+	if _, faults := mapping.Compile(mapping.Spec{}, &CDFRules); faults != nil {
+		t.Errorf("faults = %q", faults)
+	}
+}
