@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// valuesPerRead stays under the default cap of 150,000, and keeps a reply near 10 MB.
-	valuesPerRead = 100_000
+	// valuesPerRead stays under the default cap of 150,000, and keeps a reply near 5 MB.
+	valuesPerRead = 50_000
 	// loweredFor keeps one passing refusal from shrinking reads for good.
 	loweredFor = 15 * time.Minute
 )
