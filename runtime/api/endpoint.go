@@ -28,6 +28,8 @@ type EndpointStatus struct {
 type Limits struct {
 	RequestsPerSecond *float64 `json:"requests_per_second,omitzero" doc:"Requests a second, counting each request inside a batch. Default: 200."`
 	Concurrency       *int     `json:"concurrency,omitzero" doc:"Requests under way at once. Default: 8 for PI, 5 for CDF."`
+	BytesPerSecond    *int     `json:"bytes_per_second,omitzero" doc:"Bytes a second on the wire, both ways together, for thin links. At least 1000. Default: no limit."`
+	Timeout           *string  `json:"timeout,omitzero" doc:"How long a request may go without sending or receiving anything before it is given up, from 1s to 1h. Default: 60s."`
 }
 
 // Connection holds the settings that all HTTP endpoints share.

@@ -17,9 +17,25 @@ type Destination interface {
 	Scope() string
 	Definitions
 	Sink
-	// Read returns a page of a tag's oldest events in window, in the form that Fit gives.
-	// The window holds whole slots of the Grid.
-	Read(ctx context.Context, target Target, window series.Range) (Page, error)
+	Reader
+}
+
+// Reader reads values back, in the form that Fit gives. Both reads take any number of tags, each
+// at most once, append the events to buffer, and return one page for each tag, in order.
+// An error concerns the whole endpoint; one that concerns a single tag is in its page.
+type Reader interface {
+	// Read returns the oldest events in each query's window. A page may be cut
+	// before its limit, but holds at least one whole slot if the window has any.
+	Read(ctx context.Context, queries []Query, buffer *series.Column) ([]Page, error)
+	// Latest returns each tag's last count events before a time, in time order. It leaves Through unset.
+	Latest(ctx context.Context, targets []Target, before series.Time, count int, buffer *series.Column) ([]Page, error)
+}
+
+// Query asks for at most Limit events of one tag. Its window holds whole slots of the Grid.
+type Query struct {
+	Target Target
+	Window series.Range
+	Limit  int
 }
 
 // Definitions finds, creates and edits destination tags. A returned error

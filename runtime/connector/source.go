@@ -17,6 +17,8 @@ type Source interface {
 	Connect(ctx context.Context) (series.Archive, error)
 	Catalog
 	History
+	Feed
+	Inspector
 }
 
 // Catalog finds a source's tags.
