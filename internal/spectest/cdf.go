@@ -17,6 +17,18 @@ var cdfAPI = &vendor{
 	},
 	exceptions: []exception{
 		{
+			why: "the file is an extract that leaves out the creation of data sets",
+			at:  "paths /datasets",
+			set: `{"post":{"requestBody":{"required":true,"content":{"application/json":{"schema":{"type":"object","required":["items"],"properties":{
+				"items":{"type":"array","minItems":1,"items":{"$ref":"#/components/schemas/DataSetSpec"}}}}}}},
+				"responses":{"201":{"$ref":"#/components/responses/DataSetListResponse"}}}}`,
+		},
+		{
+			why: "an external id that is taken can give 409",
+			at:  "paths /events|/events/update|/datasets post responses 409",
+			set: `{"$ref":"#/components/responses/ErrorResponse"}`,
+		},
+		{
 			why: "any call can be refused, throttled or fail, and a 400 need not list anything as missing",
 			at:  "paths * get|post responses 400|401|403|413|415|429|500|502|503|504",
 			set: `{"$ref":"#/components/responses/ErrorResponse"}`,

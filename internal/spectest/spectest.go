@@ -89,9 +89,14 @@ func (v *vendor) wrap(t testing.TB, h http.Handler) http.Handler {
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		x := exchange{method: r.Method, url: new(*r.URL), request: newMessage(r.Header, body)}
 
-		tee := &teeWriter{ResponseWriter: w}
+		check := sync.OnceFunc(func() { report(v.check(x)) })
+		// A WebSocket may outlive the test, so its handshake is checked at once.
+		tee := &teeWriter{ResponseWriter: w, onUpgrade: func() {
+			x.status = http.StatusSwitchingProtocols
+			check()
+		}}
 		// Deferred, so that the request is checked even if h aborts its reply.
-		defer func() { report(v.check(x)) }()
+		defer check()
 		h.ServeHTTP(tee, r)
 		if !tee.failed && r.Context().Err() == nil {
 			x.status, x.reply = tee.finalStatus(), newMessage(w.Header(), tee.body.Bytes())
@@ -124,14 +129,18 @@ func reporter(t testing.TB, name string) func([]error) {
 // teeWriter keeps a copy of a reply without holding it back.
 type teeWriter struct {
 	http.ResponseWriter
-	status int
-	body   bytes.Buffer
-	failed bool
+	status    int
+	body      bytes.Buffer
+	failed    bool
+	onUpgrade func()
 }
 
 func (w *teeWriter) WriteHeader(status int) {
 	if w.status == 0 {
 		w.status = status
+	}
+	if status == http.StatusSwitchingProtocols {
+		w.onUpgrade()
 	}
 	w.ResponseWriter.WriteHeader(status)
 }

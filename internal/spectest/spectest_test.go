@@ -135,3 +135,16 @@ func TestPI(t *testing.T) {
 		{"a template's replies", "POST /batch", batch(template), 207, `{"a":{"Status":207,"Content":{"Items":[` + sound + "," + unsound + `]}}}`, "at /Items/0/Good"},
 	})
 }
+
+func TestHandshakeIsCheckedWhileTheSocketIsOpen(t *testing.T) {
+	seen := &witness{TB: t}
+	handler := spectest.PI(seen, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if w.WriteHeader(http.StatusSwitchingProtocols); len(seen.errors) == 0 {
+			t.Error("nothing was reported at the upgrade")
+		}
+	}))
+	handler.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/piwebapi/streamsets/channel?webId=a&selectedFields=Items", nil))
+	if len(seen.errors) != 1 || !strings.Contains(seen.errors[0], `unknown parameter "selectedFields"`) {
+		t.Errorf("violations = %q, want the unknown parameter once", seen.errors)
+	}
+}
