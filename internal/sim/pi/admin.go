@@ -19,6 +19,8 @@ type Point struct {
 	EngineeringUnits string
 	// Step is always true for a new Digital point.
 	Step, Future, Compressing bool
+	// NoShutdown sets shutdown=0, so that a restart adds no event.
+	NoShutdown bool
 	// PointSource is Lab by default.
 	PointSource, InstrumentTag, ExDesc string
 	// Created is the creationdate, by default now.
@@ -74,6 +76,9 @@ func (a *archive) define(p *point, spec Point) error {
 	if spec.ExDesc != exDesc.get(p) {
 		exDesc.set(p, spec.ExDesc)
 	}
+	if spec.NoShutdown == shutdown.get(p) {
+		shutdown.set(p, !spec.NoShutdown)
+	}
 	if !spec.Created.IsZero() {
 		p.created = ticksOf(spec.Created)
 	}
@@ -85,6 +90,7 @@ func (p *point) spec() Point {
 		ID: p.id, Name: p.name, Descriptor: p.descriptor, PointType: p.pointType, DigitalSetName: p.setName(),
 		EngineeringUnits: p.units, Step: p.step, Future: p.future, Compressing: p.compressing, PointSource: p.source,
 		InstrumentTag: instrumentTag.get(p).(string), ExDesc: exDesc.get(p).(string), Created: p.created.time(),
+		NoShutdown: !shutdown.get(p).(bool),
 	}
 }
 
@@ -125,6 +131,7 @@ func (s *Server) DeletePoint(name string) error {
 
 // Insert puts events straight into the archive, on its time grid and after any
 // with the same time. Unknown digital and system states are added to their set.
+// Only a Future point takes times more than ten minutes ahead.
 func (s *Server) Insert(name string, events ...Event) error {
 	return s.writeEvents("insert into", name, optionInsertNoCompression, events)
 }

@@ -25,7 +25,7 @@ func (s *stream) appendJSON(b []byte, keep selection) []byte {
 		return appendJSON(b, []any{s.call.failedValue()}, keep)
 	}
 	w, n := newEventWriter(s.call.archive, s.point, keep), s.events.len()
-	s.call.valuesServed.Add(int64(n))
+	s.call.countValues(n)
 	b = append(b, '[')
 	for i := range n {
 		if s.newestFirst {
@@ -44,7 +44,7 @@ type loneEvent struct {
 }
 
 func (e loneEvent) appendJSON(b []byte, keep selection) []byte {
-	e.call.valuesServed.Add(1)
+	e.call.countValues(1)
 	return newEventWriter(e.call.archive, e.point, keep).append(b, e.event)
 }
 
@@ -107,6 +107,7 @@ func (c *call) readRecorded(streams []*stream) (read []*stream, trailer object, 
 			return nil, nil, err
 		}
 		s.events, s.newestFirst = events, newestFirst
+		c.unpaced += events.len()
 		if c.quirks.has(setMaxCountTotal) {
 			remaining -= events.len()
 		}
@@ -216,17 +217,10 @@ func (c *call) setEnd() error {
 func (c *call) streams() ([]*stream, error) {
 	sorted := c.choiceParam("sortField", "", "Name") != ""
 	descending := c.choiceParam("sortOrder", "Ascending", "Descending") == "Descending"
-	var streams []*stream
-	for _, id := range c.params("webId") {
-		p, err := c.archive.resolvePoint(id)
-		if c.failsSet(err) {
-			return nil, err
-		}
-		streams = append(streams, &stream{call: c, sent: id, point: p})
-	}
+	streams, err := c.resolveStreams(c.quirks.has(badIDFailsSet))
 	switch {
-	case len(streams) == 0:
-		return nil, badRequest("At least one 'webId' is required.")
+	case err != nil:
+		return nil, err
 	case sorted:
 		slices.SortStableFunc(streams, func(x, y *stream) int { return cmp.Compare(x.sortKey(), y.sortKey()) })
 		if descending {
@@ -238,9 +232,25 @@ func (c *call) streams() ([]*stream, error) {
 	return streams, c.invalid
 }
 
+// resolveStreams returns a stream for each webId, in the order of the request.
+func (c *call) resolveStreams(needAll bool) ([]*stream, error) {
+	var streams []*stream
+	for _, id := range c.params("webId") {
+		p, err := c.archive.resolvePoint(id)
+		if failsSet(err, needAll) {
+			return nil, err
+		}
+		streams = append(streams, &stream{call: c, sent: id, point: p})
+	}
+	if len(streams) == 0 {
+		return nil, badRequest("At least one 'webId' is required.")
+	}
+	return streams, nil
+}
+
 // failsSet reports whether the failure to resolve one id fails a whole set. A malformed id always does.
-func (c *call) failsSet(err error) bool {
-	return err != nil && (statusOf(err) == http.StatusBadRequest || c.quirks.has(badIDFailsSet))
+func failsSet(err error, needAll bool) bool {
+	return err != nil && (needAll || statusOf(err) == http.StatusBadRequest)
 }
 
 func (s *stream) sortKey() string {
@@ -250,17 +260,22 @@ func (s *stream) sortKey() string {
 	return strings.ToUpper(s.point.name)
 }
 
+func (s *stream) names() (webID, name, path string) {
+	if s.point == nil {
+		return s.sent, "", ""
+	}
+	return s.call.pointID(s.point, s.call.formFor(s.sent)), s.point.name, s.call.archive.pointPath(s.point)
+}
+
 // head returns the fields that name a stream in a set.
 func (s *stream) head() object {
-	c := s.call
-	if s.point == nil {
-		return object{{"WebId", s.sent}, {"Name", ""}, {"Path", ""}, {"Links", object{}}}
-	}
-	id := c.pointID(s.point, c.formFor(s.sent))
-	return object{
-		{"WebId", id}, {"Name", s.point.name}, {"Path", c.archive.pointPath(s.point)},
-		{"Links", func() object { return object{{"Source", c.link("points", id)}} }},
-	}
+	id, name, path := s.names()
+	return object{{"WebId", id}, {"Name", name}, {"Path", path}, {"Links", func() object {
+		if s.point == nil {
+			return nil
+		}
+		return object{{"Source", s.call.link("points", id)}}
+	}}}
 }
 
 func (c *call) setOfLists(streams []*stream) object {

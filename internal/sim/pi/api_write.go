@@ -140,7 +140,7 @@ func (c *call) writeSet(key string, decode func(*jx.Decoder, *[]sentValue) error
 	}
 	points := make([]*point, len(streams))
 	for i, s := range streams {
-		if points[i], err = c.archive.resolvePoint(s.webID); c.failsSet(err) {
+		if points[i], err = c.archive.resolvePoint(s.webID); failsSet(err, c.quirks.has(badIDFailsSet)) {
 			return err
 		}
 	}

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -19,11 +21,15 @@ type archive struct {
 	name        string
 	guid        uuid.UUID
 	quirks      quirkSet
-	clockOffset time.Duration
+	clockOffset atomic.Int64 // a time.Duration, which is also read without the lock
 	zone        *time.Location
 
 	generated int32
-	every     ticks
+	schedule  schedule
+
+	feed feed
+	// Reads miss the events from hiddenFrom up to, but not including, hiddenUntil.
+	hiddenFrom, hiddenUntil ticks
 
 	byID map[int32]*point
 	// byName is keyed in upper case. A key has several points only where case matters.
@@ -44,11 +50,12 @@ type archive struct {
 func newArchive(config Config, quirks quirkSet) *archive {
 	system := systemSet()
 	a := &archive{
-		name: config.Archive, guid: guidOf(config.Archive), quirks: quirks, clockOffset: config.ClockOffset, zone: time.UTC,
-		generated: int32(config.Generate), every: ticksIn(config.Every),
+		name: config.Archive, guid: guidOf(config.Archive), quirks: quirks, zone: time.UTC,
+		generated: int32(config.Generate), schedule: schedule{slices.Clone(config.Mix), config.Every, config.Stagger}, feed: newFeed(quirks),
 		byID: map[int32]*point{}, byName: map[string][]*point{}, deleted: map[int32]*point{},
 		sets: []*stateSet{system}, system: system, textIndex: map[string]int{},
 	}
+	a.clockOffset.Store(int64(config.ClockOffset))
 	if quirks.has(serverZoneNotUTC) {
 		a.zone = time.FixedZone("UTC-8", -8*60*60)
 	}
@@ -59,7 +66,12 @@ func guidOf(name string) uuid.UUID {
 	return uuid.NewSHA1(uuid.NameSpaceDNS, []byte(strings.ToUpper(name)))
 }
 
-func (a *archive) localNow() time.Time { return time.Now().Add(a.clockOffset).In(a.zone) }
+func (a *archive) localNow() time.Time {
+	return time.Now().Add(time.Duration(a.clockOffset.Load())).In(a.zone)
+}
+
+// date is the value of the Date header.
+func (a *archive) date() string { return a.localNow().UTC().Format(http.TimeFormat) }
 
 func (a *archive) now() ticks { return ticksOf(a.localNow()) }
 
@@ -159,6 +171,7 @@ func (a *archive) edit(p *point, change func(*point) error) error {
 
 func (a *archive) delete(p *point) {
 	a.unindex(p)
+	a.feed.forget(p)
 	p.history = history{}
 	a.deleted[p.id] = p
 }

@@ -70,6 +70,7 @@ var (
 	compDev       = field("CompDev", func(p *point) *float64 { return &p.compDev })
 	excDev        = kept("ExcDev", 0.1)
 	exDesc        = kept("ExDesc", "")
+	shutdown      = kept("Shutdown", true)
 	typicalValue  = kept("TypicalValue", 50.0)
 	instrumentTag = classic("InstrumentTag", "")
 
@@ -82,7 +83,7 @@ var (
 		field("CompMax", func(p *point) *int { return &p.compMax }),
 		field("CompMin", func(p *point) *int { return &p.compMin }),
 		field("Compressing", func(p *point) *bool { return &p.compressing }),
-		classic("Convers", 1.0),
+		classic("Convers", 1.0), //nolint:misspell // PI's name for the conversion factor
 		readOnly("CreationDate", func(p *point) any { return p.created }),
 		readOnly("Creator", func(*point) any { return "piadmin" }),
 		kept("DataSecurity", defaultSecurity),
@@ -105,7 +106,7 @@ var (
 		kept("PtSecurity", defaultSecurity),
 		readOnly("RecNo", func(p *point) any { return int(p.id) }),
 		kept("Scan", true),
-		kept("Shutdown", true),
+		shutdown,
 		kept("SourceTag", ""),
 		field("Span", func(p *point) *float64 { return &p.span }),
 		field("Step", func(p *point) *bool { return &p.step }),

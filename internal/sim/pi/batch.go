@@ -198,6 +198,7 @@ func (b *batchRun) appendSubReply(r subRequest) int {
 		sub.dispatch()
 	}
 	*b.scratch = sub.out
+	b.unpaced += sub.unpaced
 
 	headers := slices.DeleteFunc(object{{"Content-Type", sub.contentType}, {"Location", sub.location}}, func(m member) bool { return m.value == "" })
 	b.out = appendJSON(fmt.Appendf(b.out, `{"Status":%d,"Headers":`, sub.status), headers, nil)

@@ -57,6 +57,8 @@ type call struct {
 	url    *url.URL
 	header http.Header
 	body   []byte
+	// upgradable says that the request asks for a WebSocket. A sub-request cannot.
+	upgradable bool
 
 	// args are the variable segments of the route.
 	args []string
@@ -73,6 +75,18 @@ type call struct {
 	out                   []byte
 	// flush sends what is in out ahead of the rest. A sub-request has none.
 	flush func()
+	// unpaced counts the recorded values in out, which the archive has yet to take its time over.
+	unpaced int
+	// channel, if set, takes the place of a reply.
+	channel *channel
+}
+
+func (c *call) countValues(n int) {
+	if c.channel != nil {
+		c.valuesPushed.Add(int64(n))
+	} else {
+		c.valuesServed.Add(int64(n))
+	}
 }
 
 // reply answers with the fields that the request selected.
@@ -87,6 +101,12 @@ func (c *call) send(status int, v any, keep selection) {
 
 func (c *call) sendText(status int, contentType, text string) {
 	c.status, c.contentType, c.out = status, contentType, append(c.out[:0], text...)
+}
+
+// sendPage answers as Windows' http.sys or a proxy does.
+func (c *call) sendPage(status int, title string) {
+	c.sendText(status, "text/html; charset=us-ascii", fmt.Sprintf(
+		"<!DOCTYPE HTML>\r\n<HTML><HEAD><TITLE>%s</TITLE></HEAD><BODY><h2>%[1]s</h2><hr><p>HTTP Error %d.</p></BODY></HTML>\r\n", title, status))
 }
 
 // sendMessage answers as the web framework does, before a request reaches PI Web API's own code.

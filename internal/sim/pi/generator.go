@@ -11,6 +11,8 @@ const (
 	generatedPrefix = "SIM."
 	// generatedBase keeps generated ids clear of those that real point lists bring.
 	generatedBase = 100_000_000
+	// goldenRatio is its fractional part, times 2^64.
+	goldenRatio = 0x9e3779b97f4a7c15
 )
 
 var measurements = []struct {
@@ -48,11 +50,11 @@ func generatedID(name string) (int32, bool) {
 
 // signal is a slow wave with noise, sampled at fixed intervals since 1970.
 type signal struct {
-	every        ticks
-	roundDown    bool
-	seed         uint64
-	level, phase float64
-	period       ticks
+	every, offset ticks
+	roundDown     bool
+	seed          uint64
+	level, phase  float64
+	period        ticks
 	// scale is the power of ten that leaves about six significant digits.
 	scale float64
 }
@@ -60,8 +62,10 @@ type signal struct {
 func (a *archive) signal(p *point) *signal {
 	seed := scramble(uint64(p.seed))
 	level := measurements[int(p.seed)%len(measurements)].level * (0.8 + 0.4*share(seed))
+	every, offset := a.schedule.of(p.seed)
 	return &signal{
-		every:     a.every,
+		every:     every,
+		offset:    offset,
 		roundDown: a.quirks.has(gridRoundsDown),
 		seed:      seed,
 		level:     level,
@@ -71,7 +75,13 @@ func (a *archive) signal(p *point) *signal {
 	}
 }
 
-func (s *signal) time(i int) ticks { return (ticks(i) * s.every).onGrid(s.roundDown) }
+func (s *signal) time(i int) ticks { return (ticks(i)*s.every + s.offset).onGrid(s.roundDown) }
+
+// until returns the events up to and including now.
+func (s *signal) until(now ticks) timeline {
+	line := timeline{signal: s, end: int(max(now, 0)/s.every) + 2}
+	return line.slice(0, line.before(now+1))
+}
 
 func (s *signal) event(i int) event {
 	at := s.time(i)
@@ -83,7 +93,7 @@ func (s *signal) event(i int) event {
 
 // scramble is SplitMix64's mixing step: noise that is the same on every read.
 func scramble(x uint64) uint64 {
-	x += 0x9e3779b97f4a7c15
+	x += goldenRatio
 	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
 	x = (x ^ x>>27) * 0x94d049bb133111eb
 	return x ^ x>>31

@@ -98,7 +98,7 @@ func serve(h http.Handler, r *http.Request) *httptest.ResponseRecorder {
 }
 
 // step is a request and the reply expected, as "status body", in which … matches anything.
-// The method READ is a GET whose values are shown as minute=value.
+// The method READ is a GET whose values are shown as minute=value. For channels, see [subscriber.outcome].
 type step struct {
 	do, want string
 	// quirked is the reply expected under the scenario's quirk, if it differs.
@@ -117,19 +117,23 @@ type scenario struct {
 	steps  []step
 }
 
+func (s step) request(line string) *http.Request {
+	r := newRequest(line)
+	if name, value, ok := strings.Cut(s.header, ":"); ok {
+		if r.Header.Del(name); value != "" {
+			r.Header.Set(name, strings.TrimSpace(value))
+		}
+	}
+	return r
+}
+
 func (s step) outcome(t testing.TB, h http.Handler) string {
 	t.Helper()
 	path, brief := strings.CutPrefix(s.do, "READ ")
 	if brief {
 		path = "GET " + path
 	}
-	r := newRequest(path)
-	if name, value, ok := strings.Cut(s.header, ":"); ok {
-		if r.Header.Del(name); value != "" {
-			r.Header.Set(name, strings.TrimSpace(value))
-		}
-	}
-	w := serve(h, r)
+	w := serve(h, s.request(path))
 	body := w.Body.String()
 	if strings.Contains(w.Header().Get("Content-Type"), "json") && w.Header().Get("Content-Encoding") == "" && !json.Valid(w.Body.Bytes()) {
 		t.Errorf("%s: invalid JSON: %s", s.do, body)
@@ -176,15 +180,19 @@ func matches(pattern, text string) bool {
 	return regexp.MustCompile(`(?s)^` + strings.ReplaceAll(regexp.QuoteMeta(expand(pattern)), "…", ".*") + `$`).MatchString(strings.ToValidUTF8(text, "?"))
 }
 
-// play runs the steps against a new plant, on a clock that stands still.
+// play runs the steps against a new plant, on a clock that moves only when a step waits.
 func play(t *testing.T, config pi.Config, steps []step) {
 	synctest.Test(t, func(t *testing.T) {
 		server := newPlant(t, config)
+		channel := newSubscriber(t, server)
 		for _, s := range steps {
 			if s.admin != nil {
 				must(t, s.admin(server))
 			}
-			got := s.outcome(t, server)
+			got, ok := channel.outcome(s)
+			if !ok {
+				got = s.outcome(t, server)
+			}
 			if len(config.Quirks) > 0 && s.quirked != "" {
 				s.want = s.quirked
 			} else if s.quirked != "" && matches(s.quirked, got) {

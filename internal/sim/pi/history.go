@@ -46,8 +46,7 @@ func (a *archive) checkWritable(p *point, t ticks) error {
 	return nil
 }
 
-// write applies one event to p. Every change to a history after loading passes
-// through here, which makes it the place to feed live updates from.
+// write applies one event to p, and tells the channels.
 func (a *archive) write(p *point, e event, option string) error {
 	e.at = a.onGrid(e.at)
 	if err := a.checkWritable(p, e.at); err != nil {
@@ -59,9 +58,9 @@ func (a *archive) write(p *point, e event, option string) error {
 	case option == optionRemove:
 		// Among twins, the one with the value sent goes first.
 		if i := slices.IndexFunc(h.events[first:end], e.sameValue); i >= 0 {
-			h.remove(first + i)
+			a.remove(p, first+i)
 		} else if taken && !a.quirks.has(removeNeedsValue) {
-			h.remove(first)
+			a.remove(p, first)
 		}
 	case taken && option == optionNoReplace:
 		if a.quirks.has(noReplaceErrors) {
@@ -71,16 +70,35 @@ func (a *archive) write(p *point, e event, option string) error {
 		e.substituted = true
 		h.events[first] = e
 		h.touched(first)
+		a.feed.publish(p, e, backdated)
 	case option == optionReplaceOnly:
 	case a.quirks.has(ptCreatedGivesWay) && len(h.events) == 1 && h.events[0].sameValue(systemEvent(0, statePtCreated)):
 		h.events[0] = e
+		a.feed.publish(p, e, appended)
 	case p.compressing && option != optionInsertNoCompression && first > 0 && first == len(h.events):
-		p.compress(e)
+		previous, wasProvisional := h.events[first-1], h.provisional
+		if p.compress(e); wasProvisional && len(h.events) > first {
+			a.feed.publish(p, previous, confirmed)
+		}
+		a.feed.publish(p, e, snapshotted)
 	default:
-		h.events = slices.Insert(h.events, end, e)
-		h.touched(end)
+		a.insert(p, e)
 	}
 	return nil
+}
+
+// insert archives e without compression, after any events with the same time.
+func (a *archive) insert(p *point, e event) {
+	h, what := &p.history, appended
+	_, i := h.instant(e.at)
+	if i < len(h.events) {
+		what = backdated
+	} else if h.provisional {
+		a.feed.publish(p, h.events[i-1], confirmed)
+	}
+	h.events = slices.Insert(h.events, i, e)
+	h.touched(i)
+	a.feed.publish(p, e, what)
 }
 
 // instant returns the range of the events at t.
@@ -93,7 +111,9 @@ func (h *history) instant(t ticks) (first, end int) {
 	return first, end
 }
 
-func (h *history) remove(i int) {
+func (a *archive) remove(p *point, i int) {
+	h := &p.history
+	a.feed.publish(p, h.events[i], removed)
 	h.touched(i)
 	h.events = slices.Delete(h.events, i, i+1)
 }

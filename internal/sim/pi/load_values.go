@@ -105,7 +105,7 @@ func (f *valuesFile) read(a *archive) (map[*point][]event, error) {
 	loaded := map[*point][]event{}
 	for {
 		row, err := f.rows.Read()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return loaded, nil
 		}
 		if malformed, ok := errors.AsType[*csv.ParseError](err); ok {

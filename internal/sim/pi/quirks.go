@@ -78,6 +78,21 @@ var (
 	attributeWritesIgnored = quirk("attribute-writes-ignored", "A PUT of compressing, zero, span or digitalset gives 204 and changes nothing.")
 )
 
+// Channels and restarts.
+var (
+	noWebSockets           = quirk("no-websockets", "A proxy refuses every WebSocket upgrade with 403 and an HTML page.")
+	upgradeStripped        = quirk("upgrade-stripped", "A proxy drops the Upgrade header, so a channel request gets 400.")
+	channelShuffled        = quirk("channel-shuffled", "A stream's values within a channel message are out of order.")
+	channelDeletesAsValues = quirk("channel-deletes-as-values", "A channel reports a deleted event as if it were a new value.")
+	channelOmitsLate       = quirk("channel-omits-late", "A channel does not report late inserts and edits.")
+	channelArchivedOnly    = quirk("channel-archived-only", "A channel reports a snapshot only once compression has kept it.")
+	channelOverflows       = quirk("channel-overflows", "A channel silently drops all but 16 values a message, instead of all but 100,000.")
+	channelValueField      = quirk("channel-value-field", "A channel message has an item with a Value for each event, instead of one with Items for each stream.")
+	channelBadIDAsError    = quirk("channel-bad-id-as-error", "An unknown or deleted point gives one value with Errors, instead of refusing the upgrade or falling silent.")
+	heartbeatWithoutItems  = quirk("heartbeat-without-items", "A heartbeat has no Items instead of an empty list.")
+	noShutdownEvents       = quirk("no-shutdown-events", "A restart adds no Shutdown events.")
+)
+
 var knownQuirks []Quirk
 
 // quirkID is an index into knownQuirks.

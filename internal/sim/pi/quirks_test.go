@@ -177,17 +177,18 @@ var quirkScenarios = []scenario{
 }
 
 func TestQuirks(t *testing.T) {
+	scenarios := slices.Concat(quirkScenarios, channelQuirkScenarios)
 	for _, quirk := range pi.Quirks() {
 		t.Run(quirk.Name, func(t *testing.T) {
 			if quirk.Name == "twins-reordered" {
 				testTwinsReordered(t)
 				return
 			}
-			i := slices.IndexFunc(quirkScenarios, func(s scenario) bool { return s.name == quirk.Name })
-			if i < 0 || !slices.ContainsFunc(quirkScenarios[i].steps, func(s step) bool { return s.quirked != "" }) {
+			i := slices.IndexFunc(scenarios, func(s scenario) bool { return s.name == quirk.Name })
+			if i < 0 || !slices.ContainsFunc(scenarios[i].steps, func(s step) bool { return s.quirked != "" }) {
 				t.Fatal("no scenario shows what this quirk changes")
 			}
-			s := quirkScenarios[i]
+			s := scenarios[i]
 			play(t, s.config, s.steps)
 			s.config.Quirks = []string{quirk.Name}
 			play(t, s.config, s.steps)

@@ -18,6 +18,8 @@ type route struct {
 	handle func(*call) error
 	// recent marks what release 2018 SP1 lacks.
 	recent bool
+	// subscribes marks a GET that changes the feed, and so needs the write lock.
+	subscribes bool
 }
 
 func on(pattern, params string, handle func(*call) error) route {
@@ -30,12 +32,18 @@ func recent(r route) route {
 	return r
 }
 
+func subscribing(r route) route {
+	r.subscribes = true
+	return r
+}
+
 func segmentsOf(path string) []string { return strings.Split(strings.Trim(path, "/"), "/") }
 
 const (
-	windowParams = "startTime endTime timeZone boundaryType maxCount filterExpression includeFilteredValues"
-	setParams    = "webId sortField sortOrder"
-	writeParams  = "updateOption bufferOption"
+	windowParams  = "startTime endTime timeZone boundaryType maxCount filterExpression includeFilteredValues"
+	setParams     = "webId sortField sortOrder"
+	writeParams   = "updateOption bufferOption"
+	channelParams = "includeInitialValues heartbeatRate"
 )
 
 // routes are tried in order. The batch route is apart, because it runs these.
@@ -87,6 +95,9 @@ var routes = []route{
 	on("POST /streams/*/recorded", writeParams, onPoint((*call).writeStreamRecorded)),
 	on("POST /streamsets/value", writeParams, (*call).writeSetValue),
 	on("POST /streamsets/recorded", writeParams, (*call).writeSetRecorded),
+
+	subscribing(on("GET /streams/*/channel", channelParams, onPoint((*call).streamChannel))),
+	subscribing(on("GET /streamsets/channel", channelParams+" webId", (*call).setChannel)),
 }
 
 // notSimulated answers for routes that a point links to, where a 404 would say that PI lacks them.
@@ -166,7 +177,7 @@ func (c *call) run(r route) error {
 		c.form = c.formFor(c.args[0])
 	}
 
-	if c.readsOnly() {
+	if c.readsOnly() && !r.subscribes {
 		c.mu.RLock()
 		defer c.mu.RUnlock()
 	} else {

@@ -27,6 +27,12 @@ type Config struct {
 	Generate int
 	// Every is the spacing of generated values, by default a second.
 	Every time.Duration
+	// Mix gives shares of the generated points other spacings, interleaved among
+	// their numbers. Points that it leaves over keep Every.
+	Mix []Rate
+	// Stagger spreads the generated points' timestamps evenly over their
+	// spacing. Without it, points of one rate all change at the same instant.
+	Stagger bool
 	// MaxItems is MaxReturnedItemsPerCall, by default 150,000.
 	MaxItems int
 	// ArcMaxCollect is the most events the archive collects for a call, by default 1,500,000.
@@ -35,6 +41,12 @@ type Config struct {
 	RateLimit int
 	// ClockOffset is the server's clock minus ours.
 	ClockOffset time.Duration
+	// ChannelInterval is how often a channel polls for changes, by default each second.
+	ChannelInterval time.Duration
+	// Latency delays every request. A batch counts once.
+	Latency time.Duration
+	// ValuesPerSecond, if set, delays recorded reads so that all together serve no more.
+	ValuesPerSecond int
 }
 
 // Stats counts what clients have asked of a server.
@@ -42,23 +54,28 @@ type Stats struct {
 	Requests     int64 // all of them, a batch's sub-requests included
 	Writes       int64 // requests that could change state, whether or not they did
 	ValuesServed int64 // values in replies to stream reads
+	ValuesPushed int64 // values in channel messages
 	Unauthorized int64 // requests answered with 401
+	Channels     int64 // channels that are open now
 }
 
 // Server is an [net/http.Handler] that serves /piwebapi. It is safe for concurrent use.
 type Server struct {
 	config  Config
 	quirks  quirkSet
-	started ticks
 	limiter rateLimiter
+	pacer   pacer
 
-	// mu guards the archive and config.Password. It is never held while a
+	// mu guards the archive, started and config.Password. It is never held while a
 	// reply is sent, so a slow client holds up nobody.
 	mu      sync.RWMutex
 	archive *archive
+	started ticks
 
-	archiveUsed                                  atomic.Bool
-	requests, writes, valuesServed, unauthorized atomic.Int64
+	// restarts counts those under way. The server is down unless it is 0.
+	restarts                                                   atomic.Int32
+	archiveUsed                                                atomic.Bool
+	requests, writes, valuesServed, valuesPushed, unauthorized atomic.Int64
 }
 
 // New returns a server with no points but the generated ones.
@@ -68,6 +85,7 @@ func New(config Config) (*Server, error) {
 	config.MaxItems = cmp.Or(config.MaxItems, 150_000)
 	config.ArcMaxCollect = cmp.Or(config.ArcMaxCollect, 1_500_000)
 	config.RateLimit = cmp.Or(config.RateLimit, 1000)
+	config.ChannelInterval = cmp.Or(config.ChannelInterval, time.Second)
 	if err := config.validate(); err != nil {
 		return nil, err
 	}
@@ -76,22 +94,22 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 	a := newArchive(config, quirks)
-	return &Server{config: config, quirks: quirks, started: a.now(), archive: a}, nil
+	return &Server{config: config, quirks: quirks, pacer: pacer{perSecond: config.ValuesPerSecond}, archive: a, started: a.now()}, nil
 }
 
 func (c Config) validate() error {
 	switch {
 	case c.Generate < 0 || c.Generate > maxGenerated:
 		return fmt.Errorf("cannot generate %d points: give a number from 0 to %d", c.Generate, maxGenerated)
-	case c.Every < time.Millisecond:
-		return fmt.Errorf("cannot generate a value every %v: give 1ms or more", c.Every)
+	case c.ChannelInterval < 0 || c.Latency < 0 || c.ValuesPerSecond < 0:
+		return fmt.Errorf("speeds cannot be negative: got a channel interval of %v, a latency of %v and %d values a second", c.ChannelInterval, c.Latency, c.ValuesPerSecond)
 	case c.MaxItems < 0 || c.ArcMaxCollect < 0 || c.RateLimit < 0:
 		return fmt.Errorf("limits cannot be negative: got %d items, %d events and %d requests a second", c.MaxItems, c.ArcMaxCollect, c.RateLimit)
 	}
 	if err := checkName(c.Archive); err != nil {
 		return fmt.Errorf("name the archive: %w", err)
 	}
-	return nil
+	return cmp.Or(checkEvery(c.Every), checkMix(c.Mix))
 }
 
 // SetPassword changes the password that the server accepts from now on.
@@ -103,10 +121,14 @@ func (s *Server) SetPassword(password string) {
 
 // Stats returns the counts so far.
 func (s *Server) Stats() Stats {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
 	return Stats{
 		Requests:     s.requests.Load(),
 		Writes:       s.writes.Load(),
 		ValuesServed: s.valuesServed.Load(),
+		ValuesPushed: s.valuesPushed.Load(),
 		Unauthorized: s.unauthorized.Load(),
+		Channels:     int64(len(s.archive.feed.channels)),
 	}
 }

@@ -1,6 +1,7 @@
 package pi_test
 
 import (
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -58,5 +59,17 @@ func TestRepliesFitTheSpecification(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestChannelsFitTheSpecification(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(spectest.PI(t, newPlant(t, pi.Config{})))
+	defer server.Close()
+	for _, path := range []string{"streams/<Flow>/channel?", "streamsets/channel?webId=<Flow>&webId=<Mode>&"} {
+		conn := dial(t, server, path+"includeInitialValues=true&heartbeatRate=5&webIdType=IDOnly")
+		if _, message, err := conn.Read(t.Context()); err != nil || !strings.Contains(string(message), flowIDOnly) {
+			t.Errorf("%s: the first message is %q, %v; want the current values", path, message, err)
+		}
 	}
 }

@@ -13,6 +13,7 @@ const (
 	stateUnderRange = 251
 	stateOverRange  = 252
 	statePtCreated  = 253
+	stateShutdown   = 254
 	stateBad        = 307
 )
 
@@ -28,7 +29,7 @@ type stateSet struct {
 func systemSet() *stateSet {
 	return &stateSet{name: "SYSTEM", states: []string{
 		238: "Scan Off", 240: "Configure", 246: "I/O Timeout", stateNoData: "No Data", 249: "Calc Failed",
-		stateUnderRange: "Under Range", stateOverRange: "Over Range", statePtCreated: "Pt Created", 254: "Shutdown",
+		stateUnderRange: "Under Range", stateOverRange: "Over Range", statePtCreated: "Pt Created", stateShutdown: "Shutdown",
 		255: "Bad Input", stateBad: "Bad", 311: "Intf Shut", 312: "Out of Serv", 313: "Comm Fail", 314: "Not Connect",
 	}}
 }

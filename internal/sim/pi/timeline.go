@@ -12,19 +12,33 @@ import (
 type timeline struct {
 	stored []event
 	signal *signal
-	// first and end bound the run within stored or signal.
+	// first and end bound the run within stored or signal, once the gap is taken out.
 	first, end int
+	// gap events are hidden, from index gapAt on.
+	gapAt, gap int
 }
 
 func timelineOf(events ...event) timeline { return timeline{stored: events, end: len(events)} }
 
-// timeline returns all of p's events.
-func (a *archive) timeline(p *point, now ticks) timeline {
+// timeline returns all of p's events that a read can see.
+func (a *archive) timeline(p *point, now ticks) timeline { return a.online(a.allEvents(p, now)) }
+
+func (a *archive) allEvents(p *point, now ticks) timeline {
 	if p.seed == 0 {
 		return timelineOf(p.history.events...)
 	}
-	line := timeline{signal: a.signal(p), end: int(max(now, 0)/a.every) + 2}
-	return line.slice(0, line.before(now+1))
+	return a.signal(p).until(now)
+}
+
+// online takes the hidden range out of all of a point's events.
+func (a *archive) online(all timeline) timeline {
+	if a.hiddenUntil <= max(a.hiddenFrom, 0) {
+		return all
+	}
+	first, end := all.before(a.hiddenFrom), all.before(a.hiddenUntil)
+	all.gapAt, all.gap = first, end-first
+	all.end -= all.gap
+	return all
 }
 
 func (l timeline) len() int { return l.end - l.first }
@@ -34,19 +48,27 @@ func (l timeline) slice(from, to int) timeline {
 	return l
 }
 
+// index returns where event i lies in stored or signal.
+func (l *timeline) index(i int) int {
+	if i += l.first; i >= l.gapAt {
+		return i + l.gap
+	}
+	return i
+}
+
 func (l *timeline) event(i int) event {
 	if l.signal != nil {
-		return l.signal.event(l.first + i)
+		return l.signal.event(l.index(i))
 	}
-	return l.stored[l.first+i]
+	return l.stored[l.index(i)]
 }
 
 // before counts the events that are older than t.
 func (l timeline) before(t ticks) int {
 	if l.signal != nil {
-		return sort.Search(l.len(), func(i int) bool { return l.signal.time(l.first+i) >= t })
+		return sort.Search(l.len(), func(i int) bool { return l.signal.time(l.index(i)) >= t })
 	}
-	return sort.Search(l.len(), func(i int) bool { return l.stored[l.first+i].at >= t })
+	return sort.Search(l.len(), func(i int) bool { return l.stored[l.index(i)].at >= t })
 }
 
 func (l timeline) copyEvents() []event {
@@ -114,10 +136,11 @@ type window struct {
 
 // recorded returns at most limit events of p in w.
 func (a *archive) recorded(p *point, w window, limit int, now ticks) timeline {
-	all := a.timeline(p, now)
+	all := a.allEvents(p, now)
 	if p.history.provisional && a.quirks.has(recordedOmitsSnapshot) {
 		all.end--
 	}
+	all = a.online(all)
 	first, end := all.before(w.from), all.before(w.to+1)
 	if w.boundary == boundaryOutside {
 		first, end = max(first-1, 0), min(end+1, all.len())

@@ -1,7 +1,6 @@
 package pi
 
 import (
-	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -32,21 +31,44 @@ var (
 
 // ServeHTTP answers a request under /piwebapi.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	pause(r.Context(), s.config.Latency)
+	c := &call{
+		Server: s, caller: callerOf(r), method: r.Method, url: r.URL, header: r.Header,
+		upgradable: asksForWebSocket(r) && !s.quirks.has(upgradeStripped),
+	}
+	if c.answer(w, r); c.channel != nil {
+		c.channel.serve(w, r)
+	}
+}
+
+// answer sends the reply, unless the call opens a channel.
+func (c *call) answer(w http.ResponseWriter, r *http.Request) {
 	buffer := buffers.Get().(*[]byte)
-	c := &call{Server: s, caller: callerOf(r), method: r.Method, url: r.URL, header: r.Header, out: (*buffer)[:0]}
-	sender := sender{to: w, gzip: acceptsGzip(r) && !s.quirks.has(noGzip)}
-	c.flush = func() { sender.send(c, false) }
+	c.out = (*buffer)[:0]
+	sender := sender{to: w, gzip: acceptsGzip(r) && !c.quirks.has(noGzip)}
+	send := func(last bool) {
+		pause(r.Context(), c.pacer.reserve(c.unpaced))
+		c.unpaced = 0
+		sender.send(c, last)
+	}
+	c.flush = func() { send(false) }
 
 	c.count()
 	switch {
+	case c.upgradable && c.quirks.has(noWebSockets):
+		c.sendPage(http.StatusForbidden, "WebSocket connections are not allowed")
+	case c.restarts.Load() > 0:
+		c.sendPage(http.StatusServiceUnavailable, "Service Unavailable")
 	case !c.withinURLLimits(), !c.withinRate(), !c.logIn(r, w.Header()), !c.passesCSRFDefense(), !c.readBody(r):
 	case c.isBatch():
 		c.batch()
 	default:
 		c.dispatch()
 	}
-	sender.send(c, true)
-	*buffer = c.out
+	if c.channel == nil {
+		send(true)
+	}
+	*buffer, c.out = c.out, nil
 	buffers.Put(buffer)
 }
 
@@ -80,8 +102,7 @@ func (c *call) count() {
 
 func (c *call) withinURLLimits() bool {
 	refuse := func(status int, title string) bool {
-		c.sendText(status, "text/html; charset=us-ascii", fmt.Sprintf(
-			"<!DOCTYPE HTML>\r\n<HTML><HEAD><TITLE>%s</TITLE></HEAD><BODY><h2>%[1]s</h2><hr><p>HTTP Error %d.</p></BODY></HTML>\r\n", title, status))
+		c.sendPage(status, title)
 		return false
 	}
 	length := len(c.url.RequestURI())
@@ -183,7 +204,7 @@ func (s *sender) send(c *call, last bool) {
 func (s *sender) start(c *call, whole bool) {
 	s.started = true
 	header := s.to.Header()
-	header.Set("Date", c.archive.localNow().UTC().Format(http.TimeFormat))
+	header.Set("Date", c.archive.date())
 	if c.location != "" {
 		header.Set("Location", c.location)
 	}

@@ -139,6 +139,10 @@ func TestBadConfig(t *testing.T) {
 		"cannot generate 10000000 points…":                  {Generate: 10_000_000},
 		"…give 1ms or more":                                 {Every: time.Microsecond},
 		"limits cannot be negative…":                        {MaxItems: -1},
+		"speeds cannot be negative…":                        {Latency: -1},
+		"cannot generate a value every 0s…":                 {Mix: []pi.Rate{{Share: 1}}},
+		"cannot give 0% of the points…":                     {Mix: []pi.Rate{{Every: time.Second}}},
+		"cannot give 50% of the points…":                    {Mix: []pi.Rate{{Share: 0.6, Every: time.Second}, {Share: 0.5, Every: time.Hour}}},
 		"name the archive…":                                 {Archive: `a\b`},
 	} {
 		if _, err := pi.New(config); err == nil || !matches(want, err.Error()) {
