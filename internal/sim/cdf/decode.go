@@ -31,6 +31,14 @@ func (r *request) decode(v any) error {
 	return decodeStrictly(r.body, v)
 }
 
+// decodeOptional is like decode, but takes an empty body too.
+func (r *request) decodeOptional(v any) error {
+	if len(r.body) == 0 {
+		return nil
+	}
+	return r.decode(v)
+}
+
 func decodeStrictly(data []byte, v any) error {
 	if err := json.Unmarshal(data, v); err != nil {
 		return err
@@ -98,6 +106,14 @@ func orElse[T any](fallback T, fields ...*T) T {
 		}
 	}
 	return fallback
+}
+
+// checkFilled is like checkLength, for text that cannot be empty.
+func checkFilled(field string, text *string, most int) error {
+	if text != nil && *text == "" {
+		return fmt.Errorf("%s must not be empty", field)
+	}
+	return checkLength(field, text, most)
 }
 
 func checkLength(field string, text *string, most int) error {

@@ -6,15 +6,9 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
-	"slices"
-	"strings"
 )
 
-const (
-	maxMetadataPairs    = 256
-	maxMetadataKeyBytes = 128
-	maxMetadataBytes    = 10_000
-)
+var seriesMetadata = metadataLimits{valueBytes: 10_000, totalBytes: 10_000}
 
 var unitIDForm = regexp.MustCompile(`^[a-z_]+:\S+$`)
 
@@ -36,12 +30,12 @@ type properties struct {
 
 // definition is a time series as the API shows it.
 type definition struct {
-	ID int64 `json:"id"`
+	stamps
 	properties
-	Type            string `json:"type"`
-	CreatedTime     int64  `json:"createdTime"`
-	LastUpdatedTime int64  `json:"lastUpdatedTime"`
+	Type string `json:"type"`
 }
+
+func (d definition) externalID() *string { return d.ExternalID }
 
 func (p *properties) typeName() string {
 	if p.IsString {
@@ -60,7 +54,7 @@ func (p *properties) validate() error {
 		checkInternalID("assetId", p.AssetID),
 		checkInternalID("dataSetId", p.DataSetID),
 		p.checkUnitID(),
-		p.checkMetadata(),
+		seriesMetadata.check(p.Metadata),
 	)
 }
 
@@ -72,23 +66,6 @@ func (p *properties) checkUnitID() error {
 		return errors.New("unitExternalId is for numeric time series only")
 	case !unitIDForm.MatchString(*p.UnitExternalID):
 		return fmt.Errorf("unitExternalId %q is not in the unit catalogue", *p.UnitExternalID)
-	}
-	return nil
-}
-
-func (p *properties) checkMetadata() error {
-	if len(p.Metadata) > maxMetadataPairs {
-		return fmt.Errorf("metadata must hold at most %d pairs", maxMetadataPairs)
-	}
-	total := 0
-	for key, value := range p.Metadata {
-		if len(key) > maxMetadataKeyBytes {
-			return fmt.Errorf("a metadata key must be at most %d bytes long", maxMetadataKeyBytes)
-		}
-		total += len(key) + len(value)
-	}
-	if total > maxMetadataBytes {
-		return fmt.Errorf("metadata keys and values must total at most %d bytes", maxMetadataBytes)
 	}
 	return nil
 }
@@ -105,21 +82,4 @@ func (p *properties) normalize(quirks quirkSet) {
 		}
 	}
 	maps.DeleteFunc(p.Metadata, func(_, value string) bool { return value == "" })
-}
-
-// storedMetadata returns a copy of metadata under its stored keys.
-func (q quirkSet) storedMetadata(metadata map[string]string) map[string]string {
-	stored := make(map[string]string, len(metadata))
-	// Sorted, so that the same one of two colliding keys always wins.
-	for _, key := range slices.Sorted(maps.Keys(metadata)) {
-		stored[q.storedKey(key)] = metadata[key]
-	}
-	return stored
-}
-
-func (q quirkSet) storedKey(key string) string {
-	if q[metadataKeysLowercased] {
-		return strings.ToLower(key)
-	}
-	return key
 }

@@ -51,6 +51,11 @@ func (p *project) duplicated(status int, message string, ids []identifier) error
 	return &refusal{Code: status, Message: message, Duplicated: p.offenders(ids)}
 }
 
+func listsDuplicates(err error) bool {
+	r, ok := errors.AsType[*refusal](err)
+	return ok && len(r.Duplicated) > 0
+}
+
 func (p *project) offenders(ids []identifier) []identifier {
 	if p.quirks[missingListsOne] {
 		return ids[:1]

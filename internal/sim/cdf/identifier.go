@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
 	"strings"
 )
 
@@ -89,9 +88,4 @@ func (p *project) splitRepeats(ids []identifier) (distinct, repeats []identifier
 		}
 	}
 	return distinct, repeats
-}
-
-func (p *project) refuseRepeats(ids []identifier) error {
-	_, repeats := p.splitRepeats(ids)
-	return p.duplicated(http.StatusUnprocessableEntity, "Duplicated ids in request", repeats)
 }

@@ -56,23 +56,47 @@ func (s *Server) insertDatapoints(p *project, r *request) (reply, error) {
 	if err := in.decode(r); err != nil {
 		return reply{}, err
 	}
-
-	p.lock()
-	defer p.unlock()
-	found, err := p.resolve(identifiers(in.items), lookup{maxItems: maxWriteItems})
-	if err != nil {
+	if err := s.store(p, &in); err != nil {
 		return reply{}, err
 	}
+	s.written.Add(int64(len(in.points)))
+	if s.config.OnInsert != nil {
+		in.report(s.config.OnInsert)
+	}
+	return emptyReply, nil
+}
+
+// store leaves each item with the points that were kept, and its series' external id.
+func (s *Server) store(p *project, in *insertion) error {
+	p.lock()
+	defer p.unlock()
+	found, err := p.series.resolve(identifiers(in.items), lookup{maxItems: maxWriteItems})
+	if err != nil {
+		return err
+	}
 	for i, item := range in.items {
-		if err := s.checkPoints(&in, item, found[i]); err != nil {
-			return reply{}, err
+		if err := s.checkPoints(in, item, found[i]); err != nil {
+			return err
 		}
 	}
-	for i, item := range in.items {
-		found[i].points.write(s.sortDistinct(in.points[item.from:item.to]))
+	for i := range in.items {
+		item := &in.items[i]
+		kept := s.sortDistinct(in.points[item.from:item.to])
+		found[i].points.write(kept)
+		item.to, item.ExternalID = item.from+len(kept), found[i].ExternalID
 	}
-	s.written.Add(int64(len(in.points)))
-	return emptyReply, nil
+	return nil
+}
+
+func (in *insertion) report(to func(externalID string, timestampsMs []int64)) {
+	var times []int64
+	for _, item := range in.items {
+		times = times[:0]
+		for i := item.from; i < item.to; i++ {
+			times = append(times, in.points[i].time)
+		}
+		to(orElse("", item.ExternalID), times)
+	}
 }
 
 func (s *Server) checkPoints(in *insertion, item insertItem, ts *timeSeries) error {
@@ -127,7 +151,7 @@ func (s *Server) deleteDatapoints(p *project, r *request) (reply, error) {
 	}
 	p.lock()
 	defer p.unlock()
-	found, err := p.resolve(identifiers(in.Items), lookup{maxItems: maxWriteItems, allowRepeats: true})
+	found, err := p.series.resolve(identifiers(in.Items), lookup{maxItems: maxWriteItems, allowRepeats: true})
 	if err != nil {
 		return reply{}, err
 	}

@@ -1,26 +1,29 @@
 package cdf
 
 import (
+	"cmp"
+	"net/http"
 	"slices"
 	"sync"
 	"time"
 )
 
-// project holds the time series of one CDF project. A request keeps the lock
+// project holds the objects of one CDF project. A request keeps the lock
 // from its first check to its last change, which makes it all-or-nothing.
 type project struct {
 	quirks quirkSet
 
-	mu      sync.Mutex
-	created int64
-	inOrder []*timeSeries // by serial
-	index   map[lookupKey]*timeSeries
-	deletes []rangeDelete // of datapoints, waiting for lock to find them due
+	mu        sync.Mutex
+	created   int64
+	series    *table[timeSeries]
+	events    *table[event]
+	dataSets  *table[dataSet]
+	pipelines *table[pipeline]
+	deletes   []rangeDelete // of datapoints, waiting for lock to find them due
 }
 
 type timeSeries struct {
 	definition
-	serial int64
 	points timeline
 }
 
@@ -30,15 +33,14 @@ type rangeDelete struct {
 	due        time.Time
 }
 
-// lookup says how an operation treats the identifiers that it is given.
-type lookup struct {
-	maxItems      int
-	allowRepeats  bool
-	ignoreUnknown bool
-}
-
-func newProject(quirks quirkSet) *project {
-	return &project{quirks: quirks, index: map[lookupKey]*timeSeries{}}
+func (s *Server) newProject() *project {
+	p := &project{quirks: s.quirks}
+	p.series = newTable[timeSeries](p, "Time series not found", http.StatusUnprocessableEntity)
+	p.events = newTable[event](p, "Events not found", http.StatusBadRequest)
+	p.pipelines = newTable[pipeline](p, "Extraction pipelines not found", http.StatusBadRequest)
+	p.dataSets = newTable[dataSet](p, "Data set ids not found", http.StatusBadRequest)
+	p.dataSets.implied = s.configuredDataSet
+	return p
 }
 
 // lock also carries out the deletes that have come due, which spares the
@@ -54,72 +56,30 @@ func (p *project) lock() {
 
 func (p *project) unlock() { p.mu.Unlock() }
 
-// resolve returns the series for each of ids, or nil for an ignored unknown one.
-func (p *project) resolve(ids []identifier, how lookup) ([]*timeSeries, error) {
-	if err := checkCount("items", len(ids), how.maxItems); err != nil {
-		return nil, err
-	}
-	found := make([]*timeSeries, len(ids))
-	var missing []identifier
-	for i, id := range ids {
-		if err := id.validate(); err != nil {
-			return nil, err
-		}
-		if found[i] = p.index[p.key(id)]; found[i] == nil && !how.ignoreUnknown {
-			missing = append(missing, id)
-		}
-	}
-	if !how.allowRepeats {
-		if err := p.refuseRepeats(ids); err != nil {
-			return nil, err
-		}
-	}
-	return found, p.notFound("Time series not found", missing)
-}
-
-func (p *project) add(def definition) *timeSeries {
+func (p *project) newStamps(now time.Time) stamps {
 	p.created++
 	// An odd factor permutes the id range. Real ids are large and unordered,
 	// and a client must not get away with assuming otherwise.
-	def.ID = p.created * 0x13C6EF372FE94F & maxInternalID
-	ts := &timeSeries{definition: def, serial: p.created}
-	p.inOrder = append(p.inOrder, ts)
-	p.link(ts)
-	return ts
+	id := p.created * 0x13C6EF372FE94F & maxInternalID
+	return stamps{ID: id, CreatedTime: now.UnixMilli(), LastUpdatedTime: now.UnixMilli(), serial: p.created}
 }
 
-func (p *project) redefine(ts *timeSeries, def definition) {
-	p.unlink(ts)
-	ts.definition = def
-	p.link(ts)
+// references are the other objects that a request's items name.
+type references struct {
+	assets, dataSets []identifier
 }
 
-func (p *project) remove(doomed []*timeSeries) {
-	gone := map[*timeSeries]bool{}
-	for _, ts := range doomed {
-		if ts != nil {
-			p.unlink(ts)
-			gone[ts] = true
-		}
+func (r *references) add(dataSetID *int64, assetIDs ...int64) {
+	if dataSetID != nil {
+		r.dataSets = append(r.dataSets, identifier{ID: dataSetID})
 	}
-	p.inOrder = slices.DeleteFunc(p.inOrder, func(ts *timeSeries) bool { return gone[ts] })
-}
-
-func (p *project) link(ts *timeSeries) {
-	for _, id := range ts.names() {
-		p.index[p.key(id)] = ts
+	for _, id := range assetIDs {
+		r.assets = append(r.assets, identifier{ID: &id})
 	}
 }
 
-func (p *project) unlink(ts *timeSeries) {
-	for _, id := range ts.names() {
-		delete(p.index, p.key(id))
-	}
-}
-
-func (ts *timeSeries) names() []identifier {
-	if ts.ExternalID == nil {
-		return []identifier{{ID: &ts.ID}}
-	}
-	return []identifier{{ID: &ts.ID}, {ExternalID: ts.ExternalID}}
+func (r *references) check(p *project) error {
+	unknown := slices.DeleteFunc(slices.Clone(r.dataSets), func(id identifier) bool { return p.dataSets.find(id) != nil })
+	// A project has no assets.
+	return cmp.Or(p.notFound("Asset ids not found", r.assets), p.notFound(p.dataSets.missingMessage, unknown))
 }

@@ -16,6 +16,8 @@ const (
 	bodyCap                = "body-cap"
 	delayedDelete          = "delayed-delete"
 	emptyTextDropped       = "empty-text-dropped"
+	eventCreatesPartial    = "event-creates-partial"
+	eventDuplicateGives400 = "event-duplicate-gives-400"
 	externalIDsIgnoreCase  = "external-ids-ignore-case"
 	firstDuplicateWins     = "first-duplicate-wins"
 	limitCutSilently       = "limit-cut-silently"
@@ -32,10 +34,12 @@ func Quirks() []Quirk {
 		{bodyCap, "A request body of more than 1 MiB, once decompressed, gets 413."},
 		{delayedDelete, "A datapoint delete takes effect after the lag (2 s), and then also removes what was written meanwhile."},
 		{emptyTextDropped, "An empty name, description, unit or metadata value reads back as absent."},
-		{externalIDsIgnoreCase, "External ids that differ only in case name the same time series."},
+		{eventCreatesPartial, "A request that is refused for duplicated events still creates the others."},
+		{eventDuplicateGives400, "An event's external id that is taken gives 400 instead of 409."},
+		{externalIDsIgnoreCase, "External ids that differ only in case name the same object."},
 		{firstDuplicateWins, "Of equal timestamps within one request the first is kept, not the last."},
 		{limitCutSilently, "Limits that sum to more than 100,000 datapoints are cut, with cursors, rather than refused."},
-		{listLags, "A new time series is left out of lists until the lag (2 s) has passed."},
+		{listLags, "Lists miss a new time series or event, and show an updated event as it was, until the lag (2 s) has passed."},
 		{metadataKeysLowercased, "Metadata keys are stored in lower case."},
 		{missingListsOne, "The missing and duplicated lists of an error name only the first offender."},
 		{noGzip, "A gzip request body gets 415, and replies are never compressed."},

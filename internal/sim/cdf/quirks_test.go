@@ -37,6 +37,17 @@ func TestEachQuirkChangesTheDefault(t *testing.T) {
 			behaviour{now: []step{empty.gives(`{"name":"","description":"","unit":"","metadata":{"e":"","k":"v"}}`)}},
 			behaviour{now: []step{empty.gives(`{"name":null,"description":null,"unit":null,"metadata":{"k":"v"}}`)}},
 		},
+		"event-creates-partial": {
+			behaviour{now: []step{createEvents(named("e")), createEvents(named("e", "f")).duplicates(409, named("e")), listEvents("").gives(named("e"))}},
+			behaviour{now: []step{
+				createEvents(named("e")), createEvents(named("e", "f")).duplicates(409, named("e")),
+				createEvents(named("g") + `,{"startTime":-1}`).refused(), listEvents("").gives(named("e", "f")),
+			}},
+		},
+		"event-duplicate-gives-400": {
+			behaviour{now: []step{createEvents(named("e")), createEvents(named("e")).duplicates(409, named("e"))}},
+			behaviour{now: []step{createEvents(named("e")), createEvents(named("e")).duplicates(400, named("e"))}},
+		},
 		"external-ids-ignore-case": {
 			behaviour{now: []step{byID("A").refused(), create(`{"externalId":"A"}`)}},
 			behaviour{now: []step{byID("A").gives(`{"externalId":"a"}`), create(`{"externalId":"A"}`).duplicates(409, `{"externalId":"A"}`)}},
@@ -79,6 +90,17 @@ func TestEachQuirkChangesTheDefault(t *testing.T) {
 			play(t, test.quirky, quirk.Name)
 		})
 	}
+}
+
+func TestLaggingListShowsEventsAsTheyWere(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newSeeded(t, "list-lags")
+		c.run(createEvents(named("e")), listEvents("").gives(""), eventByID("e"))
+		time.Sleep(2 * time.Second)
+		c.run(updateEvent("e", `"type":{"set":"x"}`), listEvents("").gives(`{"type":null}`), eventByID("e").gives(`{"type":"x"}`))
+		time.Sleep(2 * time.Second)
+		c.run(listEvents("").gives(`{"type":"x"}`))
+	})
 }
 
 func TestCutLimitLeavesACursor(t *testing.T) {

@@ -120,7 +120,7 @@ func (s *Server) listDatapoints(p *project, r *request) (reply, error) {
 
 	p.lock()
 	defer p.unlock()
-	found, err := p.resolve(identifiers(in.Items), lookup{maxItems: maxReadItems, allowRepeats: true, ignoreUnknown: in.IgnoreUnknownIDs})
+	found, err := p.series.resolve(identifiers(in.Items), lookup{maxItems: maxReadItems, allowRepeats: true, ignoreUnknown: in.IgnoreUnknownIDs})
 	if err != nil {
 		return reply{}, err
 	}
@@ -199,7 +199,7 @@ func (s *Server) latestDatapoints(p *project, r *request) (reply, error) {
 	}
 	p.lock()
 	defer p.unlock()
-	found, err := p.resolve(identifiers(in.Items), lookup{maxItems: maxReadItems, allowRepeats: true, ignoreUnknown: in.IgnoreUnknownIDs})
+	found, err := p.series.resolve(identifiers(in.Items), lookup{maxItems: maxReadItems, allowRepeats: true, ignoreUnknown: in.IgnoreUnknownIDs})
 	if err != nil {
 		return reply{}, err
 	}

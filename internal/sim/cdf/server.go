@@ -1,4 +1,5 @@
-// Package cdf simulates the time series API of Cognite Data Fusion.
+// Package cdf simulates the time series, events, data sets and extraction
+// pipelines of Cognite Data Fusion.
 //
 // It keeps state and refuses what the real service is documented to refuse.
 // Where no source settles a behaviour, the likelier one is the default and the
@@ -10,7 +11,6 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -25,7 +25,8 @@ type Config struct {
 	ClientID, ClientSecret string
 	// Projects, if set, are the only projects that exist.
 	Projects []string
-	// DataSetIDs, if set, are the only data sets that exist.
+	// DataSetIDs, if set, are the only data sets that exist besides those that
+	// are created. Otherwise there is one for every internal id.
 	DataSetIDs []int64
 	// TokenLifetime defaults to an hour.
 	TokenLifetime time.Duration
@@ -37,6 +38,12 @@ type Config struct {
 	// Lag is the delay of the quirks list-lags and delayed-delete. It defaults
 	// to two seconds.
 	Lag time.Duration
+	// Latency delays every request.
+	Latency time.Duration
+	// OnInsert, if set, is called for each series of an accepted insert, once the
+	// datapoints can be read and before the reply is sent. Calls can be concurrent.
+	// The timestamps ascend, and are valid only during the call.
+	OnInsert func(externalID string, timestampsMs []int64)
 }
 
 // Stats counts what a Server has been asked and what it holds.
@@ -68,8 +75,8 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	if config.TokenLifetime < 0 || config.MaxConcurrent < 0 || config.Lag < 0 {
-		return nil, errors.New("token lifetime, concurrency limit and lag must not be negative")
+	if config.TokenLifetime < 0 || config.MaxConcurrent < 0 || config.Lag < 0 || config.Latency < 0 {
+		return nil, errors.New("token lifetime, concurrency limit, lag and latency must not be negative")
 	}
 	config.TokenLifetime = cmp.Or(config.TokenLifetime, time.Hour)
 	config.MaxConcurrent = cmp.Or(config.MaxConcurrent, 50)
@@ -83,7 +90,7 @@ func New(config Config) (*Server, error) {
 		projects: map[string]*project{},
 	}
 	for _, name := range config.Projects {
-		s.projects[name] = newProject(quirks)
+		s.projects[name] = s.newProject()
 	}
 	s.addRoutes()
 	return s, nil
@@ -99,14 +106,25 @@ func (s *Server) addRoutes() {
 	s.mux.Handle("GET "+base+"/timeseries", s.reading(s.listSeriesByQuery))
 	for path, handler := range map[string]http.Handler{
 		"/timeseries":             s.writing(s.createSeries),
-		"/timeseries/byids":       s.reading(s.retrieveSeries),
+		"/timeseries/byids":       s.reading(func(p *project, r *request) (reply, error) { return p.series.retrieve(r) }),
 		"/timeseries/list":        s.reading(s.listSeries),
 		"/timeseries/update":      s.writing(s.updateSeries),
-		"/timeseries/delete":      s.writing(s.deleteSeries),
+		"/timeseries/delete":      s.writing(func(p *project, r *request) (reply, error) { return p.series.delete(r) }),
 		"/timeseries/data":        s.writing(s.insertDatapoints),
 		"/timeseries/data/list":   s.reading(s.listDatapoints),
 		"/timeseries/data/latest": s.reading(s.latestDatapoints),
 		"/timeseries/data/delete": s.writing(s.deleteDatapoints),
+		"/events":                 s.writing(s.createEvents),
+		"/events/byids":           s.reading(func(p *project, r *request) (reply, error) { return p.events.retrieve(r) }),
+		"/events/list":            s.reading(s.listEvents),
+		"/events/update":          s.writing(s.updateEvents),
+		"/events/delete":          s.writing(func(p *project, r *request) (reply, error) { return p.events.delete(r) }),
+		"/datasets":               s.writing(s.createDataSets),
+		"/datasets/byids":         s.reading(func(p *project, r *request) (reply, error) { return p.dataSets.retrieve(r) }),
+		"/extpipes":               s.writing(s.createPipelines),
+		"/extpipes/byids":         s.reading(func(p *project, r *request) (reply, error) { return p.pipelines.retrieve(r) }),
+		"/extpipes/runs":          s.writing(s.createRun),
+		"/extpipes/runs/list":     s.reading(s.listRuns),
 	} {
 		s.mux.Handle("POST "+base+path, handler)
 	}
@@ -118,6 +136,12 @@ func (s *Server) addRoutes() {
 // ServeHTTP implements http.Handler.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.requests.Add(1)
+	if s.config.Latency > 0 {
+		select {
+		case <-r.Context().Done():
+		case <-time.After(s.config.Latency):
+		}
+	}
 	w.Header().Set("X-Request-Id", uuid.NewString())
 	s.mux.ServeHTTP(w, r)
 }
@@ -172,14 +196,10 @@ func (s *Server) project(name string) (*project, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.projects[name] == nil && len(s.config.Projects) == 0 {
-		s.projects[name] = newProject(s.quirks)
+		s.projects[name] = s.newProject()
 	}
 	p, ok := s.projects[name]
 	return p, ok
-}
-
-func (s *Server) hasDataSet(id int64) bool {
-	return len(s.config.DataSetIDs) == 0 || slices.Contains(s.config.DataSetIDs, id)
 }
 
 // Stats returns the counts so far.
@@ -194,8 +214,8 @@ func (s *Server) Stats() Stats {
 	defer s.mu.Unlock()
 	for _, p := range s.projects {
 		p.lock()
-		stats.Series += int64(len(p.inOrder))
-		for _, ts := range p.inOrder {
+		stats.Series += int64(len(p.series.inOrder))
+		for _, ts := range p.series.inOrder {
 			stats.DatapointsStored += int64(ts.points.count)
 		}
 		p.unlock()

@@ -33,6 +33,17 @@ func TestTourKeepsToTheSpecification(t *testing.T) {
 		latest("a", `"before":2500,"includeStatus":true,"treatUncertainAsBad":false`), latest("s", `"before":"now"`),
 		erase("a", `"inclusiveBegin":-5,"exclusiveEnd":2000`), on("/delete", "s", "").with(`"ignoreUnknownIds":true`),
 	)
+	c.run(
+		send("/datasets", `{"externalId":"plant","name":"Plant","description":"d","metadata":{"k":"v"}}`).created(),
+		send("/datasets", named("plant")).fails(409, ""), send("/datasets/byids", named("plant")+`,{"id":7}`), send("/datasets/byids", named("x")).refused(),
+		createEvents(`{"externalId":"e","type":"t","subtype":"s","description":"d","source":"pi","startTime":1,"endTime":2,"dataSetId":7,"metadata":{"k":"v"}},{}`),
+		createEvents(named("e")).fails(409, ""), eventByID("e"), eventByID("x").refused(),
+		updateEvent("e", `"endTime":{"setNull":true},"metadata":{"add":{"n":"1"}}`),
+		listEvents(`"source":"pi","endTime":{"isNull":true},"activeAtTime":{"min":0},"dataSetIds":[{"id":7}]`), listEvents("").with(`"limit":1`),
+		send("/events/delete", named("e")),
+		createPipeline, createPipeline.refused(), report(`"status":"failure","message":"m"`), report(`"status":"seen"`),
+		send("/extpipes/byids", named("p")), listRuns(`,"statuses":["seen","failure"]`).with(`"limit":1`),
+	)
 	for _, w := range []*httptest.ResponseRecorder{
 		c.send(http.MethodGet, projectPath+"/timeseries?limit=10&includeMetadata=true", "", "Accept-Encoding", "gzip"),
 		c.post("/timeseries/data/list", read("a", showAll).body, "Accept", "application/protobuf"),

@@ -86,6 +86,16 @@ func pack(points []datapoint) []*block {
 	return blocks
 }
 
+// clone shares the columns' memory. That is safe because they are only ever
+// appended to, and the clone's have no room to spare.
+func (t *timeline) clone() timeline {
+	blocks := make([]*block, len(t.blocks))
+	for i, b := range t.blocks {
+		blocks[i] = &block{slices.Clip(b.times), slices.Clip(b.numbers), slices.Clip(b.texts), slices.Clip(b.statuses), slices.Clip(b.kinds)}
+	}
+	return timeline{blocks, t.count}
+}
+
 // write stores points, which are sorted and distinct, over any at their times.
 func (t *timeline) write(points []datapoint) {
 	if len(t.blocks) == 0 {

@@ -132,10 +132,6 @@ func (s *Server) inspectToken(*http.Request) (reply, error) {
 			AllProjects *struct{} `json:"allProjects,omitempty"`
 			Projects    []string  `json:"projects,omitempty"`
 		}
-		capability struct {
-			TimeSeriesACL acl          `json:"timeSeriesAcl"`
-			ProjectScope  projectScope `json:"projectScope"`
-		}
 	)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -147,9 +143,13 @@ func (s *Server) inspectToken(*http.Request) (reply, error) {
 	if len(scope.Projects) == 0 {
 		scope.AllProjects = &struct{}{}
 	}
+	var capabilities []map[string]any
+	for _, name := range []string{"timeSeriesAcl", "eventsAcl", "datasetsAcl", "extractionpipelinesAcl", "extractionrunsAcl"} {
+		capabilities = append(capabilities, map[string]any{name: acl{[]string{"READ", "WRITE"}, map[string]struct{}{"all": {}}}, "projectScope": scope})
+	}
 	return jsonReply(http.StatusOK, struct {
-		Subject      string       `json:"subject"`
-		Projects     []membership `json:"projects"`
-		Capabilities []capability `json:"capabilities"`
-	}{"simulated-client", projects, []capability{{acl{[]string{"READ", "WRITE"}, map[string]struct{}{"all": {}}}, scope}}}), nil
+		Subject      string           `json:"subject"`
+		Projects     []membership     `json:"projects"`
+		Capabilities []map[string]any `json:"capabilities"`
+	}{"simulated-client", projects, capabilities}), nil
 }
