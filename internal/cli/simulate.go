@@ -24,22 +24,27 @@ type simulateCommand struct {
 }
 
 type simulatorFlags struct {
-	Listen     string   `default:"127.0.0.1:0" help:"The address to listen on. Port 0 takes a free one." placeholder:"HOST:PORT"`
-	Quirk      []string `help:"Take the other side of a behaviour that the vendor does not document. Repeatable." placeholder:"NAME"`
-	ListQuirks bool     `help:"List the quirks, and exit."`
-	TLSCert    string   `name:"tls-cert" type:"existingfile" and:"tls" help:"Serve https with this PEM certificate." placeholder:"FILE"`
-	TLSKey     string   `name:"tls-key" type:"existingfile" and:"tls" help:"The certificate's PEM key." placeholder:"FILE"`
+	Listen     string        `default:"127.0.0.1:0" help:"The address to listen on. Port 0 takes a free one." placeholder:"HOST:PORT"`
+	Quirk      []string      `help:"Take the other side of a behaviour that the vendor does not document. Repeatable." placeholder:"NAME"`
+	ListQuirks bool          `help:"List the quirks, and exit."`
+	Latency    time.Duration `help:"Delay every request by this long." placeholder:"DURATION"`
+	TLSCert    string        `name:"tls-cert" type:"existingfile" and:"tls" help:"Serve https with this PEM certificate." placeholder:"FILE"`
+	TLSKey     string        `name:"tls-key" type:"existingfile" and:"tls" help:"The certificate's PEM key." placeholder:"FILE"`
 }
 
 type simulatePI struct {
 	simulatorFlags
-	Archive  string        `default:"PISRV01" help:"The Data Archive's name."`
-	Points   []string      `type:"existingfile" sep:"none" help:"Load points, as GET dataservers/{id}/points returns them." placeholder:"FILE.json"`
-	Values   []string      `type:"existingfile" sep:"none" help:"Load values, in the columns tag, timestamp and value." placeholder:"FILE.csv[.gz]"`
-	Generate int           `help:"Add the tags SIM.0000001 to N, whose values are computed on demand." placeholder:"N"`
-	Every    time.Duration `default:"1s" help:"The time between generated values."`
-	Username string        `and:"login" help:"The only user name to accept. Default: any."`
-	Password string        `and:"login" help:"The only password to accept. Default: any."`
+	Archive         string        `default:"PISRV01" help:"The Data Archive's name."`
+	Points          []string      `type:"existingfile" sep:"none" help:"Load points, as GET dataservers/{id}/points returns them." placeholder:"FILE.json"`
+	Values          []string      `type:"existingfile" sep:"none" help:"Load values, in the columns tag, timestamp and value." placeholder:"FILE.csv[.gz]"`
+	Generate        int           `help:"Add the tags SIM.0000001 to N, whose values are computed on demand." placeholder:"N"`
+	Every           time.Duration `default:"1s" help:"The time between generated values."`
+	Mix             []pi.Rate     `help:"Give shares of the generated tags other rates than --every, such as 1%:1s,19%:1m,80%:1h." placeholder:"SHARE:EVERY"`
+	Stagger         bool          `help:"Spread the generated tags' timestamps evenly over the time between their values."`
+	ValuesPerSecond int           `help:"Delay reads of history so that all together get no more. Default: no cap." placeholder:"N"`
+	ChannelInterval time.Duration `default:"1s" help:"How often a channel sends its changes."`
+	Username        string        `and:"login" help:"The only user name to accept. Default: any."`
+	Password        string        `and:"login" help:"The only password to accept. Default: any."`
 }
 
 func (c simulatePI) Run(ctx context.Context, con console) error {
@@ -51,6 +56,7 @@ func (c simulatePI) Run(ctx context.Context, con console) error {
 	}
 	server, err := pi.New(pi.Config{
 		Archive: c.Archive, Username: c.Username, Password: c.Password, Quirks: c.Quirk, Generate: c.Generate, Every: c.Every,
+		Mix: c.Mix, Stagger: c.Stagger, Latency: c.Latency, ValuesPerSecond: c.ValuesPerSecond, ChannelInterval: c.ChannelInterval,
 	})
 	if err == nil {
 		err = load(c.Points, server.LoadPoints)
@@ -103,7 +109,7 @@ func (c simulateCDF) Run(ctx context.Context, con console) error {
 		}, cdf.Quirks())
 		return nil
 	}
-	server, err := cdf.New(cdf.Config{ClientID: c.ClientID, ClientSecret: c.ClientSecret, Projects: c.Project, Quirks: c.Quirk})
+	server, err := cdf.New(cdf.Config{ClientID: c.ClientID, ClientSecret: c.ClientSecret, Projects: c.Project, Quirks: c.Quirk, Latency: c.Latency})
 	if err != nil {
 		return err
 	}
