@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/mapping"
 )
@@ -30,6 +31,19 @@ type Limits struct {
 	Concurrency       *int     `json:"concurrency,omitzero" doc:"Requests under way at once. Default: 8 for PI, 5 for CDF."`
 	BytesPerSecond    *int     `json:"bytes_per_second,omitzero" doc:"Bytes a second on the wire, both ways together, for thin links. At least 1000. Default: no limit."`
 	Timeout           *string  `json:"timeout,omitzero" doc:"How long a request may go without sending or receiving anything before it is given up, from 1s to 1h. Default: 60s."`
+}
+
+// DefaultTimeout applies to an endpoint that sets none.
+const DefaultTimeout = time.Minute
+
+// Load is Limits with the defaults filled in.
+type Load struct {
+	RequestsPerSecond float64
+	Concurrency       int
+	// BytesPerSecond is zero for no limit.
+	BytesPerSecond int
+	// Timeout is how long a request may make no progress. Zero means DefaultTimeout.
+	Timeout time.Duration
 }
 
 // Connection holds the settings that all HTTP endpoints share.
@@ -119,10 +133,27 @@ func (e Endpoint) Validate() (p Problems) {
 		}
 	}
 	if e.Limits != nil {
-		checkRange(&p, Path{"limits", "requests_per_second"}, e.Limits.RequestsPerSecond, 0.1, 100_000)
-		checkRange(&p, Path{"limits", "concurrency"}, e.Limits.Concurrency, 1, 256)
+		e.Limits.validate(&p, Path{"limits"})
 	}
 	return p
+}
+
+func (l Limits) validate(p *Problems, at Path) {
+	checkRange(p, at.At("requests_per_second"), l.RequestsPerSecond, 0.1, 100_000)
+	checkRange(p, at.At("concurrency"), l.Concurrency, 1, 256)
+	checkRange(p, at.At("bytes_per_second"), l.BytesPerSecond, 1000, 2_000_000_000)
+	if timeout := l.timeout(); timeout < time.Second || timeout > time.Hour {
+		p.Add(at.At("timeout"), `%q is not a duration from 1s to 1h; write it like "90s" or "5m"`, *l.Timeout)
+	}
+}
+
+// timeout is zero if the text is malformed.
+func (l Limits) timeout() time.Duration {
+	if l.Timeout == nil {
+		return DefaultTimeout
+	}
+	timeout, _ := time.ParseDuration(*l.Timeout)
+	return timeout
 }
 
 // Type is the attribute that holds the endpoint's settings, such as "pi".
@@ -138,10 +169,15 @@ func (e Endpoint) Rules() *mapping.Rules {
 }
 
 // Load returns the limits in force.
-func (e Endpoint) Load() (requestsPerSecond float64, concurrency int) {
+func (e Endpoint) Load() Load {
 	_, s := e.settings()
 	limits := Or(e.Limits, Limits{})
-	return Or(limits.RequestsPerSecond, 200), Or(limits.Concurrency, s.defaultConcurrency())
+	return Load{
+		RequestsPerSecond: Or(limits.RequestsPerSecond, 200),
+		Concurrency:       Or(limits.Concurrency, s.defaultConcurrency()),
+		BytesPerSecond:    Or(limits.BytesPerSecond, 0),
+		Timeout:           limits.timeout(),
+	}
 }
 
 // Secrets maps the dotted path of each secret to its value. Empty means not given.

@@ -3,7 +3,6 @@
 package transport
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -21,9 +20,9 @@ import (
 
 const (
 	connectTimeout = 5 * time.Second
-	// requestTimeout ends a request on a connection that has silently stalled.
-	requestTimeout = 2 * time.Minute
-	longestBackoff = 10 * time.Second
+	// handshakeTimeout lets a chain of certificates cross a thin link.
+	handshakeTimeout = 30 * time.Second
+	longestBackoff   = 10 * time.Second
 	// maxReplyBytes is many times the largest page of values that is asked for.
 	maxReplyBytes = 256 << 20
 )
@@ -31,6 +30,7 @@ const (
 // Client talks to one endpoint with one set of credentials.
 type Client struct {
 	base     http.RoundTripper
+	dial     func(ctx context.Context, network, address string) (net.Conn, error)
 	login    Login
 	limiter  *Limiter
 	lockout  *lockout
@@ -48,17 +48,22 @@ func New(settings api.Connection, login Login, limiter *Limiter) (*Client, error
 		roots.AppendCertsFromPEM([]byte(settings.PEM()))
 		config.RootCAs = roots
 	}
-	return &Client{login: login, limiter: limiter, lockout: newLockout(), maxReply: maxReplyBytes, base: &http.Transport{
+	c := &Client{
+		dial:  (&net.Dialer{Timeout: connectTimeout}).DialContext,
+		login: login, limiter: limiter, lockout: newLockout(), maxReply: maxReplyBytes,
+	}
+	c.base = &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
+		DialContext:         c.dialWire,
 		TLSClientConfig:     config,
-		TLSHandshakeTimeout: connectTimeout,
+		TLSHandshakeTimeout: handshakeTimeout,
 		MaxIdleConnsPerHost: 256,
 		IdleConnTimeout:     time.Minute,
 		DisableCompression:  true,
 		ReadBufferSize:      64 << 10,
 		WriteBufferSize:     64 << 10,
-	}}, nil
+	}
+	return c, nil
 }
 
 // Limiter returns the endpoint's limiter.
@@ -71,9 +76,17 @@ type Request struct {
 	Header http.Header
 	Body   []byte
 	// Cost is how many requests it counts as, if more than one.
-	Cost int
-	// Timeout, if set, bounds each attempt more tightly than usual. Waiting for the limiter does not count.
+	Cost     int
+	Priority Priority
+	// Timeout, if it is shorter than the endpoint's, is how long an attempt may make
+	// no progress. Waiting for the limiter does not count.
 	Timeout time.Duration
+}
+
+func (r Request) header() http.Header {
+	header := http.Header{"Accept-Encoding": {"gzip"}, "User-Agent": {"tagsync/" + api.Version}}
+	maps.Copy(header, r.Header)
+	return header
 }
 
 // Do sends the request and hands the last reply, of any status but 401, to
@@ -83,11 +96,9 @@ func (c *Client) Do(ctx context.Context, r Request, handle func(Reply) error) er
 	if err != nil {
 		return err
 	}
-	maps.Copy(request.Header, r.Header)
-	request.Header.Set("Accept-Encoding", "gzip")
-	request.Header.Set("User-Agent", "tagsync/"+api.Version)
+	request.Header = r.header()
 
-	x := &exchange{client: c, cost: max(r.Cost, 1), timeout: cmp.Or(r.Timeout, requestTimeout)}
+	x := c.newExchange(r)
 	defer x.free()
 	retrying := retryablehttp.Client{
 		HTTPClient:   &http.Client{Transport: x, CheckRedirect: refuseRedirect},
@@ -103,7 +114,7 @@ func (c *Client) Do(ctx context.Context, r Request, handle func(Reply) error) er
 		return x.secrets().hideIn(withoutURL(err))
 	}
 	_ = response.Body.Close() // exchange has already read it
-	return handle(Reply{response.StatusCode, response.Header, x.body.Bytes(), x.secrets()})
+	return handle(x.reply(response))
 }
 
 // withoutURL drops the layer that net/http adds: it repeats the long URL, and hides a wrapped timeout.

@@ -117,7 +117,7 @@ func TestAStalledBodyIsNotWaitedForAgain(t *testing.T) {
 }
 
 func TestASilentServerTimesOut(t *testing.T) {
-	for timeout, want := range map[time.Duration]time.Duration{0: 2 * time.Minute, time.Second: time.Second} {
+	for timeout, want := range map[time.Duration]time.Duration{0: time.Minute, time.Second: time.Second, time.Hour: time.Minute} {
 		synctest.Test(t, func(t *testing.T) {
 			f := &fake{endpoint: slowly(time.Hour, nil)}
 			_, err := send(t.Context(), f.client(t, password("secret"), unlimited()), Request{Timeout: timeout})

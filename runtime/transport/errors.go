@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -72,6 +73,14 @@ type TokenError struct{ Err error }
 
 func (e *TokenError) Error() string { return "get a token: " + e.Err.Error() }
 func (e *TokenError) Unwrap() error { return e.Err }
+
+// StallError means that a connection was given up for making no progress.
+type StallError struct{ For time.Duration }
+
+func (e *StallError) Error() string {
+	return fmt.Sprintf("the connection was silent for %v", e.For.Round(time.Millisecond))
+}
+func (e *StallError) Unwrap() error { return context.DeadlineExceeded }
 
 // Untrusted reports whether err is a server's certificate failing verification.
 func Untrusted(err error) bool {

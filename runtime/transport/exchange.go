@@ -2,6 +2,7 @@ package transport
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,11 +28,23 @@ var (
 type exchange struct {
 	client   *Client
 	cost     int
+	priority Priority
 	timeout  time.Duration
 	attempts int
 	body     *bytes.Buffer
 	// credential is what the last attempt sent in its Authorization header.
 	credential string
+	// upgraded watches the connection that a WebSocket handshake has won.
+	upgraded *watchdog
+}
+
+func (c *Client) newExchange(r Request) *exchange {
+	timeout := c.limiter.Load().Timeout
+	return &exchange{client: c, cost: max(r.Cost, 1), priority: r.Priority, timeout: min(timeout, cmp.Or(r.Timeout, timeout))}
+}
+
+func (x *exchange) reply(response *http.Response) Reply {
+	return Reply{response.StatusCode, response.Header, x.body.Bytes(), x.secrets()}
 }
 
 func (x *exchange) secrets() secrets { return secrets{x.client.login.secret(), x.credential} }
@@ -45,6 +58,9 @@ func (x *exchange) free() {
 func (x *exchange) RoundTrip(r *http.Request) (*http.Response, error) {
 	x.attempts++
 	ctx, limiter := r.Context(), x.client.limiter
+	if err := limiter.giveWay(ctx, x.priority, x.cost); err != nil {
+		return nil, err
+	}
 	release, err := limiter.occupy(ctx)
 	if err != nil {
 		return nil, err
@@ -57,7 +73,7 @@ func (x *exchange) RoundTrip(r *http.Request) (*http.Response, error) {
 	response, err := x.sendLoggedIn(r)
 	refused, _ := errors.AsType[*LoginError](err)
 	// Only a success vouches for the login: a 429 or a 404 can come before it is checked.
-	report(verdict{accepted: err == nil && successful(response.StatusCode), refused: refused})
+	report(verdict{accepted: err == nil && (successful(response.StatusCode) || x.upgraded != nil), refused: refused})
 	return response, err
 }
 
@@ -89,10 +105,14 @@ func offeredSchemes(h http.Header) string {
 }
 
 func (x *exchange) send(original *http.Request) (*http.Response, error) {
-	ctx, cancel := context.WithTimeout(original.Context(), x.timeout)
-	defer cancel()
-	r := original.Clone(ctx)
-	if err := x.client.login.authorize(r, x.client.base); err != nil {
+	watch := newWatchdog(original.Context(), x.client.base, x.timeout)
+	defer func() {
+		if watch != x.upgraded {
+			watch.stop()
+		}
+	}()
+	r := original.Clone(watch.ctx)
+	if err := x.client.login.authorize(r, watch); err != nil {
 		return nil, err
 	}
 	_, x.credential, _ = strings.Cut(r.Header.Get("Authorization"), " ")
@@ -105,14 +125,19 @@ func (x *exchange) send(original *http.Request) (*http.Response, error) {
 	if r.ContentLength == 0 {
 		r.Body = nil
 	}
-	response, err := x.client.base.RoundTrip(r)
+	response, err := watch.RoundTrip(r)
 	if err != nil {
 		return nil, err
+	}
+	if response.StatusCode == http.StatusSwitchingProtocols && r.Header.Get("Upgrade") != "" {
+		watch.disarm()
+		x.upgraded = watch
+		return response, nil
 	}
 	defer func(body io.Closer) { _ = body.Close() }(response.Body)
 	// A refusal counts even if its body is cut, or it would be repeated as a network fault.
 	if err := x.read(response); err != nil && response.StatusCode != http.StatusUnauthorized {
-		return nil, fmt.Errorf("read the reply: %w", err)
+		return nil, fmt.Errorf("read the reply: %w", watch.explain(err))
 	}
 	response.Body, response.ContentLength = http.NoBody, 0
 	return response, nil

@@ -72,7 +72,11 @@ func (f *fake) client(t *testing.T, login Login, limiter *Limiter) *Client {
 	return c
 }
 
-func unlimited() *Limiter { return NewLimiter(100_000, 8) }
+func load(perSecond float64, concurrency int) api.Load {
+	return api.Load{RequestsPerSecond: perSecond, Concurrency: concurrency}
+}
+
+func unlimited() *Limiter { return NewLimiter(load(100_000, 8)) }
 
 func password(secret string) Login { return Basic(api.Basic{Username: "svc", Password: &secret}) }
 

@@ -1,38 +1,80 @@
 package transport
 
 import (
+	"cmp"
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+)
+
+// Priority says how much of an endpoint's rate a request may compete for.
+type Priority uint8
+
+// The priorities.
+const (
+	Foreground Priority = iota
+	// Background requests together take at most half of the rate.
+	Background
 )
 
 // Limiter bounds the requests to one endpoint, whoever makes them.
 type Limiter struct {
-	rate *rate.Limiter
+	rate, background *rate.Limiter
+	// bytes is nil while there is no cap.
+	bytes atomic.Pointer[rate.Limiter]
 
 	mu    sync.Mutex
+	load  api.Load
 	slots chan struct{}
 }
 
 // NewLimiter returns a limiter with the given bounds.
-func NewLimiter(perSecond float64, concurrency int) *Limiter {
-	return &Limiter{rate: rate.NewLimiter(rate.Limit(perSecond), burst(perSecond)), slots: make(chan struct{}, concurrency)}
+func NewLimiter(load api.Load) *Limiter {
+	l := &Limiter{rate: newRate(load.RequestsPerSecond), background: newRate(load.RequestsPerSecond / 2)}
+	l.Set(load)
+	return l
+}
+
+func newRate(perSecond float64) *rate.Limiter {
+	return rate.NewLimiter(rate.Limit(perSecond), burst(perSecond))
+}
+
+func setRate(r *rate.Limiter, perSecond float64) {
+	r.SetLimit(rate.Limit(perSecond))
+	r.SetBurst(burst(perSecond))
 }
 
 // burst is a tenth of a second's allowance, so that no second sees much more than the limit.
 func burst(perSecond float64) int { return max(1, int(perSecond/10)) }
 
-// Set changes the bounds. Requests already under way finish under the old ones.
-func (l *Limiter) Set(perSecond float64, concurrency int) {
-	l.rate.SetLimit(rate.Limit(perSecond))
-	l.rate.SetBurst(burst(perSecond))
+// Set changes the bounds. The byte cap binds at once; requests already under way keep the other old ones.
+func (l *Limiter) Set(load api.Load) {
+	load.Timeout = cmp.Or(load.Timeout, api.DefaultTimeout)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if concurrency != cap(l.slots) {
-		l.slots = make(chan struct{}, concurrency)
+	setRate(l.rate, load.RequestsPerSecond)
+	setRate(l.background, load.RequestsPerSecond/2)
+	if load.Concurrency != cap(l.slots) {
+		l.slots = make(chan struct{}, load.Concurrency)
 	}
+	if load.BytesPerSecond == 0 {
+		l.bytes.Store(nil)
+	} else if load.BytesPerSecond != l.load.BytesPerSecond {
+		l.bytes.Store(newRate(float64(load.BytesPerSecond)))
+	}
+	l.load = load
+}
+
+// Load returns the bounds in force.
+func (l *Limiter) Load() api.Load {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.load
 }
 
 // Concurrency is the most requests that may be under way.
@@ -65,12 +107,26 @@ func (l *Limiter) occupy(ctx context.Context) (release func(), err error) {
 }
 
 // pace waits until the rate allows a request that counts as cost requests.
-func (l *Limiter) pace(ctx context.Context, cost int) error {
-	var wait time.Duration
-	for range cost {
-		wait = l.rate.Reserve().Delay()
+func (l *Limiter) pace(ctx context.Context, cost int) error { return Sleep(ctx, reserve(l.rate, cost)) }
+
+// giveWay waits until a request of that priority may join the others in their queue.
+func (l *Limiter) giveWay(ctx context.Context, priority Priority, cost int) error {
+	if priority == Foreground {
+		return nil
 	}
-	return Sleep(ctx, wait)
+	return Sleep(ctx, reserve(l.background, cost))
+}
+
+// reserve takes n tokens, which may be more than a burst, and returns when the last is due.
+func reserve(r *rate.Limiter, n int) (wait time.Duration) {
+	for n > 0 {
+		part := min(n, r.Burst())
+		// It fails only if the burst has just been lowered.
+		if reservation := r.ReserveN(time.Now(), part); reservation.OK() {
+			n, wait = n-part, reservation.Delay()
+		}
+	}
+	return wait
 }
 
 // Sleep waits for d, or until ctx ends.

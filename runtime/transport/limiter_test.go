@@ -38,7 +38,7 @@ func TestLimiter(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				f := &fake{endpoint: test.endpoint}
-				c := f.client(t, test.login("secret"), NewLimiter(test.perSecond, test.concurrency))
+				c := f.client(t, test.login("secret"), NewLimiter(load(test.perSecond, test.concurrency)))
 				// The timeout is for the server, however long the limiter takes.
 				r := Request{Cost: test.cost, Timeout: 11 * time.Second}
 				if failed := together(t, c, test.requests, r); failed > 0 || !slices.Equal(f.seen(), test.want) {
@@ -51,7 +51,7 @@ func TestLimiter(t *testing.T) {
 
 func TestClientsShareALimiter(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f, limiter := &fake{endpoint: answer(http.StatusOK, "")}, NewLimiter(1, 8)
+		f, limiter := &fake{endpoint: answer(http.StatusOK, "")}, NewLimiter(load(1, 8))
 		for _, c := range []*Client{f.client(t, password("a"), limiter), f.client(t, password("b"), limiter)} {
 			mustGet(t, c)
 		}
@@ -64,9 +64,9 @@ func TestClientsShareALimiter(t *testing.T) {
 func TestLoweredConcurrencyBindsThoseWaiting(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := &fake{endpoint: slowly(2*time.Second, answer(http.StatusOK, ""))}
-		c := f.client(t, password("secret"), NewLimiter(100_000, 3))
+		c := f.client(t, password("secret"), NewLimiter(load(100_000, 3)))
 		mustGet(t, c)
-		time.AfterFunc(time.Second, func() { c.Limiter().Set(100_000, 1) })
+		time.AfterFunc(time.Second, func() { c.Limiter().Set(load(100_000, 1)) })
 		together(t, c, 6, Request{})
 		if want := seconds(0, 2, 2, 2, 4, 6, 8); !slices.Equal(f.seen(), want) {
 			t.Errorf("requests arrived at %v, want %v", f.seen(), want)
@@ -77,7 +77,7 @@ func TestLoweredConcurrencyBindsThoseWaiting(t *testing.T) {
 func TestACancelledWaitFreesItsPlace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := &fake{endpoint: answer(http.StatusOK, "")}
-		c := f.client(t, password("secret"), NewLimiter(1, 1))
+		c := f.client(t, password("secret"), NewLimiter(load(1, 1)))
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		if _, err := send(ctx, c, Request{Cost: 5}); !errors.Is(err, context.DeadlineExceeded) || time.Since(f.start) != time.Second {

@@ -72,7 +72,7 @@ func TestRefusalsAreBounded(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				f := test.fake
-				together(t, f.client(t, test.login, NewLimiter(test.perSecond, 8)), 50, Request{})
+				together(t, f.client(t, test.login, NewLimiter(load(test.perSecond, 8))), 50, Request{})
 				if len(f.seen()) != test.wantRequests || f.tokens != test.wantTokens {
 					t.Errorf("%d requests and %d for tokens, want %d and %d", len(f.seen()), f.tokens, test.wantRequests, test.wantTokens)
 				}

@@ -91,7 +91,7 @@ func (o *oauth) renew(credential string) bool {
 }
 
 func (o *oauth) fetch(ctx context.Context, base http.RoundTripper) error {
-	client := &http.Client{Transport: base, CheckRedirect: refuseRedirect, Timeout: 30 * time.Second}
+	client := &http.Client{Transport: base, CheckRedirect: refuseRedirect}
 	token, err := o.config.Token(context.WithValue(ctx, oauth2.HTTPClient, client))
 	if err != nil {
 		return o.describe(err)

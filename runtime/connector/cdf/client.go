@@ -1,4 +1,4 @@
-// Package cdf writes time series and datapoints to Cognite Data Fusion.
+// Package cdf keeps time series, datapoints and incident events in Cognite Data Fusion.
 package cdf
 
 import (
@@ -26,6 +26,8 @@ const (
 	protobufType = "application/protobuf"
 	// Smaller bodies fit a packet or two as they are.
 	compressFrom = 2048
+
+	objectsPerRequest = 1000
 )
 
 // Destination implements connector.Destination.
@@ -132,29 +134,55 @@ func (d *Destination) command(ctx context.Context, r transport.Request) error {
 	return err
 }
 
-// list makes a call that CDF answers with time series.
-func (d *Destination) list(ctx context.Context, r transport.Request) ([]timeSeries, error) {
-	var reply items[timeSeries]
+// identified is an object that CDF stores.
+type identified interface{ identity() reference }
+
+// list makes a call that CDF answers with stored objects.
+func list[T identified](ctx context.Context, d *Destination, r transport.Request) (items[T], error) {
+	var reply items[T]
 	if err := d.call(ctx, r, &reply); err != nil {
-		return nil, err
+		return items[T]{}, err
 	}
-	if reply.Items == nil || slices.ContainsFunc(reply.Items, func(t timeSeries) bool { return t.ID == 0 }) {
-		return nil, fmt.Errorf("%w: it lacks the time series or their ids", errMalformed)
+	if reply.Items == nil || slices.ContainsFunc(reply.Items, func(item T) bool { return item.identity().ID == 0 }) {
+		return items[T]{}, fmt.Errorf("%w: it lacks the items or their ids", errMalformed)
 	}
-	return reply.Items, nil
+	return reply, nil
+}
+
+// save creates or updates objects.
+func save[T identified](ctx context.Context, d *Destination, path string, all []T) ([]connector.Outcome, error) {
+	return connector.InChunks(ctx, all, objectsPerRequest, d.Writers(), func(ctx context.Context, chunk []T) ([]connector.Outcome, error) {
+		return sendAll(chunk, T.identity, func(part []T) ([]string, error) {
+			saved, err := list[reference](ctx, d, d.postJSON(path, items[T]{Items: part}))
+			if err != nil {
+				return nil, err
+			}
+			if len(saved.Items) != len(part) {
+				return nil, fmt.Errorf("%w: it lists %d of %d items", errMalformed, len(saved.Items), len(part))
+			}
+			ids := make([]string, len(part))
+			for i, item := range saved.Items {
+				ids[i] = formatID(item.ID)
+			}
+			return ids, nil
+		})
+	})
 }
 
 // items is the envelope of most requests and replies.
 type items[T any] struct {
-	Items            []T  `json:"items"`
-	IgnoreUnknownIDs bool `json:"ignoreUnknownIds,omitzero"`
+	Items            []T    `json:"items"`
+	IgnoreUnknownIDs bool   `json:"ignoreUnknownIds,omitzero"`
+	NextCursor       string `json:"nextCursor,omitzero"`
 }
 
-// reference names a time series by one of its ids.
+// reference names an object by one of its ids.
 type reference struct {
 	ID         int64  `json:"id,omitzero"`
 	ExternalID string `json:"externalId,omitzero"`
 }
+
+func (r reference) identity() reference { return r }
 
 // refusal is an error reply from CDF itself, with the items that it blames.
 type refusal struct {

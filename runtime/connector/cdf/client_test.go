@@ -47,7 +47,11 @@ func TestAReplyThatIsNotCDFsFailsTheCall(t *testing.T) {
 			errs := map[string]error{"Connect": d.Connect(ctx)}
 			_, errs["Write"] = d.Write(ctx, values)
 			_, errs["Withdraw"] = d.Withdraw(ctx, values)
-			_, errs["Read"] = d.Read(ctx, values[0].Target, series.Range{To: afterLatest})
+			_, errs["Read"] = d.Read(ctx, []connector.Query{{Target: values[0].Target, Window: series.Range{To: afterLatest}}}, new(series.Column))
+			_, errs["Latest"] = d.Latest(ctx, []connector.Target{values[0].Target}, afterLatest, 1, new(series.Column))
+			_, errs["Unrepaired"] = d.Unrepaired(ctx, api.IncidentEvents{}, series.Range{To: afterLatest})
+			errs["Publish"] = d.Publish(ctx, api.IncidentEvents{}, []api.Incident{{Reference: "a"}})
+			errs["Report"] = d.Report(ctx, "pipeline", "")
 			_, errs["ByID"] = d.ByID(ctx, []string{"1", "2"})
 			_, errs["Match"] = d.Match(ctx, "externalId", []string{"a", "b"})
 			_, errs["Create"] = d.Create(ctx, []plan.Object{{Key: "a"}, {Key: "b"}})

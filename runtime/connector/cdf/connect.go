@@ -31,7 +31,7 @@ func (d *Destination) Connect(ctx context.Context) error {
 
 	probe := d.postJSON("/timeseries/byids", items[reference]{Items: []reference{{ID: 1}}, IgnoreUnknownIDs: true})
 	probe.Timeout = connector.ConnectTimeout
-	_, err = d.list(ctx, probe)
+	_, err = list[timeSeries](ctx, d, probe)
 	login, refused := errors.AsType[*transport.LoginError](err)
 	switch status := transport.StatusOf(err); {
 	case err == nil:

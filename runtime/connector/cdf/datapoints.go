@@ -2,13 +2,10 @@ package cdf
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"sync"
 
-	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
 )
 
@@ -108,50 +105,4 @@ func weigh(part []connector.Item) (weight int) {
 		}
 	}
 	return weight
-}
-
-type datapointsQuery struct {
-	reference
-	Start int64 `json:"start"`
-	End   int64 `json:"end"`
-	Limit int   `json:"limit"`
-	// The defaults would hide Bad and Uncertain points.
-	IncludeStatus       bool `json:"includeStatus"`
-	IgnoreBadDataPoints bool `json:"ignoreBadDataPoints"`
-	TreatUncertainAsBad bool `json:"treatUncertainAsBad"`
-}
-
-// Read implements connector.Destination.
-func (d *Destination) Read(ctx context.Context, target connector.Target, window series.Range) (connector.Page, error) {
-	page := connector.Page{Through: window.To}
-	query := datapointsQuery{
-		reference: byID(target.ID), Limit: pointsPerRequest, IncludeStatus: true,
-		Start: int64(max(grid.Snap(window.From), earliest) / millisecond),
-		End:   int64(min(grid.Snap(window.To), afterLatest-millisecond) / millisecond),
-	}
-	if query.Start >= query.End {
-		return page, nil
-	}
-	if target.Type == api.CDFString {
-		query.Limit /= textWeight
-	}
-	r := d.postJSON("/timeseries/data/list", items[datapointsQuery]{Items: []datapointsQuery{query}})
-	r.Header.Set("Accept", protobufType)
-	err := d.do(ctx, r, func(reply transport.Reply) error {
-		cursor, err := decodeList(reply.Body, query.ID, &page.Events)
-		if n := page.Events.Len(); err == nil && (cursor != "" || n >= query.Limit) {
-			if n == 0 {
-				return fmt.Errorf("%w: it has a cursor but no datapoints", errMalformed)
-			}
-			page.Through = grid.Next(page.Events.Time(n - 1))
-		}
-		return err
-	})
-	if gone := offenders(err)[query.reference]; gone != nil {
-		return connector.Page{Err: gone}, nil //nolint:nilerr // it concerns this series, not the endpoint
-	}
-	if err != nil {
-		return connector.Page{}, err
-	}
-	return page, nil
 }

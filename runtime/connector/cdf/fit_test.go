@@ -42,6 +42,11 @@ func TestFit(t *testing.T) {
 			name: "a bad text on a numeric series stays a bad event", target: numeric,
 			source: values{{Kind: series.Text, Text: "?", Quality: series.Bad}}, want: values{{Kind: series.Empty, Quality: series.Bad}},
 		},
+		{
+			name: "a system state without a subcode is plain Bad, and no loss", target: numeric,
+			source: values{{Kind: series.SystemState, Number: 249, Text: "Calc Failed", Quality: series.Bad}},
+			want:   values{{Kind: series.Empty, Quality: series.Bad}},
+		},
 		{name: "1023 bytes are kept", target: textual, source: text(strings.Repeat("a", 1023)), want: text(strings.Repeat("a", 1023))},
 		{
 			name: "text is cut between characters", target: textual,

@@ -45,7 +45,7 @@ func serve(t *testing.T, h http.Handler) string {
 
 func open(t *testing.T, settings api.CDF) *Destination {
 	t.Helper()
-	d, err := New(settings, transport.NewLimiter(100_000, 5))
+	d, err := New(settings, transport.NewLimiter(api.Load{RequestsPerSecond: 100_000, Concurrency: 5}))
 	must(t, err)
 	return d
 }

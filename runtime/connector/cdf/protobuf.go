@@ -132,28 +132,36 @@ func eachEntry(b []byte, do func([]byte) error) error {
 	})
 }
 
-// decodeList appends the events of a DataPointListResponse for one series.
-func decodeList(b []byte, id int64, events *series.Column) (cursor string, err error) {
-	answered := false
-	err = eachEntry(b, func(item []byte) error {
-		return eachField(item, func(f field) error {
+// listed is one series' part of a DataPointListResponse.
+type listed struct {
+	events series.Column
+	// more says that it came with a cursor.
+	more bool
+}
+
+// decodeList appends the events of a DataPointListResponse to buffer, and returns its series by id.
+func decodeList(b []byte, buffer *series.Column) (map[int64]listed, error) {
+	all := map[int64]listed{}
+	err := eachEntry(b, func(item []byte) error {
+		var id int64
+		start, more := buffer.Len(), false
+		err := eachField(item, func(f field) error {
 			switch f.number {
 			case fieldItemID:
-				answered = int64(f.scalar) == id
+				id = int64(f.scalar)
 			case fieldItemCursor:
-				cursor = string(f.bytes)
+				more = len(f.bytes) > 0
 			case fieldItemNumbers:
-				return eachEntry(f.bytes, func(point []byte) error { return decodePoint(point, series.Number, events) })
+				return eachEntry(f.bytes, func(point []byte) error { return decodePoint(point, series.Number, buffer) })
 			case fieldItemStrings:
-				return eachEntry(f.bytes, func(point []byte) error { return decodePoint(point, series.Text, events) })
+				return eachEntry(f.bytes, func(point []byte) error { return decodePoint(point, series.Text, buffer) })
 			}
 			return nil
 		})
+		all[id] = listed{buffer.Slice(start, buffer.Len()), more}
+		return err
 	})
-	if err == nil && !answered {
-		err = fmt.Errorf("%w: it leaves out the time series", errMalformed)
-	}
-	return cursor, err
+	return all, err
 }
 
 func decodePoint(b []byte, kind series.Kind, events *series.Column) error {

@@ -43,18 +43,15 @@ func TestWireFormat(t *testing.T) {
 			if diff := cmp.Diff(wire, appendInsertion(nil, []connector.Item{item})); diff != "" {
 				t.Errorf("encoded (-want +got):\n%s", diff)
 			}
-			var events series.Column
-			_, err = decodeList(wire, 7, &events)
+			answers, err := decodeList(wire, new(series.Column))
+			events := answers[7].events
 			if diff := cmp.Diff([]series.Value{test.value}, events.Values()); err != nil || diff != "" {
 				t.Errorf("decoded, with error %v (-want +got):\n%s", err, diff)
 			}
-			for n := range wire {
-				if _, err := decodeList(wire[:n], 7, new(series.Column)); !errors.Is(err, errMalformed) {
+			for n := 1; n < len(wire); n++ {
+				if _, err := decodeList(wire[:n], new(series.Column)); !errors.Is(err, errMalformed) {
 					t.Errorf("cut to %d bytes: error %v", n, err)
 				}
-			}
-			if _, err := decodeList(wire, 8, new(series.Column)); !errors.Is(err, errMalformed) {
-				t.Errorf("as another series' reply: error %v", err)
 			}
 		})
 	}

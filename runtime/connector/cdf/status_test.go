@@ -40,7 +40,7 @@ func TestStatusAsOtherClientsSeeIt(t *testing.T) {
 				Status struct{ Symbol string }
 			}
 		}]
-		query := datapointsQuery{reference: byID(target.ID), End: 1, Limit: 1, IncludeStatus: true}
+		query := datapointsQuery{reference: byID(target.ID), End: 1, Limit: 1, statusOptions: everyStatus}
 		must(t, d.call(t.Context(), d.postJSON("/timeseries/data/list", items[datapointsQuery]{Items: []datapointsQuery{query}}), &got))
 		if point := got.Items[0].Datapoints[0]; point.Status.Symbol != symbol || (point.Value == nil) != (v.Kind == series.SystemState) {
 			t.Errorf("%+v is stored as %+v, want the status %q", v, point, symbol)

@@ -13,8 +13,6 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
 )
 
-const seriesPerRequest = 1000
-
 type timeSeries struct {
 	reference
 	Name        string            `json:"name,omitzero"`
@@ -127,17 +125,17 @@ func (d *Destination) retrieve(ctx context.Context, values []string, referenceOf
 		for _, value := range values {
 			query.Items = append(query.Items, referenceOf(value))
 		}
-		found, err := d.list(ctx, d.postJSON("/timeseries/byids", query))
+		found, err := list[timeSeries](ctx, d, d.postJSON("/timeseries/byids", query))
 		if divisible(err) && len(values) > 1 {
 			return connector.InHalves(values, func(half []string) ([]answer, error) { return fetch(ctx, half) })
 		}
 		if err != nil {
 			return nil, fmt.Errorf("look up time series: %w", err)
 		}
-		return []answer{{values, found}}, nil
+		return []answer{{values, found.Items}}, nil
 	}
 	distinct := slices.Compact(slices.Sorted(slices.Values(values)))
-	return connector.InChunks(ctx, distinct, seriesPerRequest, d.Writers(), fetch)
+	return connector.InChunks(ctx, distinct, objectsPerRequest, d.Writers(), fetch)
 }
 
 // Create implements connector.Definitions.
@@ -146,38 +144,19 @@ func (d *Destination) Create(ctx context.Context, objects []plan.Object) ([]conn
 	for i := range objects {
 		all[i] = newTimeSeries(&objects[i])
 	}
-	return sendSeries(ctx, d, "/timeseries", all, func(t timeSeries) reference { return t.reference })
+	return save(ctx, d, "/timeseries", all)
 }
 
 // Update implements connector.Definitions.
 func (d *Destination) Update(ctx context.Context, changes []plan.Change) ([]connector.Outcome, error) {
-	all := make([]seriesUpdate, len(changes))
+	all := make([]update, len(changes))
 	for i := range changes {
 		all[i] = newUpdate(&changes[i])
 	}
-	return sendSeries(ctx, d, "/timeseries/update", all, func(u seriesUpdate) reference { return u.reference })
+	return save(ctx, d, "/timeseries/update", all)
 }
 
-func sendSeries[T any](ctx context.Context, d *Destination, path string, all []T, referenceOf func(T) reference) ([]connector.Outcome, error) {
-	return connector.InChunks(ctx, all, seriesPerRequest, d.Writers(), func(ctx context.Context, chunk []T) ([]connector.Outcome, error) {
-		return sendAll(chunk, referenceOf, func(part []T) ([]string, error) {
-			listed, err := d.list(ctx, d.postJSON(path, items[T]{Items: part}))
-			if err != nil {
-				return nil, err
-			}
-			if len(listed) != len(part) {
-				return nil, fmt.Errorf("%w: it lists %d of %d time series", errMalformed, len(listed), len(part))
-			}
-			ids := make([]string, len(part))
-			for i, item := range listed {
-				ids[i] = formatID(item.ID)
-			}
-			return ids, nil
-		})
-	})
-}
-
-type seriesUpdate struct {
+type update struct {
 	reference
 	Update map[string]patch `json:"update"`
 }
@@ -189,8 +168,8 @@ type patch struct {
 	Remove  []string          `json:"remove,omitempty"`
 }
 
-func newUpdate(c *plan.Change) seriesUpdate {
-	u := seriesUpdate{byID(c.DestinationID), map[string]patch{}}
+func newUpdate(c *plan.Change) update {
+	u := update{byID(c.DestinationID), map[string]patch{}}
 	metadata := patch{Add: map[string]string{}}
 	if c.SetMark {
 		metadata.Add[mapping.MarkKey] = c.SourceID

@@ -56,6 +56,9 @@ func Run(t *testing.T, open func(t *testing.T) Target) {
 		{"a late value joins and a corrected one replaces", lateValues},
 		{"a write larger than a request is read back in pages", largeWrite},
 		{"a read keeps to its window", readWindow},
+		{"many tags are read in one call, each within its own window and limit", bulkRead},
+		{"the latest events are those just before a time", latestEvents},
+		{"a tag that is gone is unreadable alone", goneTagRead},
 		{"a withdrawal removes only its slots", withdrawal},
 		{"a tag that is gone fails alone", goneTag},
 		{"a call with nothing to do succeeds", emptyCalls},
@@ -174,6 +177,8 @@ func emptyCalls(s *suite) {
 	if found := len(s.byID()) + len(s.match()); found > 0 {
 		s.Errorf("%d tags found without being asked for", found)
 	}
+	s.pages(0)(d.Read(ctx, nil, new(series.Column)))
+	s.pages(0)(d.Latest(ctx, nil, at(0), 1, new(series.Column)))
 	idle := []connector.Item{{Target: s.create(s.newObjects(1, series.Float64)...)[0]}}
 	for _, items := range [][]connector.Item{nil, idle} {
 		s.succeed(d.Write(ctx, items))
@@ -194,7 +199,8 @@ func cancellation(s *suite) {
 	_, errs["Update"] = d.Update(ctx, []plan.Change{{Object: objects[1], DestinationID: target.ID, SetMark: true}})
 	_, errs["Write"] = d.Write(ctx, []connector.Item{s.item(target, number(1, 2))})
 	_, errs["Withdraw"] = d.Withdraw(ctx, []connector.Item{s.item(target, number(0, 1))})
-	_, errs["Read"] = d.Read(ctx, target, s.history())
+	_, errs["Read"] = d.Read(ctx, s.queries(1, target), new(series.Column))
+	_, errs["Latest"] = d.Latest(ctx, []connector.Target{target}, at(1), 1, new(series.Column))
 	for call, err := range errs {
 		if !errors.Is(err, context.Canceled) {
 			s.Errorf("%s: error %v, want the context's", call, err)

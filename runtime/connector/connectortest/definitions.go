@@ -266,9 +266,6 @@ func goneTag(s *suite) {
 	if found := s.match(objects[0].Key); len(found[objects[0].Key]) > 0 {
 		s.Errorf("Match finds %+v", found)
 	}
-	if page, err := d.Read(ctx, targets[0], s.history()); err != nil || !errors.Is(page.Err, connector.ErrGone) {
-		s.Errorf("Read = %v, %v, want ErrGone in the page", page.Err, err)
-	}
 	var changes []plan.Change
 	var written, withdrawn []connector.Item
 	for i, target := range targets {

@@ -35,22 +35,6 @@ func (s *suite) write(target connector.Target, values ...series.Value) {
 	s.succeed(s.Destination.Write(s.Context(), []connector.Item{s.item(target, values...)}))
 }
 
-// read follows Through to the end of window.
-func (s *suite) read(target connector.Target, window series.Range) (values []series.Value) {
-	s.Helper()
-	for !window.Empty() {
-		page, err := s.Destination.Read(s.Context(), target, window)
-		s.must(err)
-		s.must(page.Err)
-		covered := page.Events.Within(series.Range{From: window.From, To: page.Through})
-		if page.Through <= window.From || page.Through > window.To || !page.Events.Sorted() || covered.Len() != page.Events.Len() {
-			s.Fatalf("a page of %v runs through %v, and covers %d of its %d events", window, page.Through, covered.Len(), page.Events.Len())
-		}
-		values, window.From = append(values, page.Events.Values()...), page.Through
-	}
-	return values
-}
-
 func (s *suite) judge() judge { return judge{s.Destination.Grid(), s.NoSubstituted} }
 
 func (s *suite) holds(target connector.Target, want ...series.Value) {
@@ -166,6 +150,9 @@ func valuesSurvive(s *suite) {
 				if !slices.EqualFunc(got, promised, identical) {
 					s.Errorf("read back %.80v, but Fit gave %.80v", got, promised)
 				}
+				if latest := s.latest(s.history().To, len(promised), target)[0]; !slices.EqualFunc(latest, promised, identical) {
+					s.Errorf("the latest events are %.80v, but Fit gave %.80v", latest, promised)
+				}
 			})
 		}
 	}
@@ -204,23 +191,6 @@ func largeWrite(s *suite) {
 	s.succeed(s.Destination.Write(s.Context(), items))
 	for i, target := range targets {
 		s.holds(target, events[i]...)
-	}
-}
-
-func readWindow(s *suite) {
-	target, grid, values := s.create(s.newObjects(1, series.Float64)...)[0], s.Destination.Grid(), numbers(0, 1, 2, 3)
-	s.holds(target)
-	s.write(target, values...)
-	for window, want := range map[series.Range][]series.Value{
-		{From: grid.Slot(at(1)), To: grid.Slot(at(3))}:                       values[1:3],
-		{From: grid.Slot(at(1)), To: grid.Next(at(1))}:                       values[1:2],
-		{From: grid.Next(at(1)), To: grid.Slot(at(2))}:                       nil,
-		{From: grid.Slot(series.MinTime), To: grid.Slot(at(1))}:              values[:1],
-		{From: grid.Slot(series.MinTime), To: grid.Slot(series.MinTime / 2)}: nil,
-	} {
-		if err := s.judge().exact(want, s.read(target, window)); err != nil {
-			s.Errorf("in %v: %v", window, err)
-		}
 	}
 }
 

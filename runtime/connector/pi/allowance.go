@@ -3,6 +3,8 @@ package pi
 import (
 	"sync"
 	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 )
 
 const (
@@ -10,7 +12,23 @@ const (
 	valuesPerRead = 50_000
 	// loweredFor keeps one passing refusal from shrinking reads for good.
 	loweredFor = 15 * time.Minute
+
+	// Under a byte cap, the reads under way together take about thinSeconds, if replies are not compressed.
+	thinSeconds   = 5
+	bytesPerValue = 110
+	// Below fewestValues, a request's own bytes would take much of the link.
+	fewestValues = 400
 )
+
+// readsFor returns how large and how many the reads may be on an endpoint's link.
+func readsFor(load api.Load) (values, requests int) {
+	if load.BytesPerSecond == 0 {
+		return valuesPerRead, load.Concurrency
+	}
+	inAll := max(fewestValues, load.BytesPerSecond/bytesPerValue*thinSeconds)
+	requests = max(1, min(load.Concurrency, inAll/(2*fewestValues)))
+	return min(valuesPerRead, inAll/requests), requests
+}
 
 // allowance is how many values a read may ask for. It shrinks when the server turns out to have a lower cap.
 type allowance struct {

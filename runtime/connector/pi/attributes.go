@@ -8,15 +8,20 @@ import (
 	"strconv"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
 )
 
 // Attribute implements connector.Catalog.
 func (s *Source) Attribute(ctx context.Context, ids []series.TagID, name string) (map[series.TagID]string, error) {
+	return s.attribute(ctx, ids, name, transport.Foreground)
+}
+
+func (s *Source) attribute(ctx context.Context, ids []series.TagID, name string, priority transport.Priority) (map[series.TagID]string, error) {
 	routes := make([]string, len(ids))
 	for i, id := range ids {
 		routes[i] = "points/" + pointWebID(id) + "/attributes/" + url.PathEscape(name)
 	}
-	replies, err := getEach[struct{ Value any }](ctx, s, routes)
+	replies, err := getEach[struct{ Value any }](ctx, s, routes, priority)
 	if err != nil {
 		return nil, fmt.Errorf("read the attribute %s: %w", name, err)
 	}
@@ -25,18 +30,27 @@ func (s *Source) Attribute(ctx context.Context, ids []series.TagID, name string)
 		if reply == nil {
 			continue
 		}
-		switch value := reply.Value.(type) {
-		case string:
-			values[ids[i]] = value
-		case float64:
-			values[ids[i]] = strconv.FormatFloat(value, 'f', -1, 64)
-		case bool:
-			values[ids[i]] = map[bool]string{false: "0", true: "1"}[value]
-		default:
+		text, plain := attributeText(reply.Value)
+		if !plain {
 			return nil, fmt.Errorf("%w: the attribute %s has no plain Value", errMalformed, name)
 		}
+		values[ids[i]] = text
 	}
 	return values, nil
+}
+
+// attributeText gives a flag as 0 or 1, whichever way the server spells it.
+func attributeText(value any) (text string, plain bool) {
+	switch value := value.(type) {
+	case string:
+		return value, true
+	case float64:
+		return strconv.FormatFloat(value, 'f', -1, 64), true
+	case bool:
+		return map[bool]string{false: "0", true: "1"}[value], true
+	default:
+		return "", false
+	}
 }
 
 // DigitalSets implements connector.Catalog.
@@ -58,7 +72,7 @@ func (s *Source) DigitalSets(ctx context.Context, archive series.Archive, names 
 	for i, set := range sets {
 		routes[i] = "enumerationsets/" + url.PathEscape(set.WebID) + "/enumerationvalues?" + selecting("Items.Name", "Items.Value")
 	}
-	replies, err := getEach[list[named]](ctx, s, routes)
+	replies, err := getEach[list[named]](ctx, s, routes, transport.Foreground)
 	if err != nil {
 		return nil, fmt.Errorf("read the digital sets: %w", err)
 	}

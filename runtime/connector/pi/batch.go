@@ -24,12 +24,17 @@ type subReply struct {
 	Content json.RawMessage
 }
 
+func (s *Source) batchSize() int { return min(s.http.Limiter().Burst(), largestBatch) }
+
 // getEach GETs many routes in batches. A result is nil where the object does not exist.
-func getEach[T any](ctx context.Context, s *Source, routes []string) ([]*T, error) {
-	limiter := s.http.Limiter()
-	return connector.InChunks(ctx, routes, min(limiter.Burst(), largestBatch), limiter.Concurrency(),
+func getEach[T any](ctx context.Context, s *Source, routes []string, priority transport.Priority) ([]*T, error) {
+	parallel := 1
+	if priority == transport.Foreground {
+		parallel = s.http.Limiter().Concurrency()
+	}
+	return connector.InChunks(ctx, routes, s.batchSize(), parallel,
 		func(ctx context.Context, routes []string) ([]*T, error) {
-			replies, err := s.batch(ctx, routes)
+			replies, err := s.batch(ctx, routes, priority)
 			if err != nil {
 				return nil, err
 			}
@@ -47,7 +52,7 @@ func getEach[T any](ctx context.Context, s *Source, routes []string) ([]*T, erro
 }
 
 // batch repeats the sub-requests that were throttled, or met a passing fault, inside its 207.
-func (s *Source) batch(ctx context.Context, routes []string) ([]transport.Reply, error) {
+func (s *Source) batch(ctx context.Context, routes []string, priority transport.Priority) ([]transport.Reply, error) {
 	replies := make([]transport.Reply, len(routes))
 	pending := make(map[string]subRequest, len(routes))
 	for i, route := range routes {
@@ -57,7 +62,7 @@ func (s *Source) batch(ctx context.Context, routes []string) ([]transport.Reply,
 		r := s.request(http.MethodPost, "batch")
 		r.Header.Set("Content-Type", "application/json")
 		r.Body, _ = json.Marshal(pending) // strings always encode
-		r.Cost = len(pending) + 1
+		r.Cost, r.Priority = len(pending)+1, priority
 		err := s.http.Do(ctx, r, func(reply transport.Reply) error {
 			var got map[string]subReply
 			if err := decodeReply(reply, &got); err != nil {

@@ -30,6 +30,7 @@ type Source struct {
 	cutKeeps  atomic.Int32
 	// countsPerStream is set once a reply has shown that maxCount does not bound a whole set.
 	countsPerStream atomic.Bool
+	patience        patience
 }
 
 var _ connector.Source = (*Source)(nil)
@@ -42,7 +43,7 @@ func New(settings api.PI, limiter *transport.Limiter) (*Source, error) {
 	}
 	return &Source{
 		http: client, root: strings.TrimRight(settings.URL, "/") + "/", archive: strings.TrimSpace(settings.DataArchive),
-		batchWait: 200 * time.Millisecond,
+		batchWait: 200 * time.Millisecond, patience: patience{least: leastPatience},
 	}, nil
 }
 

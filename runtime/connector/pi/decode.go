@@ -17,7 +17,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
 )
 
-// eventDecoder appends the events of a reply to a column.
+// eventDecoder reads the events of a reply.
 type eventDecoder struct {
 	reply  transport.Reply
 	buffer *series.Column
@@ -29,34 +29,49 @@ type eventDecoder struct {
 func decodeStreamSet(reply transport.Reply, buffer *series.Column) (map[string]connector.Page, error) {
 	e := eventDecoder{reply: reply, buffer: buffer, names: map[string]string{}}
 	var streams map[string]connector.Page
+	err := e.streams(func(d *jx.Decoder) error {
+		streams = map[string]connector.Page{}
+		return d.Arr(func(d *jx.Decoder) error {
+			webID, page, err := e.stream(d)
+			streams[pointKey(webID)] = page
+			return err
+		})
+	})
+	if err == nil && streams == nil {
+		err = fmt.Errorf("%w: it has no Items", errMalformed)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return streams, nil
+}
+
+// streams hands the reply's list of streams, if it has one, to items.
+func (e *eventDecoder) streams(items func(*jx.Decoder) error) error {
 	var late *webException
-	body := jx.DecodeBytes(reply.Body)
+	var failed error
+	body := jx.DecodeBytes(e.reply.Body)
 	err := body.ObjBytes(func(d *jx.Decoder, key []byte) error {
-		switch string(key) {
-		case "Items":
-			streams = map[string]connector.Page{}
-			return d.Arr(func(d *jx.Decoder) error {
-				webID, page, err := e.stream(d)
-				streams[pointKey(webID)] = page
-				return err
-			})
-		case "WebException":
+		switch {
+		case string(key) == "Items" && d.Next() != jx.Null:
+			return items(d)
+		case string(key) == "WebException":
 			return unmarshal(d, &late)
+		case string(key) == "Errors":
+			return e.failure(d, &failed)
 		default:
 			return d.Skip()
 		}
 	})
 	switch {
 	case late != nil:
-		return nil, late.err(reply)
+		return late.err(e.reply)
 	case err != nil:
-		return nil, fmt.Errorf("%w: %s", errMalformed, reply.Excerpt(err.Error()))
+		return fmt.Errorf("%w: %s", errMalformed, e.reply.Excerpt(err.Error()))
 	case !errors.Is(body.Skip(), io.EOF):
-		return nil, fmt.Errorf("%w: something follows its end", errMalformed)
-	case streams == nil:
-		return nil, fmt.Errorf("%w: it has no Items", errMalformed)
+		return fmt.Errorf("%w: something follows its end", errMalformed)
 	}
-	return streams, nil
+	return failed
 }
 
 func unmarshal(d *jx.Decoder, out any) error {
@@ -78,7 +93,11 @@ func (e *eventDecoder) stream(d *jx.Decoder) (webID string, page connector.Page,
 			if listed = d.Next() == jx.Array; !listed {
 				return d.Skip()
 			}
-			err = d.Arr(func(d *jx.Decoder) error { return e.event(d, &page.Err) })
+			err = d.Arr(func(d *jx.Decoder) error {
+				v, err := e.event(d, &page.Err)
+				e.buffer.Append(v)
+				return err
+			})
 		case "Errors", "Exception", "WebException":
 			err = e.failure(d, &page.Err)
 		default:
@@ -97,11 +116,14 @@ func (e *eventDecoder) stream(d *jx.Decoder) (webID string, page connector.Page,
 
 // failure records a field that reports errors, in whichever shape, unless it is empty.
 func (e *eventDecoder) failure(d *jx.Decoder, failed *error) error {
+	if d.Next() == jx.Null {
+		return d.Null()
+	}
 	var report any
 	if err := unmarshal(d, &report); err != nil {
 		return err
 	}
-	if list, isList := report.([]any); *failed == nil && report != nil && (!isList || len(list) > 0) {
+	if list, isList := report.([]any); *failed == nil && (!isList || len(list) > 0) {
 		*failed = errors.New("the server could not read it: " + e.reply.Excerpt(strings.Join(messages(report), " ")))
 	}
 	return nil
@@ -121,7 +143,7 @@ func messages(report any) (texts []string) {
 	return texts
 }
 
-func (e *eventDecoder) event(d *jx.Decoder, failed *error) error {
+func (e *eventDecoder) event(d *jx.Decoder, failed *error) (series.Value, error) {
 	v := series.Value{Time: series.MinTime, Kind: series.Empty}
 	valued := false
 	err := d.ObjBytes(func(d *jx.Decoder, key []byte) error {
@@ -149,8 +171,7 @@ func (e *eventDecoder) event(d *jx.Decoder, failed *error) error {
 	if v.Kind == series.SystemState || v.Kind == series.Empty {
 		v.Quality |= series.Bad
 	}
-	e.buffer.Append(v)
-	return err
+	return v, err
 }
 
 func timestamp(d *jx.Decoder, v *series.Value) error {

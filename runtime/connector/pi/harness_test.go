@@ -89,7 +89,7 @@ func serve(t *testing.T, h http.Handler) api.PI {
 
 func open(t tester, settings api.PI) *Source {
 	t.Helper()
-	s, err := New(settings, transport.NewLimiter(100_000, 4))
+	s, err := New(settings, transport.NewLimiter(api.Load{RequestsPerSecond: 100_000, Concurrency: 4}))
 	must(t, err)
 	s.batchWait = time.Millisecond
 	return s

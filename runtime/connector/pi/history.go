@@ -26,8 +26,9 @@ var eventFields = selecting("Items.WebId", "Items.Errors", "Items.Exception", "I
 
 // Capacity implements connector.History.
 func (s *Source) Capacity() connector.Capacity {
-	values := s.allowance.values()
-	return connector.Capacity{Points: max(1, min(pointsPerRead, values/4)), Values: values, Requests: s.http.Limiter().Concurrency()}
+	values, requests := readsFor(s.http.Limiter().Load())
+	values = min(values, s.allowance.values())
+	return connector.Capacity{Points: max(1, min(pointsPerRead, values/4)), Values: values, Requests: requests}
 }
 
 // Newest implements connector.History.
@@ -139,13 +140,17 @@ func (s *Source) lowerCap(ctx context.Context, cause error, points []connector.P
 	return true
 }
 
+// particular reports whether a call for many points may have failed because of one.
+func particular(err error) bool {
+	status := transport.StatusOf(err)
+	return tooLarge(err) || errors.Is(err, errAbsent) ||
+		status == http.StatusForbidden || status == http.StatusConflict || status == http.StatusInternalServerError
+}
+
 // isolate finds the points that a failure may be due to, since one deleted or
 // forbidden point can fail a whole set.
 func (s *Source) isolate(ctx context.Context, points []connector.Point, cause error, read func([]connector.Point) ([]connector.Page, error)) ([]connector.Page, error) {
-	status := transport.StatusOf(cause)
-	particular := tooLarge(cause) || errors.Is(cause, errAbsent) ||
-		status == http.StatusForbidden || status == http.StatusConflict || status == http.StatusInternalServerError
-	if !particular {
+	if !particular(cause) {
 		return nil, cause
 	}
 	if len(points) > 1 {

@@ -159,7 +159,7 @@ func (s *Source) lookUp(ctx context.Context, archive series.Archive, references 
 			doubtful = append(doubtful, references[i].route())
 		}
 	}
-	confirmed, err := getEach[point](ctx, s, doubtful)
+	confirmed, err := getEach[point](ctx, s, doubtful, transport.Foreground)
 	if err != nil {
 		return nil, err
 	}

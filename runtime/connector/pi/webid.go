@@ -38,10 +38,10 @@ func encodeGUID(text string) string {
 	return webEncoding.EncodeToString(guid[:])
 }
 
-// pointKey returns the part that a point's full and ID-only WebIDs share, or "" for any other form.
-func pointKey(webID string) string {
-	if len(webID) < pointWebIDLength || (webID[:4] != pointPrefix && webID[:4] != "F1DP") {
-		return ""
+// pointKey returns the part that a point's full and ID-only WebIDs share, or nothing for any other form.
+func pointKey[T string | []byte](webID T) T {
+	if len(webID) < pointWebIDLength || (string(webID[:4]) != pointPrefix && string(webID[:4]) != "F1DP") {
+		return webID[:0]
 	}
 	return webID[len(pointPrefix):pointWebIDLength]
 }

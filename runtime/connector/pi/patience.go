@@ -1,0 +1,38 @@
+package pi
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// heartbeatRate counts the server's polling intervals, which are a second unless its administrator chose otherwise.
+	heartbeatRate = 2
+	// gapsOfPatience exceeds the wait for a heartbeat even if the gap that was seen is one interval.
+	gapsOfPatience = heartbeatRate + 2
+	leastPatience  = 10 * time.Second
+	mostPatience   = 10 * time.Minute
+)
+
+// patience is how long a channel may be silent. No call tells the polling interval, so
+// it is learned: a silence doubles the patience, and messages bring it back to their pace.
+type patience struct {
+	least time.Duration
+	// latest is where a new channel starts.
+	latest atomic.Int64
+}
+
+func (p *patience) initial() time.Duration { return max(p.least, time.Duration(p.latest.Load())) }
+
+// afterMessage falls slowly, since the gap is too short for messages that were held up and arrive together.
+func (p *patience) afterMessage(current, gap time.Duration) time.Duration {
+	return p.share(max(gapsOfPatience*gap, current/5*4))
+}
+
+func (p *patience) afterSilence(current time.Duration) { p.share(2 * current) }
+
+func (p *patience) share(d time.Duration) time.Duration {
+	d = max(p.least, min(d, mostPatience))
+	p.latest.Store(int64(d))
+	return d
+}
