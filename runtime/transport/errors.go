@@ -82,6 +82,9 @@ func (e *StallError) Error() string {
 }
 func (e *StallError) Unwrap() error { return context.DeadlineExceeded }
 
+// Timeout is what a url.Error asks of the error that it wraps.
+func (*StallError) Timeout() bool { return true }
+
 // Untrusted reports whether err is a server's certificate failing verification.
 func Untrusted(err error) bool {
 	_, ok := errors.AsType[*tls.CertificateVerificationError](err)

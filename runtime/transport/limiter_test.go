@@ -49,6 +49,18 @@ func TestLimiter(t *testing.T) {
 	}
 }
 
+func TestBackgroundRequestsLeaveHalfTheRate(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := &fake{endpoint: answer(http.StatusOK, "")}
+		c := f.client(t, password("secret"), NewLimiter(load(1, 1)))
+		time.AfterFunc(3*time.Second, func() { together(t, c, 1, Request{}) })
+		together(t, c, 4, Request{Priority: Background})
+		if want := seconds(0, 2, 3, 4, 6); !slices.Equal(f.seen(), want) {
+			t.Errorf("requests arrived at %v, want %v", f.seen(), want)
+		}
+	})
+}
+
 func TestClientsShareALimiter(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f, limiter := &fake{endpoint: answer(http.StatusOK, "")}, NewLimiter(load(1, 8))

@@ -7,6 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
 	sim "github.com/tagsync/terraform-provider-tagsync/internal/sim/cdf"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
@@ -21,6 +24,13 @@ func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+func equal[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmp.AllowUnexported(event{})); diff != "" {
+		t.Fatalf("(-want +got):\n%s", diff)
 	}
 }
 

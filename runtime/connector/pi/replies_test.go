@@ -94,19 +94,16 @@ var realReplies = map[string]func(t *testing.T, body string){
 	"value-digital-fragment.json": func(t *testing.T, body string) {
 		equal(t, decodeEvents(t, event(body, true)), []series.Value{{Time: at(0), Kind: series.State, Text: "Cascade", Number: 2}})
 	},
-	// A channel's message has the shape of a stream set.
 	"channel-message.json": func(t *testing.T, body string) {
 		const guid = "ca2b6a12-db8f-4157-b38a-5c4b5c7df5a6"
-		points := []connector.Point{{ID: guid + "/1836"}, {ID: guid + "/35982"}, {ID: guid + "/1136"}}
-		pages, err := open(t, serve(t, reply(200, body))).Newest(t.Context(), points, new(series.Column))
+		got, err := deliverTo([]connector.Point{{ID: guid + "/1836"}, {ID: guid + "/35982"}, {ID: guid + "/1136"}}, body)
 		must(t, err)
 		for i, want := range []series.Value{
 			{Time: instant(t, "2022-12-09T14:06:38.4350128Z"), Number: 73.68963},
 			{Time: instant(t, "2022-12-09T14:06:36Z"), Number: 50.40764},
 			{Time: instant(t, "2022-12-09T14:06:37Z"), Number: 65229868},
 		} {
-			must(t, pages[i].Err)
-			equal(t, pages[i].Events.Values(), []series.Value{want})
+			equal(t, got[i], []series.Value{want})
 		}
 	},
 }
