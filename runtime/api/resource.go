@@ -35,7 +35,12 @@ const (
 	RouteStop          = "/v1/stop"
 	RouteEndpointCheck = "/v1/endpoint-checks"
 	RoutePreview       = "/v1/previews"
+	RouteBackfill      = "/v1/backfill-previews"
 	RouteVerify        = "/v1/verifications"
+	RouteRepair        = "/v1/repairs"
+	RoutePause         = "/v1/pauses"
+	RouteTags          = "/v1/tag-searches"
+	RouteIncidents     = "/v1/incident-searches"
 )
 
 // Spec is a resource as the user wrote it.

@@ -44,6 +44,7 @@ const (
 	TaskStarting    = "starting"
 	TaskBackfilling = "backfilling"
 	TaskFollowing   = "following"
+	TaskFinished    = "finished"
 )
 
 // TaskState is a task's line in Status.
@@ -52,7 +53,15 @@ type TaskState struct {
 	Pattern string `json:"pattern"`
 	State   string `json:"state"`
 	Progress
-	PolledAt time.Time `json:"polled_at,omitzero"`
+	// Missing counts the pattern's tags that have no destination tag, and so are skipped.
+	Missing       int `json:"missing"`
+	OpenIncidents int `json:"open_incidents"`
+	// Feed says how new values are noticed: by channels, or by polling and why.
+	Feed         string    `json:"feed,omitzero"`
+	PolledAt     time.Time `json:"polled_at,omitzero"`
+	Verification Verified  `json:"verification"`
+	// Notices tell of things that need a look but stop no value.
+	Notices []string `json:"notices,omitzero"`
 	// Error is why the task as a whole cannot go on. It keeps trying.
 	Error string `json:"error,omitzero"`
 	// Troubles lists stopped tags first, then values that could not be stored as they were. It is cut to 1000.
@@ -66,8 +75,23 @@ type Progress struct {
 	Waiting  int   `json:"waiting"`
 	Owing    int   `json:"owing"`
 	Stopped  int   `json:"stopped"`
+	Off      int   `json:"off"`
 	Copied   int64 `json:"copied"`
 	Rejected int64 `json:"rejected"`
+	// Repaired counts the values written by comparing, and Extra those that only the destination has.
+	Repaired int64 `json:"repaired"`
+	Extra    int64 `json:"extra"`
+	// LagSeconds is the most that any tag was behind its source's newest value when it was last polled.
+	LagSeconds float64 `json:"lag_seconds"`
+}
+
+// Verified says how far the background verification has got.
+type Verified struct {
+	// BackTo is the time that the pass under way has reached, working back from its start.
+	BackTo time.Time `json:"back_to,omitzero"`
+	// Passes counts the complete ones, and CompletedAt is when the last of them ended.
+	Passes      int       `json:"passes"`
+	CompletedAt time.Time `json:"completed_at,omitzero"`
 }
 
 // Trouble is why a tag has stopped, or why some of its values were rejected or altered.

@@ -1,19 +1,49 @@
 package api
 
 import (
+	"strconv"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
 
+// The values of existing_history, and of deletes.
+const (
+	CopyHistory  = "copy"
+	TrustHistory = "trust"
+
+	KeepExtras   = "keep"
+	MirrorExtras = "mirror"
+)
+
 // Task moves the values of a pattern's pairs.
 type Task struct {
-	Name         string  `json:"name" doc:"The name that commands refer to. Unique in the runtime, ignoring case."`
-	Description  *string `json:"description,omitzero" doc:"Free text."`
-	Pattern      string  `json:"pattern" doc:"The name of the pattern whose pairs to feed. A pattern has at most one task."`
-	HistoryStart string  `json:"history_start" doc:"Where copying starts: a PI time such as *-30d, or an RFC 3339 time; * copies no history. A relative time is fixed when a pair joins. Moving it earlier copies only the added range."`
-	PollInterval *string `json:"poll_interval,omitzero" doc:"How often the source is asked for new values, from 100ms to 24h. Default: 30s."`
-	Paused       *bool   `json:"paused,omitzero" doc:"Stops the task. When it goes on, it copies all that it missed. Default: false."`
+	Name        string  `json:"name" doc:"The name that commands refer to. Unique in the runtime, ignoring case."`
+	Description *string `json:"description,omitzero" doc:"Free text."`
+	Pattern     string  `json:"pattern" doc:"The name of the pattern whose pairs to feed. A pattern has at most one task."`
+
+	HistoryStart    string  `json:"history_start" doc:"Where copying starts: a PI time such as *-30d, or an RFC 3339 time; * copies no history. A relative time is fixed when a pair joins. Moving it earlier copies only the added range."`
+	HistoryEnd      *string `json:"history_end,omitzero" doc:"The last time to copy, for a one-off migration that finishes. A relative time is fixed when it is applied. Default: the task never ends."`
+	HistoryFirst    *bool   `json:"history_first,omitzero" doc:"Copies each tag's history before its new values. Default: false, so current values go first."`
+	BackfillHours   *string `json:"backfill_hours,omitzero" doc:"The hours in which history may be copied, such as 22:00-06:00 or 22:00-06:00 Europe/Oslo. New values, backlogs and repairs are not held up. Default: all day, and the runtime's time zone."`
+	ExistingHistory *string `json:"existing_history,omitzero" doc:"What to do when an adopted tag already has values: copy all from history_start, or trust them, after comparing a few, and start just before the newest. Default: copy."`
+	MaxCatchUp      *string `json:"max_catch_up,omitzero" doc:"After a longer outage or pause, copies only this much of the backlog, such as 24h. The rest is reported as a skipped incident. Default: all of it."`
+
+	LiveFeed      *bool    `json:"live_feed,omitzero" doc:"Listens to PI Web API channels, so that new, late and edited values arrive within seconds. Where they are blocked, the task polls. Default: true."`
+	PollInterval  *string  `json:"poll_interval,omitzero" doc:"How often the source's history is asked for new values, from 100ms to 24h. Default: 30s."`
+	SnapshotMasks []string `json:"snapshot_masks,omitzero" doc:"Masks of source tags whose every snapshot is copied, also those that compression discards. Default: none, so compressing tags give their archive values."`
+
+	Deletes               *string `json:"deletes,omitzero" doc:"What to do with values that only the destination has: keep and report them, or mirror the source by deleting them, within guards. Default: keep."`
+	MaxDeletes            *int    `json:"max_deletes,omitzero" doc:"The most values that mirroring deletes in a day, or in one tagsync repair. Default: 1000."`
+	ExpandBefore          *string `json:"expand_before,omitzero" doc:"How far before an incident its repair starts. Default: the lateness seen on each tag, from 5m to 24h."`
+	ExpandAfter           *string `json:"expand_after,omitzero" doc:"How far after an incident its repair ends. Default: 1m."`
+	VerifyValuesPerSecond *int    `json:"verify_values_per_second,omitzero" doc:"The budget for verifying and repairing all copied history in the background, recent data first. 0 turns that off. Default: 2000."`
+
+	IncidentEvents     *IncidentEvents `json:"incident_events,omitzero" doc:"Keeps incidents as CDF events, and can repair from such events. Default: off."`
+	ExtractionPipeline *string         `json:"extraction_pipeline,omitzero" doc:"The external id of a CDF extraction pipeline that gets a heartbeat each minute, and the task's failures. Default: none."`
+
+	Paused       *bool    `json:"paused,omitzero" doc:"Stops the task. When it goes on, it copies what it missed. tagsync pause sets this too, which shows as drift. Default: false."`
+	DisabledTags []string `json:"disabled_tags,omitzero" doc:"Names or masks of source tags that are switched off. They catch up when they are switched on again. Default: none."`
 }
 
 // TaskStatus is what the runtime adds to a Task. Progress changes by the second, so it is in Status and not in Terraform's state.
@@ -29,68 +59,103 @@ func (t Task) ResourceName() string { return t.Name }
 func (t Task) Validate() (p Problems) {
 	p.checkName(Path{"name"}, t.Name)
 	p.checkName(Path{"pattern"}, t.Pattern)
-	now := time.Now()
-	// A day allows for time zones, and for clocks that differ from the plant's.
-	if start, ok := p.checkTime(Path{"history_start"}, t.HistoryStart, now); ok && start.After(now.AddDate(0, 0, 1)) {
-		p.Add(Path{"history_start"}, `%q is in the future, so values until then would be skipped; for the past, subtract, as in "*-30d"`, t.HistoryStart)
+	t.validateHistory(&p)
+	p.checkSpan(Path{"poll_interval"}, t.PollInterval, 100*time.Millisecond, day)
+	// A shorter one would mistake the wait between two polls for an outage.
+	p.checkSpan(Path{"max_catch_up"}, t.MaxCatchUp, 2*t.PollEvery(), century)
+	p.checkSpan(Path{"expand_before"}, t.ExpandBefore, 0, century)
+	p.checkSpan(Path{"expand_after"}, t.ExpandAfter, 0, century)
+	p.checkMasks(Path{"snapshot_masks"}, t.SnapshotMasks)
+	p.checkMasks(Path{"disabled_tags"}, t.DisabledTags)
+	p.checkOneOf(Path{"deletes"}, t.Deletes, KeepExtras, MirrorExtras)
+	checkRange(&p, Path{"max_deletes"}, t.MaxDeletes, 1, 1_000_000)
+	checkRange(&p, Path{"verify_values_per_second"}, t.VerifyValuesPerSecond, 0, 100_000_000)
+	if t.ExtractionPipeline != nil {
+		p.checkRequired(Path{"extraction_pipeline"}, *t.ExtractionPipeline)
 	}
-	if every := t.PollEvery(); every < 100*time.Millisecond || every > 24*time.Hour {
-		p.Add(Path{"poll_interval"}, `%q is not an interval from 100ms to 24h; write it with its unit, such as "30s" or "5m"`, *t.PollInterval)
+	if e := t.IncidentEvents; e != nil {
+		p.checkRequired(Path{"incident_events", "source"}, e.Source)
+		p.checkSpan(Path{"incident_events", "repair_window"}, e.RepairWindow, time.Minute, century)
 	}
 	return p
 }
 
-// PollEvery is the polling interval in force, or zero if it is malformed.
-func (t Task) PollEvery() time.Duration {
-	every, _ := time.ParseDuration(Or(t.PollInterval, "30s"))
-	return every
-}
-
-func (p *Problems) checkTime(at Path, text string, now time.Time) (time.Time, bool) {
-	t, err := series.ParseTime(text, now)
-	if err != nil {
-		p.Add(at, `%q is not a time: %v. Use a PI time such as "*" or "*-30d", or an RFC 3339 time such as "2024-01-31T00:00:00Z"`, text, err)
+func (t Task) validateHistory(p *Problems) {
+	now := time.Now()
+	start, startOK := p.checkTime(Path{"history_start"}, t.HistoryStart, now)
+	// A day allows for time zones, and for clocks that differ from the plant's.
+	if startOK && start.After(now.Add(day)) {
+		p.Add(Path{"history_start"}, `%q is in the future, so values until then would be skipped; for the past, subtract, as in "*-30d"`, t.HistoryStart)
 	}
-	return t, err == nil
+	if t.HistoryEnd != nil {
+		if end, ok := p.checkTime(Path{"history_end"}, *t.HistoryEnd, now); ok && startOK && end.Before(start) && fixed(t.HistoryStart) == fixed(*t.HistoryEnd) {
+			p.Add(Path{"history_end"}, "%q is before history_start, so nothing would be copied; swap the two", *t.HistoryEnd)
+		}
+	}
+	p.checkOneOf(Path{"existing_history"}, t.ExistingHistory, CopyHistory, TrustHistory)
+	if t.BackfillHours != nil {
+		if _, err := parseHours(*t.BackfillHours); err != nil {
+			p.Add(Path{"backfill_hours"}, `%q is not a span of hours: %v. Write it as "22:00-06:00", with a zone such as " Europe/Oslo" after it if need be`, *t.BackfillHours, err)
+		}
+	}
 }
 
-// VerifyRequest asks to compare all that a task has copied with its source.
-type VerifyRequest struct {
-	Task string `json:"task"`
+func (p *Problems) checkMasks(at Path, masks []string) {
+	for i := range masks {
+		p.checkMask(at.At(strconv.Itoa(i)), &masks[i])
+	}
 }
 
-// Verification is the result of comparing both sides, value by value.
-type Verification struct {
-	Tags int `json:"tags"`
-	// Owing counts the tags with history still to copy. Those ranges are not compared.
-	Owing int `json:"owing"`
-	Comparison
-	// Differences lists the tags that differ or could not be read.
-	Differences []TagComparison `json:"differences"`
+// PollEvery is the polling interval in force.
+func (t Task) PollEvery() time.Duration { return Span(t.PollInterval, 30*time.Second) }
+
+// MayBackfill reports whether backfill_hours allows copying history at a time.
+func (t Task) MayBackfill(at time.Time) bool {
+	if t.BackfillHours == nil {
+		return true
+	}
+	hours, _ := parseHours(*t.BackfillHours) // Validate has checked it
+	return hours.include(at)
 }
 
-// Comparison counts values.
-type Comparison struct {
-	Equal     int64 `json:"equal"`
-	Missing   int64 `json:"missing"`
-	Different int64 `json:"different"`
-	Extra     int64 `json:"extra"`
+// BackfillRequest asks what applying a task would add to its backfill.
+type BackfillRequest struct {
+	Task Task `json:"task"`
+	// Stored is the name that the task's pattern has in the runtime, and Joining the pairs that the same apply adds to it.
+	Stored  string `json:"stored,omitzero"`
+	Joining int    `json:"joining"`
 }
 
-// Add adds other's counts to c.
-func (c *Comparison) Add(other Comparison) {
-	c.Equal += other.Equal
-	c.Missing += other.Missing
-	c.Different += other.Different
-	c.Extra += other.Extra
+// Backfill is how many tags would be backfilled, and about when from.
+type Backfill struct {
+	Tags int       `json:"tags"`
+	From time.Time `json:"from"`
 }
 
-// Same reports whether nothing differed.
-func (c Comparison) Same() bool { return c.Missing+c.Different+c.Extra == 0 }
+// PauseRequest pauses a task, or lets it go on.
+type PauseRequest struct {
+	Task   string `json:"task"`
+	Paused bool   `json:"paused"`
+}
 
-// TagComparison is the Comparison of one tag.
-type TagComparison struct {
-	Tag string `json:"tag"`
-	Comparison
-	Error string `json:"error,omitzero"`
+// Masks returns a test for names that fit any of the masks, which must be valid.
+func Masks(texts []string) func(name string) bool {
+	names := map[string]bool{}
+	var masks []series.Mask
+	for _, text := range texts {
+		// A long list is mostly plain names, which need no pattern each.
+		if mask, _ := series.ParseMask(text); mask.Plain() {
+			names[series.Fold(text)] = true
+		} else {
+			masks = append(masks, mask)
+		}
+	}
+	return func(name string) bool {
+		for _, mask := range masks {
+			if mask.Match(name) {
+				return true
+			}
+		}
+		return len(names) > 0 && names[series.Fold(name)]
+	}
 }

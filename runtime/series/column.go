@@ -1,6 +1,7 @@
 package series
 
 import (
+	"encoding/binary"
 	"hash/fnv"
 	"math"
 	"slices"
@@ -137,6 +138,18 @@ func (c *Column) Within(r Range) Column {
 	return c.Slice(i, max(i, j))
 }
 
+// Filter moves the events that keep accepts to the front, and returns them. It asks in order, before event i has moved.
+func (c *Column) Filter(keep func(i int) bool) Column {
+	kept := 0
+	for i := range c.Len() {
+		if keep(i) {
+			c.Set(kept, c.At(i))
+			kept++
+		}
+	}
+	return c.Slice(0, kept)
+}
+
 // Reset empties the column and keeps its memory. Slices of it become invalid.
 func (c *Column) Reset() {
 	clear(c.texts)
@@ -158,18 +171,24 @@ func (c *Column) Reverse() {
 // Digest identifies the events whatever their order, as PI promises none for
 // events that share a timestamp. It is stored, and is zero only for no events.
 func (c *Column) Digest() int64 {
+	if c.Len() == 0 {
+		return 0
+	}
 	var sum uint64
 	for i := range c.Len() {
-		v := c.At(i)
-		var buf [64]byte
-		b := strconv.AppendInt(buf[:0], int64(v.Time), 16)
-		b = strconv.AppendUint(append(b, ' ', byte(v.Kind), byte(v.Quality)), math.Float64bits(v.Number), 16)
-		h := fnv.New64a()
-		_, _ = h.Write(append(append(b, ' '), v.Text...))
-		sum += h.Sum64()
+		sum += c.At(i).hash()
 	}
-	if c.Len() > 0 {
-		sum |= 1
-	}
-	return int64(sum)
+	return int64(sum | 1)
+}
+
+// Digest is that of a column of just v.
+func (v Value) Digest() int64 { return int64(v.hash() | 1) }
+
+func (v Value) hash() uint64 {
+	var buf [64]byte
+	b := binary.BigEndian.AppendUint64(buf[:0], uint64(v.Time))
+	b = binary.BigEndian.AppendUint64(b, math.Float64bits(v.Number))
+	h := fnv.New64a()
+	_, _ = h.Write(append(append(b, byte(v.Kind), byte(v.Quality)), v.Text...))
+	return h.Sum64()
 }

@@ -60,6 +60,9 @@ func ParseMask(text string) (Mask, error) {
 // Match reports whether the whole of name fits the mask.
 func (m Mask) Match(name string) bool { return m.pattern.MatchString(name) }
 
+// Plain reports whether the mask is a name, with no wildcard.
+func (m Mask) Plain() bool { return !strings.ContainsAny(m.wide, "*?") }
+
 // Wide returns a mask of only * and ? that matches at least what m does, for
 // servers that may not know sets or escapes.
 func (m Mask) Wide() string { return m.wide }

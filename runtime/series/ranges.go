@@ -1,6 +1,9 @@
 package series
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Range is the span from From up to, but not including, To.
 type Range struct {
@@ -13,6 +16,15 @@ func (r Range) Empty() bool { return r.To <= r.From }
 
 // Length is how long r lasts.
 func (r Range) Length() time.Duration { return max(r.To.Sub(r.From), 0) }
+
+// Holds reports whether t lies in r.
+func (r Range) Holds(t Time) bool { return r.From <= t && t < r.To }
+
+// Clip returns the part of r that lies in bounds, which may be empty.
+func (r Range) Clip(bounds Range) Range { return Range{max(r.From, bounds.From), min(r.To, bounds.To)} }
+
+// Overlaps reports whether r and other share an instant.
+func (r Range) Overlaps(other Range) bool { return !r.Clip(other).Empty() }
 
 // Ranges is a set of instants, as sorted ranges that neither touch nor overlap.
 // Its methods return new sets, so a copy is a safe snapshot.
@@ -49,6 +61,30 @@ func (s Ranges) Remove(r Range) Ranges {
 	}
 	return out
 }
+
+// Union returns the instants in s or other.
+func (s Ranges) Union(other Ranges) Ranges {
+	for _, r := range other {
+		s = s.Add(r)
+	}
+	return s
+}
+
+// Without returns the instants of s that are not in other.
+func (s Ranges) Without(other Ranges) Ranges {
+	for _, r := range other {
+		s = s.Remove(r)
+	}
+	return s
+}
+
+// Within returns the instants of s that lie in r.
+func (s Ranges) Within(r Range) Ranges {
+	return s.Remove(Range{MinTime, r.From}).Remove(Range{r.To, MaxTime})
+}
+
+// Overlaps reports whether s and r share an instant.
+func (s Ranges) Overlaps(r Range) bool { return slices.ContainsFunc(s, r.Overlaps) }
 
 // Length is how long the ranges last together.
 func (s Ranges) Length() (total time.Duration) {

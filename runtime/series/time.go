@@ -61,5 +61,8 @@ func (g Grid) Snap(t Time) Time {
 // Slot returns the first instant of the slot that holds t.
 func (g Grid) Slot(t Time) Time { return g.Snap(t).Add(-g.Slack) }
 
+// Cover returns the whole slots that hold every instant from first to last, both included.
+func (g Grid) Cover(first, last Time) Range { return Range{g.Slot(first), g.Next(last)} }
+
 // Next returns the first instant of the slot after the one that holds t.
 func (g Grid) Next(t Time) Time { return g.Slot(t).Add(g.Step) }

@@ -10,6 +10,8 @@ import (
 // Retention is how long orphaned pairs, and the pairs of a destroyed pattern, are kept with their progress.
 const Retention = 30 * 24 * time.Hour
 
+const incidentRetention = 400 * 24 * time.Hour
+
 // Expire removes what has outlived its use by now.
 func (s *Store) Expire(ctx context.Context, now series.Time) error {
 	for _, step := range []struct {
@@ -21,8 +23,9 @@ func (s *Store) Expire(ctx context.Context, now series.Time) error {
 		{`DELETE FROM pairs WHERE orphaned_at < $1`, []any{now.Add(-Retention)}},
 		{`DELETE FROM resources WHERE deleted_at < $1`, []any{now.Add(-Retention)}},
 		{`DELETE FROM units WHERE id NOT IN (SELECT id FROM resources)`, nil},
-		{`DELETE FROM streams WHERE NOT EXISTS (SELECT 1 FROM pairs p
-			WHERE p.destination_id = streams.destination_id AND p.scope = streams.scope AND p.source_id = streams.source_id)`, nil},
+		{`DELETE FROM incidents WHERE closed_at < $1`, []any{now.Add(-incidentRetention)}},
+		// A stream outlasts its destination tag while the source has a pair there, whose stream takes its floor.
+		{`DELETE FROM streams WHERE NOT EXISTS (SELECT 1 FROM pairs p WHERE p.source_id = streams.source_id AND p.scope = streams.scope)`, nil},
 	} {
 		if err := exec(ctx, s.writer, step.query, step.args...); err != nil {
 			return err

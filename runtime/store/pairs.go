@@ -69,14 +69,14 @@ func (s *Store) SavePairs(ctx context.Context, ownerID int64, scope string, pair
 			return err
 		}
 		if err := execEach(ctx, tx, `INSERT INTO pairs (owner_id, kind, source_id, source_name, source_type, scope,
-			destination_id, destination_key, destination_type, matched_on, created_at, updated_at)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11)
-			ON CONFLICT (owner_id, kind, source_id) DO UPDATE SET source_name = $4, source_type = $5, scope = $6,
+			destination_id, destination_key, destination_type, matched_on, created_at, updated_at, folded_name)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11, $12)
+			ON CONFLICT (owner_id, kind, source_id) DO UPDATE SET source_name = $4, folded_name = $12, source_type = $5, scope = $6,
 			destination_id = $7, destination_key = $8, destination_type = $9, matched_on = $10, updated_at = $11, orphaned_at = NULL,
 			created_at = CASE WHEN pairs.destination_id = $7 AND pairs.scope = $6 THEN pairs.created_at ELSE $11 END`,
 			active, func(p *plan.Pair) []any {
 				return []any{ownerID, p.Kind, p.SourceID, p.SourceName, p.SourceType, scope,
-					p.DestinationID, p.DestinationKey, p.DestinationType, p.MatchedOn, now}
+					p.DestinationID, p.DestinationKey, p.DestinationType, p.MatchedOn, now, series.Fold(p.SourceName)}
 			}); err != nil {
 			return onDuplicate(err, ErrFed)
 		}

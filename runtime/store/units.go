@@ -30,6 +30,33 @@ type Report struct {
 	// PolledAt is zero before the first complete poll.
 	PolledAt series.Time
 	Error    string
+	State    TaskState
+}
+
+// TaskState is what a task's unit keeps beside its streams.
+type TaskState struct {
+	// Covered is the source's time at the last complete poll. A gap starts there.
+	Covered series.Time `json:"covered,omitzero"`
+	Feed    string      `json:"feed,omitzero"`
+	// All works back through all history. While that is over a day back, Recent goes over the last day again.
+	All    Sweep `json:"all,omitzero"`
+	Recent Sweep `json:"recent,omitzero"`
+	// Deleted counts the values that mirroring has deleted since DeletedSince, by our clock.
+	Deleted      int         `json:"deleted,omitzero"`
+	DeletedSince series.Time `json:"deleted_since,omitzero"`
+	// Notices is keyed by cause.
+	Notices map[string]string `json:"notices,omitzero"`
+	// Finished is the version of the task and its pairs that reached history_end.
+	Finished string `json:"finished,omitzero"`
+}
+
+// Sweep is how far a background verification has got.
+type Sweep struct {
+	// The pass under way has verified from Reached to Started, by the source's clock. Both are zero between passes.
+	Started     series.Time `json:"started,omitzero"`
+	Reached     series.Time `json:"reached,omitzero"`
+	Passes      int         `json:"passes,omitzero"`
+	CompletedAt series.Time `json:"completed_at,omitzero"`
 }
 
 // StartUnit raises the unit's epoch, which ends every earlier lease.
@@ -42,17 +69,19 @@ func (s *Store) StartUnit(ctx context.Context, u Unit) (Lease, error) {
 
 // Report returns the unit's last report, which is empty if it never ran.
 func (s *Store) Report(ctx context.Context, u Unit) (Report, error) {
-	report, err := selectOne(ctx, s, func(r *Report) []any { return []any{&r.PolledAt, &r.Error} },
-		`SELECT polled_at, error FROM units WHERE kind = $1 AND id = $2 AND shard = $3`, u.Kind, u.ID, u.Shard)
+	report, err := selectOne(ctx, s, func(r *Report) []any { return []any{&r.PolledAt, &r.Error, asJSON{&r.State}} },
+		`SELECT polled_at, error, state FROM units WHERE kind = $1 AND id = $2 AND shard = $3`, u.Kind, u.ID, u.Shard)
 	if errors.Is(err, ErrNotFound) {
 		err = nil
 	}
 	return report, err
 }
 
-// ReportPolled records a complete poll, and clears the unit's error.
-func (s *Store) ReportPolled(ctx context.Context, lease Lease, at series.Time) error {
-	return s.transact(ctx, func(tx *sql.Tx) error { return lease.update(ctx, tx, `polled_at = $5, error = ''`, at) })
+// SaveReport records how the unit is faring.
+func (s *Store) SaveReport(ctx context.Context, lease Lease, r Report) error {
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		return lease.update(ctx, tx, `polled_at = $5, error = $6, state = $7`, r.PolledAt, r.Error, asJSON{r.State})
+	})
 }
 
 // ReportError records why the unit failed. Empty text clears it.

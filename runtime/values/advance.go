@@ -27,9 +27,10 @@ type step struct {
 	again, held bool
 }
 
-// nextStep decides what to do with a page that starts at p's cursor. newest is
+// nextStep decides what to do with a page that starts at the stream's cursor. newest is
 // the source's newest event just before the page was read.
-func nextStep(grid series.Grid, p *store.Progress, page connector.Page, newest series.Value, now series.Time) step {
+func (r *run) nextStep(s *stream, page connector.Page, newest series.Value, now series.Time) step {
+	grid, p := r.grid, &s.Progress
 	events, cut := page.Events, page.Through < grid.Next(now)
 	next := step{cursor: p.Cursor, provisional: p.Provisional, again: cut}
 	// A server may leave the newest event out of history until it is archived.
@@ -47,12 +48,14 @@ func nextStep(grid series.Grid, p *store.Progress, page connector.Page, newest s
 		if events.Len() == 0 {
 			return next
 		}
-		edge = grid.Slot(events.Time(events.Len() - 1))
+		if edge = grid.Slot(events.Time(events.Len() - 1)); s.final() {
+			edge = grid.Next(edge)
+		}
 	}
 	if p.Provisional != store.NoSlot && p.Provisional.At < edge {
 		// A reply that lacks the last confirmed event too is incomplete, and proves nothing.
 		anchored := p.Cursor.Digest == 0 || slot(p.Cursor.At).Digest != 0
-		next.withdraw, next.provisional = anchored && slot(p.Provisional.At).Digest == 0, store.NoSlot
+		next.withdraw, next.provisional = anchored && !s.Snapshots && slot(p.Provisional.At).Digest == 0, store.NoSlot
 	}
 
 	end := edge
@@ -60,7 +63,7 @@ func nextStep(grid series.Grid, p *store.Progress, page connector.Page, newest s
 		next.cursor = store.Slot{At: edge}
 		if edge == p.Cursor.At {
 			next.cursor = p.Cursor
-		} else if latest := frontier(grid, newest.Time, now); latest > edge && next.provisional == store.NoSlot {
+		} else if latest := frontier(grid, newest.Time, now); latest > edge && next.provisional == store.NoSlot && !r.historyFirst() {
 			// Current values go first, and the paying loop fetches the backlog.
 			next.backlog, next.cursor.At = series.Range{From: edge, To: latest}, latest
 		}
@@ -69,6 +72,7 @@ func nextStep(grid series.Grid, p *store.Progress, page connector.Page, newest s
 			next.cursor = slot(grid.Slot(confirmed.Time(confirmed.Len() - 1)))
 		}
 		switch tail := slot(edge); {
+		case s.final():
 		case tail == p.Cursor || tail == p.Provisional || next.provisional.At > edge:
 			// It is delivered already, or this server lags behind the one that was read before.
 		case settled(events.Time(events.Len()-1), now):
@@ -88,54 +92,62 @@ func nextStep(grid series.Grid, p *store.Progress, page connector.Page, newest s
 }
 
 // advance reads one group from its cursors, delivers what is new, and moves them.
-func (r *run) advance(ctx context.Context, g *group, leads []lead, now series.Time, buffer *series.Column) ([]step, error) {
-	pages, err := r.read(ctx, g, buffer)
+func (r *run) advance(ctx context.Context, g *group, leads map[*stream]lead, now series.Time, buffer *series.Column) ([]step, error) {
+	room := r.Route.live
+	pages, err := r.read(ctx, room, g, buffer)
 	if err != nil {
 		return nil, err
 	}
-	steps, parcels := make([]step, len(leads)), make([]parcel, len(leads))
-	discarded := map[*stream]series.Column{}
+	steps, all, parcels := make([]step, len(pages)), make([]parcel, len(pages)), make([]*parcel, len(pages))
+	confirmed := make([]confirmation, len(pages))
 	r.mu.Lock()
-	for i, l := range leads {
-		if pages[i].Err == nil {
-			steps[i] = nextStep(r.grid, &l.Progress, pages[i], l.newest, now)
+	for i, c := range g.claims {
+		s, p := c.stream, &all[i]
+		if parcels[i], *p = p, (parcel{stream: s, err: pages[i].Err}); p.err != nil {
+			continue
 		}
-		if steps[i].withdraw {
-			discarded[l.stream] = series.ColumnOf(series.Value{Time: l.Provisional.At})
+		steps[i] = r.nextStep(s, pages[i], leads[s].newest, now)
+		if p.events, confirmed[i] = r.confirm(s, steps[i].write, leads[s].hinted); steps[i].withdraw {
+			p.discard(s.Provisional.At)
 		}
-		parcels[i] = parcel{stream: l.stream, events: steps[i].write, err: pages[i].Err}
 	}
 	r.mu.Unlock()
 
-	if err := send(ctx, parcels, func(p *parcel) series.Column { return discarded[p.stream] }, r.Sink.Withdraw); err != nil {
+	if err := r.withdraw(ctx, room, parcels); err != nil {
 		return nil, err
 	}
 	if err := r.announce(ctx, parcels, steps); err != nil {
 		return nil, err
 	}
-	if err := r.deliver(ctx, parcels); err != nil {
+	r.fit(parcels)
+	if err := r.write(ctx, room, parcels); err != nil {
 		return nil, err
 	}
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for i, l := range leads {
-		if r.settle(l.stream, &l.live, parcels[i].err); parcels[i].err != nil {
+	for i, p := range parcels {
+		s, next := p.stream, steps[i]
+		if r.settle(s, &s.live, p.err); p.err != nil {
 			steps[i] = step{}
+			r.touch(s)
 			continue
 		}
-		l.Cursor, l.Provisional, l.Owed = steps[i].cursor, steps[i].provisional, l.Owed.Add(steps[i].backlog)
-		if !steps[i].backlog.Empty() {
-			l.history.density = max(l.history.density, l.live.density)
-			r.requeue(l.stream, steps[i].backlog)
+		s.Cursor, s.Provisional = next.cursor, next.provisional
+		s.Copied += int64(p.events.Len() + confirmed[i].delivered)
+		s.Witness = max(s.Witness, confirmed[i].witness)
+		if !next.backlog.Empty() {
+			s.Density = max(s.Density, float32(s.live.density))
+			r.owe(s, backlogLane, next.backlog)
 		}
-		r.credit(&parcels[i])
+		r.retire(s, confirmed[i])
+		r.credit(p)
 	}
 	return steps, nil
 }
 
 // announce records new provisional events before they are written, so that a crash cannot leave one that nobody withdraws.
-func (r *run) announce(ctx context.Context, parcels []parcel, steps []step) error {
+func (r *run) announce(ctx context.Context, parcels []*parcel, steps []step) error {
 	announced := false
 	r.mu.Lock()
 	for i, p := range parcels {

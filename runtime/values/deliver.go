@@ -2,9 +2,7 @@ package values
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/mapping"
@@ -12,48 +10,65 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 )
 
-const (
-	saveEvery   = 500 * time.Millisecond
-	sampleBytes = 100
-)
+const sampleBytes = 100
 
 // parcel is one stream's share of a write.
 type parcel struct {
 	stream *stream
 	events series.Column
-	losses []store.Loss
+	// withdrawn holds an event for each slot that is to be emptied.
+	withdrawn series.Column
+	losses    []store.Loss
 	// err is set if this stream alone failed.
 	err error
 }
 
-// deliver fits and writes the parcels that have not failed yet.
-func (r *run) deliver(ctx context.Context, parcels []parcel) error {
-	for i := range parcels {
-		p := &parcels[i]
-		p.events = r.Sink.Fit(target(p.stream.Stream), p.events, func(l connector.Loss) {
-			p.losses = addLoss(p.losses, store.Loss{Reason: l.Reason, Events: 1, First: l.Event.Time, Last: l.Event.Time},
-				func() string { return mapping.CutBytes(l.Event.Content(), sampleBytes) })
-		})
+// discard adds a slot to those to be emptied, which rules out any witness. The caller holds r.mu.
+func (p *parcel) discard(at series.Time) {
+	p.withdrawn.Append(series.Value{Time: at})
+	p.stream.Witness, p.stream.withdrew = 0, true
+}
+
+// fit turns each parcel's events into what the destination will hold, and notes the losses.
+func (r *run) fit(parcels []*parcel) {
+	for _, p := range parcels {
+		p.events = r.Sink.Fit(p.stream.target(), p.events, p.lose)
 	}
-	return send(ctx, parcels, func(p *parcel) series.Column { return p.events }, r.Sink.Write)
+}
+
+func (p *parcel) lose(l connector.Loss) {
+	p.losses = addLoss(p.losses, store.Loss{Reason: l.Reason, Events: 1, First: l.Event.Time, Last: l.Event.Time},
+		func() string { return mapping.CutBytes(l.Event.Content(), sampleBytes) })
+}
+
+// write sends the fitted events of the parcels that have not failed yet.
+func (r *run) write(ctx context.Context, room share, parcels []*parcel) error {
+	return send(ctx, room, parcels, func(p *parcel) series.Column { return p.events }, r.Sink.Write)
+}
+
+// withdraw empties the slots that those parcels name.
+func (r *run) withdraw(ctx context.Context, room share, parcels []*parcel) error {
+	return send(ctx, room, parcels, func(p *parcel) series.Column { return p.withdrawn }, r.Sink.Withdraw)
 }
 
 // send makes one call for the parcels that have events and no error, and gives each its outcome.
-func send(ctx context.Context, parcels []parcel, events func(*parcel) series.Column,
+func send(ctx context.Context, room share, parcels []*parcel, events func(*parcel) series.Column,
 	call func(context.Context, []connector.Item) ([]connector.Outcome, error),
 ) error {
 	var items []connector.Item
 	var senders []*parcel
-	for i := range parcels {
-		p := &parcels[i]
+	for i, p := range parcels {
 		if column := events(p); p.err == nil && column.Len() > 0 {
-			items, senders = append(items, connector.Item{Target: target(p.stream.Stream), Events: column}), append(senders, p)
+			if items == nil {
+				items, senders = make([]connector.Item, 0, len(parcels)-i), make([]*parcel, 0, len(parcels)-i)
+			}
+			items, senders = append(items, connector.Item{Target: p.stream.target(), Events: column}), append(senders, p)
 		}
 	}
 	if items == nil {
 		return nil
 	}
-	outcomes, err := call(ctx, items)
+	outcomes, err := holding(ctx, room.writes, func() ([]connector.Outcome, error) { return call(ctx, items) })
 	if err != nil {
 		return destinationFailed(err)
 	}
@@ -77,52 +92,14 @@ func addLoss(losses []store.Loss, l store.Loss, sample func() string) []store.Lo
 	return losses
 }
 
-// credit counts a delivered parcel. The caller holds r.mu.
+// credit books a delivered parcel's losses, and takes a witness from it. The caller holds r.mu.
 func (r *run) credit(p *parcel) {
 	s := p.stream
-	s.Copied += int64(p.events.Len())
 	for _, l := range p.losses {
 		s.losses = addLoss(s.losses, l, func() string { return l.Sample })
 	}
+	if n := p.events.Len(); n > 0 {
+		s.Witness = max(s.Witness, r.grid.Slot(p.events.Time(n-1)))
+	}
 	r.touch(s)
-}
-
-// touch marks a stream for the next save. The caller holds r.mu.
-func (r *run) touch(s *stream) {
-	r.dirty[s] = struct{}{}
-	r.touched.raise()
-}
-
-// saveRegularly batches progress. A crash only repeats the writes since the last save.
-func (r *run) saveRegularly(ctx context.Context) error {
-	for r.await(ctx, r.touched) && r.sleepUntil(ctx, time.Now().Add(saveEvery)) {
-		if err := r.save(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// save returns once all progress up to the call is durable.
-func (r *run) save(ctx context.Context) error {
-	r.saving.Lock()
-	defer r.saving.Unlock()
-	if r.saveErr != nil {
-		return r.saveErr
-	}
-	r.mu.Lock()
-	checkpoints := make([]store.Checkpoint, 0, len(r.dirty))
-	for s := range r.dirty {
-		checkpoints = append(checkpoints, store.Checkpoint{StreamID: s.ID, Progress: s.Progress, Losses: s.losses})
-		s.losses = nil
-	}
-	clear(r.dirty)
-	r.mu.Unlock()
-	// A save is never abandoned for a stop, as its losses exist nowhere else.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
-	defer cancel()
-	if err := r.Recorder.SaveProgress(ctx, r.Lease, checkpoints); err != nil {
-		r.saveErr = fmt.Errorf("record progress: %w", err)
-	}
-	return r.saveErr
 }

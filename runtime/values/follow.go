@@ -1,153 +1,190 @@
 package values
 
 import (
-	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 )
 
-// follow polls every stream at the task's interval, until the shift or loop ends. Only ctx
-// cuts a poll short, so that history that keeps failing cannot starve live values.
-func (r *run) follow(ctx, loop context.Context) error {
-	every := r.Spec.PollEvery()
-	for due := r.FirstPoll; r.sleepUntil(loop, due); {
-		started := time.Now()
-		due = started.Add(every)
-		held, err := r.poll(ctx, r.streams, false)
-		if err == nil {
-			err = r.save(ctx)
+const (
+	// tick is how often the store is asked for new incidents.
+	tick = time.Second
+	// hintPause lets the hints of many channels share their requests.
+	hintPause = 200 * time.Millisecond
+	// confirmEvery bounds how long values from the feed go unconfirmed under a long poll_interval.
+	confirmEvery = time.Minute
+	relinkEvery  = 15 * time.Second
+)
+
+// look is a stream's turn for a live read between polls.
+type look struct {
+	at time.Time
+	// changed, for a hint from the feed, is read even if the newest event is known. Without it, this is a held value's second look.
+	changed *series.Range
+}
+
+// hint asks for a live read of a stream, where changed may have changed. The caller holds r.mu.
+func (r *run) hint(s *stream, changed series.Range) {
+	if earlier := r.looks[s].changed; earlier != nil && !earlier.Empty() {
+		if changed.Empty() {
+			return
 		}
-		if err == nil {
-			err = r.Recorder.ReportPolled(ctx, r.Lease, series.TimeOf(started))
-		}
-		// One more look, even past the shift's end, keeps a value that was too young from waiting a whole long interval.
-		if err == nil && len(held) > 0 && every > 2*settling && sleep(loop, settling) {
-			_, err = r.poll(ctx, held, true)
-		}
-		if err != nil {
+		changed = series.Range{From: min(changed.From, earlier.From), To: max(changed.To, earlier.To)}
+	}
+	r.looks[s] = look{changed: &changed}
+	r.hinted.raise()
+}
+
+// follower is the state of the one loop that moves cursors.
+type follower struct {
+	*run
+	pollAt, confirmAt, relinkAt time.Time
+	witnesses                   witnesses
+}
+
+// follow polls every stream at the task's interval, and single ones when there is cause, until loop ends.
+// Only ctx cuts a poll short, so that history that keeps failing cannot starve live values.
+func (r *run) follow(ctx, loop context.Context, start func(func(context.Context) error)) error {
+	f := &follower{run: r, confirmAt: time.Now().Add(confirmEvery)}
+	r.limitCatchUp()
+	f.witnesses.choose(r)
+	start(r.learn)
+	r.listen(loop, start)
+	for first := true; ; first = false {
+		if err := f.turn(ctx); err != nil {
 			return err
 		}
+		if first {
+			start(r.sweep)
+		}
+		if r.finish() {
+			return errDone
+		}
+		if !r.hinted.await(loop, f.patience()) {
+			return nil
+		}
+		sleep(loop, min(hintPause, time.Until(f.pollAt)))
 	}
-	return nil
 }
 
-// lead is a stream whose source may have something new.
-type lead struct {
-	*stream
-	newest series.Value
-}
+func (f *follower) patience() time.Duration { return min(tick, time.Until(f.pollAt)) - hintPause }
 
-// poll brings the streams up to the source's present, and returns those whose
-// newest event is held back. With settledOnly it skips those that would be again.
-func (r *run) poll(ctx context.Context, streams []*stream, settledOnly bool) (held []*stream, err error) {
-	archive, err := r.Source.Connect(ctx)
+// turn does all that is due now.
+func (f *follower) turn(ctx context.Context) error {
+	if err := f.reviewIncidents(ctx); err != nil {
+		return err
+	}
+	started := time.Now()
+	// A repair starts from a fresh poll: after a gap, current values go first.
+	waiting := f.awaitingRepair()
+	all := !started.Before(f.pollAt) || slices.ContainsFunc(waiting, func(i *incident) bool { return i.streams == nil })
+	looks := f.takeLooks(started, waiting)
+	streams := f.streams
+	if !all {
+		streams = make([]*stream, 0, len(looks))
+		for s := range looks {
+			streams = append(streams, s)
+		}
+	}
+	if len(streams) == 0 && !all {
+		return nil
+	}
+	now, err := f.poll(ctx, streams, looks, all)
 	if err != nil {
-		return nil, sourceFailed(err)
+		return err
 	}
-	now := clock{archive.Now, archive.Now.Sub(series.Now())}
-	leads, err := r.probe(ctx, r.due(streams, archive), now)
-	if settledOnly {
-		leads = slices.DeleteFunc(leads, func(l lead) bool { return !settled(l.newest.Time, now.now) })
+	f.queueRepairs(waiting)
+	if !all {
+		return nil
 	}
-	for err == nil && len(leads) > 0 {
-		var unfinished []lead
-		reads, readCtx := errgroup.WithContext(ctx)
-		for g, members := range r.groupLeads(leads, now.now) {
-			if spawn(readCtx, reads, r.Route.live, func(buffer *series.Column) error {
-				steps, err := r.advance(readCtx, g, members, now.now, buffer)
-				r.mu.Lock()
-				defer r.mu.Unlock()
-				for i, step := range steps {
-					if step.again {
-						unfinished = append(unfinished, members[i])
-					} else if step.held {
-						held = append(held, members[i].stream)
-					}
-				}
-				return err
-			}) != nil {
-				break
-			}
-		}
-		err = cmp.Or(reads.Wait(), ctx.Err())
-		leads = unfinished
+	f.pollAt = started.Add(f.Spec.PollEvery())
+	f.mu.Lock()
+	if closing := f.clock.when(f.ceiling.Add(settling)); f.ceiling != series.MaxTime && now < f.ceiling.Add(settling) && closing.Before(f.pollAt) {
+		f.pollAt = closing
 	}
-	return held, err
+	f.report.PolledAt, f.report.Error = series.TimeOf(started), ""
+	f.amend(func(state *store.TaskState) { state.Covered = now })
+	f.mu.Unlock()
+	if err := f.witnesses.check(ctx, f.run); err != nil {
+		return err
+	}
+	// The incidents go first: once Covered is saved, nothing else tells of the gap before it.
+	if err := f.reviewIncidents(ctx); err != nil {
+		return err
+	}
+	if err := f.save(ctx); err != nil {
+		return err
+	}
+	return f.relink(ctx)
 }
 
-// due leaves out the streams that are waiting after a failure, and those of another archive.
-func (r *run) due(streams []*stream, archive series.Archive) []*stream {
+// takeLooks returns the streams whose turn has come.
+func (f *follower) takeLooks(now time.Time, waiting []*incident) map[*stream]look {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	looks := map[*stream]look{}
+	if now.After(f.confirmAt) && f.Spec.PollEvery() > confirmEvery {
+		f.confirmAt = now.Add(confirmEvery)
+		for _, s := range f.streams {
+			if len(s.fed.values) > 0 {
+				f.hint(s, series.Range{})
+			}
+		}
+	}
+	for _, i := range waiting {
+		for s := range i.streams {
+			f.hint(s, series.Range{})
+		}
+	}
+	for s, l := range f.looks {
+		if now.Before(l.at) || s.live.waiting() {
+			continue
+		}
+		// A read that was under way may have carried the cursor past the change without seeing it.
+		if looks[s] = l; l.changed != nil && f.joined(s) {
+			f.owe(s, lateLane, s.copied(f.grid, l.changed.Clip(series.Range{From: series.MinTime, To: s.Cursor.At}))...)
+		}
+		delete(f.looks, s)
+	}
+	return looks
+}
+
+func (f *follower) relink(ctx context.Context) error {
+	if f.Relink == nil || time.Now().Before(f.relinkAt) {
+		return nil
+	}
+	var gone []series.TagID
+	f.mu.Lock()
+	for _, s := range f.streams {
+		if s.Error != "" && errors.Is(s.failure(), connector.ErrGone) {
+			gone = append(gone, s.SourceID)
+		}
+	}
+	f.mu.Unlock()
+	if gone == nil {
+		return nil
+	}
+	f.relinkAt = time.Now().Add(relinkEvery)
+	return f.Relink(ctx, gone)
+}
+
+// finish reports whether all is copied up to history_end, and records that.
+func (r *run) finish() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(streams), func(s *stream) bool {
-		if !s.SourceID.In(archive) {
-			r.settle(s, &s.live, fmt.Errorf("it was paired on another archive than the present %s; plan the pattern again", archive.Name))
-		}
-		return s.live.waiting()
-	})
-}
-
-// probe reads only each stream's newest event, so that quiet streams cost little.
-func (r *run) probe(ctx context.Context, streams []*stream, now clock) ([]lead, error) {
-	capacity := r.Source.Capacity()
-	return connector.InChunks(ctx, streams, capacity.Points, capacity.Requests, func(ctx context.Context, streams []*stream) (leads []lead, err error) {
-		points := make([]connector.Point, len(streams))
-		for i, s := range streams {
-			points[i] = point(s.Stream)
-		}
-		pages, err := r.Source.Newest(ctx, points, new(series.Column))
-		if err != nil {
-			return nil, sourceFailed(err)
-		}
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		for i, s := range streams {
-			newest := &pages[i].Events
-			if pages[i].Err != nil {
-				r.settle(s, &s.live, sourceFailed(pages[i].Err))
-				continue
-			}
-			if s.HistoryStart != r.Spec.HistoryStart {
-				if err := r.join(s, newest, now); err != nil {
-					return nil, err
-				}
-			}
-			digest := newest.Digest()
-			if digest == 0 || newest.Time(0) < s.Cursor.At || s.Cursor.At > now.now || digest == s.Cursor.Digest || digest == s.Provisional.Digest {
-				r.settle(s, &s.live, nil)
-			} else {
-				leads = append(leads, lead{s, newest.At(0)})
-			}
-		}
-		return leads, nil
-	})
-}
-
-// groupLeads packs leads into requests, in the order of their cursors.
-func (r *run) groupLeads(leads []lead, now series.Time) map[*group][]lead {
-	const openGroups = 4
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	slices.SortFunc(leads, func(a, b lead) int { return cmp.Compare(a.Cursor.At, b.Cursor.At) })
-	members := map[*group][]lead{}
-	var groups []*group
-	for _, l := range leads {
-		c := claim{l.stream, &l.live, series.Range{From: l.Cursor.At, To: r.grid.Next(now)}}
-		open := groups[max(0, len(groups)-openGroups):]
-		i := slices.IndexFunc(open, func(g *group) bool { return g.admit(c) })
-		if i < 0 {
-			g := &group{capacity: r.Source.Capacity()}
-			g.admit(c)
-			groups, open, i = append(groups, g), []*group{g}, 0
-		}
-		members[open[i]] = append(members[open[i]], l)
+	if r.report.State.Covered < r.ceiling.Add(settling) || r.docket.repairing() || slices.ContainsFunc(r.streams, func(s *stream) bool {
+		return !r.joined(s) || s.Cursor.At < r.ceiling || len(s.Owed)+len(s.Doubted) > 0
+	}) {
+		return false
 	}
-	return members
+	r.amend(func(state *store.TaskState) { state.Finished, state.Feed = r.Version, "" })
+	return true
 }
+
+func (r *run) historyFirst() bool { return api.Or(r.Spec.HistoryFirst, false) }

@@ -1,13 +1,13 @@
 package values
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 )
 
 const (
@@ -25,14 +25,16 @@ const (
 // claim is a range of one stream that is about to be read.
 type claim struct {
 	stream *stream
-	lane   *lane
-	span   series.Range
+	reader *reader
+	// lane is nil for a live read.
+	lane *lane
+	span series.Range
 }
 
 // expected estimates the stream's events in r. Without a better guess it assumes one in
 // the claim, which groups quiet streams by the age of their cursors.
 func (c claim) expected(r series.Range) float64 {
-	density := c.lane.density
+	density := c.reader.density
 	if density == 0 {
 		density = 1 / float64(max(c.span.Length(), 1))
 	}
@@ -45,7 +47,7 @@ func (c claim) wastes(window series.Range) bool {
 }
 
 // weight is how much of a read's capacity each of the stream's events takes. It always leaves room for a page.
-func weight(s *store.Stream, capacity connector.Capacity) int {
+func weight(s *stream, capacity connector.Capacity) int {
 	if s.SourceType.Textual() {
 		return max(1, min(textWeight, capacity.Values/smallestPage))
 	}
@@ -69,9 +71,9 @@ func (g *group) admit(c claim) bool {
 		window = series.Range{From: g.window.From, To: max(g.window.To, c.span.To)}
 	}
 	need := max(g.need, headroom*c.expected(series.Range{From: window.From, To: c.span.To})+wasteEvents)
-	total := g.weight + weight(c.stream.Stream, g.capacity)
+	total := g.weight + weight(c.stream, g.capacity)
 	if len(g.claims) > 0 {
-		if g.full() || c.lane.stalls > 1 || c.span.From >= g.window.To || need*float64(total) > float64(g.capacity.Values) || c.wastes(window) {
+		if g.full() || c.reader.stalls > 1 || c.span.From >= g.window.To || need*float64(total) > float64(g.capacity.Values) || c.wastes(window) {
 			return false
 		}
 		if window != g.window && slices.ContainsFunc(g.claims, func(member claim) bool { return member.wastes(window) }) {
@@ -83,18 +85,33 @@ func (g *group) admit(c claim) bool {
 }
 
 func (g *group) full() bool {
-	return len(g.claims) >= g.capacity.Points || g.claims[0].lane.stalls > 1 || g.need*float64(g.weight+1) > float64(g.capacity.Values)
+	return len(g.claims) >= g.capacity.Points || g.claims[0].reader.stalls > 1 || g.need*float64(g.weight+1) > float64(g.capacity.Values)
+}
+
+// pack divides claims among groups, in the order of their starts.
+func pack(claims []claim, capacity connector.Capacity) []*group {
+	const openGroups = 4
+	slices.SortFunc(claims, func(a, b claim) int { return cmp.Compare(a.span.From, b.span.From) })
+	var groups []*group
+	for _, c := range claims {
+		if !slices.ContainsFunc(groups[max(0, len(groups)-openGroups):], func(g *group) bool { return g.admit(c) }) {
+			g := &group{capacity: capacity}
+			g.admit(c)
+			groups = append(groups, g)
+		}
+	}
+	return groups
 }
 
 // read returns a page for each claim, cut to the claim and to whole slots. A
 // page whose Through is still the claim's start gained nothing, and can be read again.
-func (r *run) read(ctx context.Context, g *group, buffer *series.Column) ([]connector.Page, error) {
+func (r *run) read(ctx context.Context, room share, g *group, buffer *series.Column) ([]connector.Page, error) {
 	points := make([]connector.Point, len(g.claims))
 	for i, c := range g.claims {
-		points[i] = point(c.stream.Stream)
+		points[i] = c.stream.point()
 	}
 	limit := g.capacity.Values / g.weight
-	pages, err := r.Source.Read(ctx, points, g.window, limit, buffer)
+	pages, err := holding(ctx, room.reads, func() ([]connector.Page, error) { return r.Source.Read(ctx, points, g.window, limit, buffer) })
 	if err != nil {
 		return nil, sourceFailed(err)
 	}
@@ -106,14 +123,14 @@ func (r *run) read(ctx context.Context, g *group, buffer *series.Column) ([]conn
 			*page = connector.Page{Through: c.span.From, Err: sourceFailed(page.Err)}
 			continue
 		}
-		c.lane.observe(page, g.window)
+		c.reader.observe(page, g.window)
 		page.Through = max(c.span.From, min(c.span.To, r.grid.Slot(page.Through)))
 		page.Events = page.Events.Within(series.Range{From: c.span.From, To: page.Through})
 		switch {
 		case page.Through > c.span.From:
-			c.lane.stalls = 0
+			c.reader.stalls = 0
 		case len(g.claims) > 1:
-			c.lane.stalls++
+			c.reader.stalls++
 		default:
 			page.Err = errCrowded(c.span.From)
 		}
@@ -127,12 +144,12 @@ func errCrowded(at series.Time) error {
 
 // observe learns the density from a page. For a cut one it counts from the first
 // event, since a window can start years before the data does.
-func (l *lane) observe(page *connector.Page, window series.Range) {
+func (d *reader) observe(page *connector.Page, window series.Range) {
 	n := page.Events.Len()
 	switch {
 	case page.Through >= window.To:
-		l.density = float64(max(n, 1)) / float64(window.Length())
+		d.density = float64(max(n, 1)) / float64(window.Length())
 	case n > 0:
-		l.density = float64(n) / float64(page.Through.Sub(page.Events.Time(0)))
+		d.density = float64(n) / float64(page.Through.Sub(page.Events.Time(0)))
 	}
 }

@@ -3,7 +3,7 @@ package values
 import (
 	"cmp"
 	"errors"
-	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
@@ -19,112 +19,133 @@ const (
 // stream is a stored stream with what only this run knows of it.
 type stream struct {
 	*store.Stream
-	live, history lane
-	// unclaimed is the part of Owed that no read is working on.
-	unclaimed series.Ranges
-	// place is its index in the queue, or -1.
-	place int
+	live reader
+	// lanes holds only those with something due.
+	lanes [laneKinds]*lane
+	// busy holds the ranges that are being read or written.
+	busy []series.Range
+	fed  fedValues
 	// losses are those not yet saved.
 	losses []store.Loss
+	// withdrew says that a value has been removed on purpose since a witness was last chosen.
+	withdrew bool
+	// absences is set once mirroring has looked at the stream.
+	absences *absences
 }
 
-// lane is what is known of one way of reading a stream: live, or its history.
-type lane struct {
+// reader is what is known of one way of reading a stream: live, or in one of its lanes.
+type reader struct {
 	// density is in events per nanosecond, and zero if unknown.
 	density float64
 	// stalls counts the reads in a row that were cut before they gained anything.
-	stalls   int
-	failures int
+	stalls   int32
+	failures int32
 	retryAt  time.Time
-	err      string
+	err      error
 }
 
-func (l *lane) waiting() bool { return time.Now().Before(l.retryAt) }
+func (d *reader) waiting() bool { return d.failures > 0 && time.Now().Before(d.retryAt) }
 
-func newStream(stored *store.Stream) *stream {
-	return &stream{Stream: stored, place: -1, live: lane{err: stored.Error}, history: lane{density: stored.Density}}
+// backOff makes the reader wait, longer each time.
+func (d *reader) backOff() {
+	d.retryAt = time.Now().Add(min(firstTagRetry<<min(d.failures, 16), longestTagRetry))
+	d.failures++
 }
 
-func point(s *store.Stream) connector.Point {
-	return connector.Point{ID: s.SourceID, Type: s.SourceType}
-}
+func (s *stream) point() connector.Point { return connector.Point{ID: s.SourceID, Type: s.SourceType} }
 
-func target(s *store.Stream) connector.Target {
+func (s *stream) target() connector.Target {
 	return connector.Target{ID: s.DestinationID, Type: s.DestinationType, SourceType: s.SourceType}
 }
 
-// settle records how an attempt on one of the stream's lanes went. The caller holds r.mu.
-func (r *run) settle(s *stream, l *lane, err error) {
+func points(streams []*stream) []connector.Point {
+	all := make([]connector.Point, len(streams))
+	for i, s := range streams {
+		all[i] = s.point()
+	}
+	return all
+}
+
+// final reports whether the stream's newest event is there to stay, so that it can be written at once.
+func (s *stream) final() bool { return s.Uncompressed || s.Future || s.Snapshots }
+
+// copiedFrom is where the task's own copy begins.
+func (s *stream) copiedFrom() series.Time {
+	if s.Takeover != 0 {
+		return max(s.Floor, s.Takeover)
+	}
+	return s.Floor
+}
+
+// copiedTo is the end of what has been delivered. Only a live read may go beyond it.
+func (s *stream) copiedTo(grid series.Grid) series.Time {
+	switch {
+	case s.Provisional.Digest != 0:
+		return grid.Next(s.Provisional.At)
+	case s.Cursor.Digest != 0:
+		return grid.Next(s.Cursor.At)
+	default:
+		return s.Cursor.At
+	}
+}
+
+// copied returns the parts of span that the task answers for.
+func (s *stream) copied(grid series.Grid, span series.Range) series.Ranges {
+	if s.HistoryStart == "" {
+		return nil
+	}
+	return series.Ranges{}.Add(span.Clip(series.Range{From: s.copiedFrom(), To: s.copiedTo(grid)})).Without(s.Skipped)
+}
+
+// failure returns the error that has stopped the stream, if any.
+func (s *stream) failure() error {
+	err := s.live.err
+	for _, l := range s.lanes {
+		if l != nil {
+			err = cmp.Or(err, l.err)
+		}
+	}
+	return err
+}
+
+// settle records how an attempt by one of the stream's readers went. The caller holds r.mu.
+func (r *run) settle(s *stream, d *reader, err error) {
 	// Reads that were under way beside a failed one neither clear its error nor lengthen its wait.
-	if l.waiting() {
+	if d.waiting() || (err == nil && d.failures == 0 && d.err == nil) {
 		return
 	}
-	if err == nil {
-		l.failures, l.err = 0, ""
+	if d.err = err; err == nil {
+		d.failures = 0
 	} else {
-		if l.err = err.Error(); errors.Is(err, connector.ErrGone) {
-			l.err += "; apply the pattern to create or pair it again"
-		}
-		l.retryAt = time.Now().Add(min(firstTagRetry<<min(l.failures, 16), longestTagRetry))
-		l.failures++
+		d.backOff()
 	}
-	if text := cmp.Or(s.live.err, s.history.err); text != s.Error {
+	text := ""
+	if failure := s.failure(); errors.Is(failure, connector.ErrGone) {
+		text = failure.Error() + "; apply the pattern to create or pair it again"
+	} else if failure != nil {
+		text = failure.Error()
+	}
+	if text != s.Error {
 		s.Error = text
 		r.touch(s)
 	}
 }
 
-// join sets a stream's floor from history_start, and owes what that adds.
-// newest is the source's newest event, if it has one. The caller holds r.mu.
-func (r *run) join(s *stream, newest *series.Column, clock clock) error {
-	// Counting from when the pair was made, not from now, keeps an outage in between from becoming a gap.
-	asked := max(r.HistorySetAt, s.PairedAt).Add(clock.skew)
-	start, err := series.ParseTime(r.Spec.HistoryStart, asked.Std().Local())
-	if err != nil {
-		return fmt.Errorf("read history_start: %w", err)
-	}
-	floor := r.grid.Slot(series.TimeOf(start))
-	joined := floor
-	if newest.Len() > 0 {
-		joined = max(floor, frontier(r.grid, newest.Time(0), clock.now))
-	}
-	switch {
-	case s.HistoryStart == "":
-		s.Floor, s.Joined, s.Cursor, s.Provisional = floor, joined, store.Slot{At: joined}, store.NoSlot
-		s.Owed = s.Owed.Add(series.Range{From: floor, To: joined})
-	case floor < s.Floor:
-		// Until an event has reached the old floor, those before it may still be on their way.
-		if s.Cursor == (store.Slot{At: s.Floor}) && s.Provisional == store.NoSlot && joined < s.Floor {
-			s.Floor, s.Joined, s.Cursor.At = joined, joined, joined
-		}
-		s.Owed = s.Owed.Add(series.Range{From: floor, To: s.Floor})
-		s.Floor = floor
-	default:
-		// A later start gives up history that is still owed, but never a backlog since the stream joined.
-		dropped := series.Range{From: s.Floor, To: min(floor, s.Joined)}
-		if kept := s.Owed.Remove(dropped); kept.Length() != s.Owed.Length() {
-			s.Owed, s.Floor = kept, dropped.To
-		}
-	}
-	s.HistoryStart = r.Spec.HistoryStart
-	r.requeue(s, s.Owed...)
-	r.touch(s)
-	return nil
+// occupied reports whether a value in span may be on its way to the destination.
+// A repair must wait for it, or the older value could land last.
+func (s *stream) occupied(span series.Range) bool {
+	return s.fed.underWay.Overlaps(span) || slices.ContainsFunc(s.busy, span.Overlaps)
 }
 
-// frontier returns the slot before which a tag's history is complete. The newest event is often
-// ahead of now: it came after the clock was read, or its interface's clock is fast. A cursor
-// cannot go there, and keeps a margin in case that event is a stray and others are in transit.
-func frontier(grid series.Grid, newest, now series.Time) series.Time {
-	if newest > now {
-		newest = now.Add(-time.Minute)
+// release ends a claim on span, and offers again what waited for it. The caller holds r.mu.
+func (r *run) release(s *stream, span series.Range) {
+	if i := slices.Index(s.busy, span); i >= 0 {
+		s.busy = slices.Delete(s.busy, i, i+1)
 	}
-	return grid.Slot(newest)
-}
-
-// clock is the source's time at the start of a poll.
-type clock struct {
-	now series.Time
-	// skew is the source's clock minus ours, at least.
-	skew time.Duration
+	for _, l := range s.lanes {
+		if l != nil && len(l.deferred) > 0 {
+			l.unclaimed, l.deferred = l.unclaimed.Union(l.deferred), nil
+			r.enqueue(l)
+		}
+	}
 }

@@ -1,10 +1,13 @@
-// Package values is the engine for values. Each stream has a live cursor, which
-// polling moves, and a list of owed ranges, which one loop pays.
+// Package values is the engine for values. Each stream has a live cursor, which only
+// reads of history move, and ranges that are due: owed ones to copy, and doubted ones to
+// compare and repair. Backfill, backlogs, incidents, late edits and verification all add
+// ranges, and one loop pays them.
 package values
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -21,63 +24,49 @@ import (
 type Source interface {
 	Connect(ctx context.Context) (series.Archive, error)
 	connector.History
+	connector.Feed
+	connector.Inspector
+}
+
+// Sink is what the engine writes, and reads back.
+type Sink interface {
+	Connect(ctx context.Context) error
+	connector.Sink
+	connector.Reader
+}
+
+// Ledger makes progress durable.
+type Ledger interface {
+	SaveProgress(ctx context.Context, lease store.Lease, checkpoints []store.Checkpoint) error
+	SaveReport(ctx context.Context, lease store.Lease, report store.Report) error
+	OpenIncidents(ctx context.Context, taskID int64) ([]store.Incident, error)
+	SaveIncident(ctx context.Context, lease store.Lease, incident *store.Incident) error
 }
 
 // Task is one task with its endpoints and streams.
 type Task struct {
 	Spec api.Task
-	// HistorySetAt is when Spec.HistoryStart got its value, by our clock.
-	HistorySetAt series.Time
-	Source       Source
-	Sink         connector.Sink
-	Streams      []store.Stream
+	// HistorySetAt and HistoryEndSetAt are when those settings got their values, by our clock.
+	HistorySetAt, HistoryEndSetAt series.Time
+	Source                        Source
+	Sink                          Sink
+	Streams                       []store.Stream
 	// Route is shared by all tasks between the same two endpoints.
 	Route *Route
 }
 
-// Route bounds the batches in memory between two endpoints, however many tasks
-// use them. Live reads have their own share, so that history cannot crowd them out.
-type Route struct{ live, owed chan struct{} }
-
-// NewRoute returns a route with enough batches to keep both endpoints busy.
-func NewRoute(source connector.History, sink connector.Sink) *Route {
-	readers := source.Capacity().Requests
-	return &Route{make(chan struct{}, readers), make(chan struct{}, readers+sink.Writers())}
-}
-
-var buffers = sync.Pool{New: func() any { return new(series.Column) }}
-
-// spawn waits for a place among slots, then runs do in group with an empty buffer.
-func spawn(ctx context.Context, group *errgroup.Group, slots chan struct{}, do func(*series.Column) error) error {
-	select {
-	case slots <- struct{}{}:
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	group.Go(func() error {
-		buffer := buffers.Get().(*series.Column)
-		defer func() {
-			buffer.Reset()
-			buffers.Put(buffer)
-			<-slots
-		}()
-		return do(buffer)
-	})
-	return nil
-}
-
-// Recorder makes progress durable.
-type Recorder interface {
-	SaveProgress(ctx context.Context, lease store.Lease, checkpoints []store.Checkpoint) error
-	ReportPolled(ctx context.Context, lease store.Lease, at series.Time) error
-}
-
 // Shift is the terms of one run of a task.
 type Shift struct {
-	Recorder Recorder
-	Lease    store.Lease
-	// FirstPoll is when to poll first, and End is when to take on no more work.
-	FirstPoll, End time.Time
+	Ledger Ledger
+	Lease  store.Lease
+	// Last is what the run before this one reported.
+	Last store.Report
+	// Version is recorded when the task reaches history_end.
+	Version string
+	// RepairOnly carries out operators' repairs and nothing else, for a task that is paused or has finished.
+	RepairOnly bool
+	// Relink, if set, is told now and then of the streams whose destination tag is gone.
+	Relink func(ctx context.Context, gone []series.TagID) error
 }
 
 // run is one shift of a task.
@@ -85,84 +74,97 @@ type run struct {
 	*Task
 	Shift
 	grid    series.Grid
+	archive series.Archive
+	// ceiling is the end of what history_end allows, or MaxTime.
+	ceiling series.Time
+	// streams leaves out those that are switched off.
 	streams []*stream
 
 	// mu guards every stream and the fields below.
-	mu    sync.Mutex
-	owed  queue
-	dirty map[*stream]struct{}
+	mu     sync.Mutex
+	clock  clock
+	report store.Report
+	queues [laneKinds]queue
+	// paying counts the requests under way for each kind of lane.
+	paying [laneKinds]int
+	dirty  map[*stream]struct{}
+	// reportDirty says that report has changed since it was saved.
+	reportDirty bool
+	looks       map[*stream]look
+	feed        feed
+	docket      docket
+	// audit is set for a run that only compares.
+	audit *audit
 
-	// queued wakes the paying loop, and touched the saving loop.
-	queued, touched signal
+	// Each signal wakes one loop.
+	urgent, queued, hinted, heard, touched signal
 	// saving keeps an older checkpoint from overtaking a newer one. After a
 	// failed save none follows, since it would vouch for losses that were never stored.
 	saving  sync.Mutex
 	saveErr error
 }
 
-// Run moves values until the shift ends. An error means that an endpoint or the
-// store failed as a whole; what was delivered is recorded, and the next run resumes there.
-func (t *Task) Run(ctx context.Context, shift Shift) error {
+// errDone ends all loops of a run that has nothing left to do.
+var errDone = errors.New("done")
+
+// newRun reaches both endpoints, so that a run during an outage costs little.
+func (t *Task) newRun(ctx context.Context, shift Shift) (*run, error) {
 	r := &run{
-		Task: t, Shift: shift, grid: t.Sink.Grid(), dirty: map[*stream]struct{}{},
-		queued: make(signal, 1), touched: make(signal, 1),
+		Task: t, Shift: shift, grid: t.Sink.Grid(), ceiling: series.MaxTime, report: shift.Last,
+		dirty: map[*stream]struct{}{}, looks: map[*stream]look{},
+		urgent: newSignal(), queued: newSignal(), hinted: newSignal(), heard: newSignal(), touched: newSignal(),
 	}
-	for i := range t.Streams {
-		s := newStream(&t.Streams[i])
-		r.streams = append(r.streams, s)
-		// A stream whose history_start has changed must join again before it is paid.
-		if s.HistoryStart == t.Spec.HistoryStart {
-			r.requeue(s, s.Owed...)
-		} else {
-			r.FirstPoll = time.Time{}
+	var err error
+	if r.archive, _, err = r.connect(ctx); err != nil {
+		return nil, err
+	}
+	if err := t.Sink.Connect(ctx); err != nil {
+		return nil, fmt.Errorf("reach the destination: %w", err)
+	}
+	if t.Spec.HistoryEnd != nil {
+		end, err := r.resolve(*t.Spec.HistoryEnd, t.HistoryEndSetAt)
+		if err != nil {
+			return nil, err
 		}
+		r.ceiling = r.grid.Next(end)
 	}
+	return r, nil
+}
+
+// Run moves values until ctx ends, or until there is nothing left for the shift to do, when it returns nil.
+// Any other error means that an endpoint or the store failed as a whole; what was
+// delivered is recorded, and the next run resumes there.
+func (t *Task) Run(ctx context.Context, shift Shift) error {
+	incidents, err := openDocket(ctx, t.Spec, shift)
+	if err != nil {
+		return err
+	}
+	r, err := t.newRun(ctx, shift)
+	if err != nil {
+		return err
+	}
+	r.docket = incidents
+	r.admitStreams()
+
 	loops, loopCtx := errgroup.WithContext(ctx)
-	loops.Go(func() error { return r.follow(ctx, loopCtx) })
-	loops.Go(func() error { return r.payOwed(loopCtx) })
-	loops.Go(func() error { return r.saveRegularly(loopCtx) })
-	err := loops.Wait()
-	return cmp.Or(r.save(ctx), err)
-}
-
-// sleepUntil reports false if the shift or ctx ended before t.
-func (r *run) sleepUntil(ctx context.Context, t time.Time) bool {
-	if t.After(r.End) {
-		t = r.End
+	start := func(loop func(context.Context) error) { loops.Go(func() error { return loop(loopCtx) }) }
+	start(r.saveRegularly)
+	if shift.RepairOnly {
+		start(r.repairOnly)
+		start(func(ctx context.Context) error { return r.pay(ctx, r.queued, r.Route.bulk, doubtedLane) })
+	} else {
+		loops.Go(func() error { return r.follow(ctx, loopCtx, start) })
+		start(func(ctx context.Context) error { return r.pay(ctx, r.urgent, r.Route.live, lateLane) })
+		start(func(ctx context.Context) error {
+			return r.pay(ctx, r.queued, r.Route.bulk, backlogLane, doubtedLane, historyLane)
+		})
 	}
-	return sleep(ctx, time.Until(t)) && time.Now().Before(r.End)
-}
-
-// sleep reports false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
+	if err = loops.Wait(); errors.Is(err, errDone) {
+		return r.save(ctx)
 	}
-}
-
-// signal wakes a loop. Raising it again before the loop has looked adds nothing.
-type signal chan struct{}
-
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}
-
-// await reports false if the shift or ctx ended before s was raised.
-func (r *run) await(ctx context.Context, s signal) bool {
-	select {
-	case <-s:
-		return true
-	case <-time.After(time.Until(r.End)):
-	case <-ctx.Done():
-	}
-	return false
+	return cmp.Or(r.save(ctx), err, ctx.Err())
 }
 
 func sourceFailed(err error) error      { return fmt.Errorf("read the source: %w", err) }
 func destinationFailed(err error) error { return fmt.Errorf("write to the destination: %w", err) }
+func readBackFailed(err error) error    { return fmt.Errorf("read the destination: %w", err) }

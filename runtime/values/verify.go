@@ -1,147 +1,142 @@
 package values
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"math"
+	"errors"
 	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 )
 
-// Verify reads both sides of all that the streams record as copied, and compares them.
-func Verify(ctx context.Context, source connector.History, destination connector.Destination, streams []store.Stream) (api.Verification, error) {
-	v := verifier{source, destination, destination.Grid()}
-	tags, err := connector.InChunks(ctx, streams, 1, source.Capacity().Requests,
-		func(ctx context.Context, one []store.Stream) ([]api.TagComparison, error) {
-			result, err := v.stream(ctx, &one[0])
-			return []api.TagComparison{result}, err
-		})
-	total := api.Verification{Tags: len(streams), Differences: []api.TagComparison{}}
-	for i, tag := range tags {
-		if total.Add(tag.Comparison); !tag.Same() || tag.Error != "" {
-			total.Differences = append(total.Differences, tag)
-		}
-		if streams[i].HistoryStart == "" || len(streams[i].Owed) > 0 {
-			total.Owing++
-		}
-	}
-	return total, err
+// inTransit is how long a value may be at the destination before a read of the source shows it.
+const inTransit = 10 * time.Second
+
+// audit is the findings of a run that only compares.
+type audit struct {
+	grid series.Grid
+	now  series.Time
+	// lenient says that no end was asked for, so values that the task has yet to come to are not missing.
+	lenient bool
+	tags    map[*stream]*api.TagComparison
+	// total and done are lengths of time, summed over tags.
+	total, done float64
 }
 
-type verifier struct {
-	source      connector.History
-	destination connector.Destination
-	grid        series.Grid
-}
-
-// copied returns the ranges that a stream has delivered.
-func (v verifier) copied(p *store.Progress) series.Ranges {
-	end := p.Cursor.At
-	for _, slot := range []store.Slot{p.Cursor, p.Provisional} {
-		if slot.Digest != 0 {
-			end = v.grid.Next(slot.At)
+// Verify reads both sides of a selection and compares them. It writes nothing, and tells progress the share that is done.
+func (t *Task) Verify(ctx context.Context, selection api.Selection, progress func(done float64)) (api.Verification, error) {
+	r, err := t.newRun(ctx, Shift{RepairOnly: true})
+	if err != nil {
+		return api.Verification{}, err
+	}
+	result, err := r.queueAudit(selection)
+	if err != nil {
+		return result, err
+	}
+	loops, loopCtx := errgroup.WithContext(ctx)
+	loops.Go(func() error { return r.pay(loopCtx, r.queued, r.Route.bulk, sweepLane) })
+	loops.Go(func() error {
+		for idle := false; !idle && sleep(loopCtx, 10*time.Millisecond); {
+			var done float64
+			r.locked(func() { idle, done = r.idle(sweepLane), r.audit.done/max(r.audit.total, 1) })
+			progress(done)
+		}
+		return cmp.Or(loopCtx.Err(), errDone)
+	})
+	if err := loops.Wait(); !errors.Is(err, errDone) {
+		return result, err
+	}
+	for _, s := range r.streams {
+		tag := r.audit.tags[s]
+		if result.Add(tag.Comparison); !tag.Same() || tag.Error != "" {
+			result.Differences = append(result.Differences, *tag)
 		}
 	}
-	ranges := series.Ranges{}.Add(series.Range{From: p.Floor, To: end})
-	for _, owed := range p.Owed {
-		ranges = ranges.Remove(owed)
-	}
-	return ranges
-}
-
-func (v verifier) stream(ctx context.Context, s *store.Stream) (api.TagComparison, error) {
-	result := api.TagComparison{Tag: s.SourceName}
-	buffer := buffers.Get().(*series.Column)
-	defer buffers.Put(buffer)
-	defer buffer.Reset()
-	capacity := v.source.Capacity()
-	limit := capacity.Values / weight(s, capacity)
-	for _, rest := range v.copied(&s.Progress) {
-		for !rest.Empty() {
-			buffer.Reset()
-			pages, err := v.source.Read(ctx, []connector.Point{point(s)}, rest, limit, buffer)
-			if err != nil {
-				return result, sourceFailed(err)
-			}
-			want, have := pages[0], pages[0]
-			window := series.Range{From: rest.From, To: v.grid.Slot(want.Through)}
-			if want.Err == nil && !window.Empty() {
-				if have, err = v.destination.Read(ctx, target(s), window); err != nil {
-					return result, fmt.Errorf("read the destination: %w", err)
-				}
-			}
-			if window.To = v.grid.Slot(have.Through); have.Err == nil && window.Empty() {
-				have.Err = errCrowded(rest.From)
-			}
-			if have.Err != nil {
-				result.Error = have.Err.Error()
-				return result, nil
-			}
-			for _, part := range v.steady(s, window, &want.Events) {
-				result.Add(v.compare(s, want.Events.Within(part), have.Events.Within(part)))
-			}
-			rest.From = window.To
-		}
-	}
+	slices.SortFunc(result.Differences, func(a, b api.TagComparison) int { return cmp.Compare(a.Tag, b.Tag) })
 	return result, nil
 }
 
-// steady leaves the provisional slot out of window if the source shows something else there
-// than was delivered: its event may not be in history yet, or be about to be replaced or withdrawn.
-func (v verifier) steady(s *store.Stream, window series.Range, source *series.Column) series.Ranges {
-	slot := series.Range{From: s.Provisional.At, To: v.grid.Next(s.Provisional.At)}
-	if events := source.Within(slot); events.Digest() == s.Provisional.Digest {
-		return series.Ranges{window}
+func (r *run) queueAudit(selection api.Selection) (api.Verification, error) {
+	result := api.Verification{Differences: []api.TagComparison{}}
+	now, selected := r.clock.now(), api.Masks(selection.Tags)
+	span, err := Resolve(selection, r.clock.skew)
+	if err != nil {
+		return result, err
 	}
-	return series.Ranges{window}.Remove(slot)
-}
-
-// compare applies the destination's limits to the source's events, and matches the two by time.
-func (v verifier) compare(s *store.Stream, source, have series.Column) (c api.Comparison) {
-	// PI promises no order for events that share a timestamp, so any of them may have been kept.
-	twins := map[series.Time][]series.Value{}
-	for i := 1; i < source.Len(); i++ {
-		if t := source.Time(i); t == source.Time(i-1) {
-			twins[v.grid.Snap(t)] = append(twins[v.grid.Snap(t)], source.At(i-1))
+	asked := r.grid.Cover(span.From, span.To)
+	r.audit = &audit{grid: r.grid, now: now, lenient: selection.End == "", tags: map[*stream]*api.TagComparison{}}
+	for i := range r.Streams {
+		s := &stream{Stream: &r.Streams[i]}
+		if len(selection.Tags) > 0 && !selected(s.SourceName) {
+			continue
 		}
-	}
-	fit := func(events series.Column) series.Column {
-		return v.destination.Fit(target(s), events, func(connector.Loss) {})
-	}
-	want := fit(source)
-	for i, j := 0, 0; i < want.Len() || j < have.Len(); {
-		switch {
-		case j == have.Len() || (i < want.Len() && want.Time(i) < have.Time(j)):
-			c.Missing++
-			i++
-		case i == want.Len() || have.Time(j) < want.Time(i):
-			c.Extra++
-			j++
-		default:
-			got := have.At(j)
-			if same(want.At(i), got, s.SourceType) || slices.ContainsFunc(twins[got.Time], func(twin series.Value) bool {
-				fitted := fit(series.ColumnOf(twin))
-				return fitted.Len() == 1 && same(fitted.At(0), got, s.SourceType)
-			}) {
-				c.Equal++
-			} else {
-				c.Different++
+		r.streams, r.audit.tags[s] = append(r.streams, s), &api.TagComparison{Tag: s.SourceName}
+		parts := series.Ranges{asked}
+		if selection.End == "" {
+			if parts[0].To = min(r.grid.Next(now), r.ceiling); s.Future {
+				parts[0].To = min(r.grid.Next(now.Add(forecastReach)), r.ceiling)
 			}
-			i, j = i+1, j+1
 		}
+		if selection.Start == "" {
+			if parts = parts.Within(series.Range{From: s.copiedFrom(), To: series.MaxTime}).Without(s.Owed).Without(s.Skipped); s.HistoryStart == "" {
+				parts = nil
+			}
+			if s.HistoryStart == "" || len(s.Owed) > 0 {
+				result.Owing++
+			}
+		}
+		r.audit.total += float64(parts.Length())
+		r.owe(s, sweepLane, parts...)
 	}
-	return c
+	result.Tags = len(r.streams)
+	return result, nil
 }
 
-// same compares single-precision tags as such, since PI prints them both short and widened.
-func same(a, b series.Value, t series.Type) bool {
-	x, y := a.Number, b.Number
-	if t == series.Float32 || t == series.Float16 {
-		x, y = float64(float32(x)), float64(float32(y))
-	}
-	return (x == y || (math.IsNaN(x) && math.IsNaN(y))) && a.Kind == b.Kind && a.Text == b.Text && a.Quality == b.Quality
+// forecastReach is beyond the end of PI's time.
+const forecastReach = 20 * 365 * greatestExpand
+
+// Resolve returns the first and last time of a selection, for a source whose clock is skew ahead of ours.
+func Resolve(selection api.Selection, skew time.Duration) (series.Range, error) {
+	now := time.Now().Add(skew)
+	first, firstErr := series.ParseTime(cmp.Or(selection.Start, "1970-01-01T00:00:00Z"), now)
+	last, lastErr := series.ParseTime(cmp.Or(selection.End, "*"), now)
+	return series.Range{From: series.TimeOf(first), To: series.TimeOf(last)}, cmp.Or(firstErr, lastErr)
 }
+
+// excuseTail drops the differences that only show a running task at work: beyond
+// its cursor, the values after the destination's last, and those that have only just arrived.
+func (a *audit) excuseTail(s *stream, f *finding, have series.Column) {
+	if !a.lenient {
+		return
+	}
+	reached := s.copiedTo(a.grid)
+	f.extra = slices.DeleteFunc(f.extra, func(t series.Time) bool { return t >= reached && a.now.Sub(t) < inTransit && t <= a.now })
+	if n := have.Len(); n > 0 {
+		reached = max(reached, have.Time(n-1))
+	}
+	f.missing = slices.DeleteFunc(f.missing, func(t series.Time) bool { return t >= reached })
+}
+
+// add and fail are called under r.mu.
+func (a *audit) add(s *stream, done series.Range, f *finding) {
+	tag := a.tags[s]
+	tag.Add(f.counts())
+	a.done += float64(done.Length())
+	for _, times := range [][]series.Time{f.missing, f.different, f.extra} {
+		if len(times) == 0 {
+			continue
+		}
+		if first := times[0].Std(); tag.First.IsZero() || first.Before(tag.First) {
+			tag.First = first
+		}
+		if last := times[len(times)-1].Std(); last.After(tag.Last) {
+			tag.Last = last
+		}
+	}
+}
+
+func (a *audit) fail(s *stream, err error) { a.tags[s].Error = err.Error() }

@@ -23,6 +23,7 @@ CREATE TABLE pairs (
   kind             TEXT   NOT NULL,
   source_id        TEXT   NOT NULL,
   source_name      TEXT   NOT NULL,
+  folded_name      TEXT   NOT NULL,
   source_type      TEXT   NOT NULL,
   scope            TEXT   NOT NULL,
   destination_id   TEXT   NOT NULL,
@@ -36,6 +37,7 @@ CREATE TABLE pairs (
   UNIQUE (destination_id, scope, kind)
 );
 CREATE INDEX pairs_by_source ON pairs (source_id);
+CREATE INDEX pairs_by_name ON pairs (owner_id, kind, folded_name, source_id);
 
 CREATE TABLE change_sets (
   digest     TEXT PRIMARY KEY,
@@ -68,6 +70,7 @@ CREATE TABLE units (
   epoch     BIGINT NOT NULL,
   polled_at BIGINT NOT NULL DEFAULT 0,
   error     TEXT   NOT NULL DEFAULT '',
+  state     TEXT   NOT NULL DEFAULT '{}',
   PRIMARY KEY (kind, id, shard)
 );
 
@@ -80,19 +83,21 @@ CREATE TABLE streams (
   UNIQUE (destination_id, scope, source_id)
 );
 
+CREATE INDEX streams_by_source ON streams (source_id);
+
+-- The body is the record. The other columns repeat what lists filter and sum by.
 CREATE TABLE progress (
-  stream_id          BIGINT PRIMARY KEY REFERENCES streams (id) ON DELETE CASCADE,
-  history_start      TEXT   NOT NULL,
-  floor_at           BIGINT NOT NULL,
-  joined_at          BIGINT NOT NULL,
-  cursor_at          BIGINT NOT NULL,
-  cursor_digest      BIGINT NOT NULL,
-  provisional_at     BIGINT NOT NULL,
-  provisional_digest BIGINT NOT NULL,
-  owed               TEXT   NOT NULL,
-  density            DOUBLE PRECISION NOT NULL,
-  copied             BIGINT NOT NULL,
-  error              TEXT   NOT NULL
+  stream_id     BIGINT PRIMARY KEY REFERENCES streams (id) ON DELETE CASCADE,
+  history_start TEXT   NOT NULL,
+  state         TEXT   NOT NULL,
+  floor_at      BIGINT NOT NULL,
+  owed          BIGINT NOT NULL,
+  lag           BIGINT NOT NULL,
+  copied        BIGINT NOT NULL,
+  repaired      BIGINT NOT NULL,
+  extra         BIGINT NOT NULL,
+  error         TEXT   NOT NULL,
+  body          TEXT   NOT NULL
 );
 
 CREATE TABLE losses (
@@ -104,3 +109,16 @@ CREATE TABLE losses (
   sample    TEXT   NOT NULL,
   PRIMARY KEY (stream_id, reason)
 );
+
+-- An incident is published again when its stamp differs from the one last published.
+CREATE TABLE incidents (
+  id        {{id}},
+  task_id   BIGINT NOT NULL REFERENCES resources (id) ON DELETE CASCADE,
+  closed_at BIGINT,
+  reference TEXT,
+  stamp     TEXT   NOT NULL,
+  published TEXT   NOT NULL DEFAULT '',
+  body      TEXT   NOT NULL,
+  UNIQUE (task_id, reference)
+);
+CREATE INDEX incidents_by_closing ON incidents (task_id, closed_at);

@@ -1,0 +1,95 @@
+package api
+
+import "time"
+
+// The states of a tag. It has the first that applies.
+const (
+	TagOff         = "off"
+	TagStopped     = "stopped"
+	TagWaiting     = "waiting"
+	TagBackfilling = "backfilling"
+	TagRepairing   = "repairing"
+	TagCurrent     = "current"
+)
+
+// Page asks for part of a list.
+type Page struct {
+	// After is the Next of the page before.
+	After string `json:"after,omitzero"`
+	// Limit is the most rows to return. Default: 1000.
+	Limit int `json:"limit,omitzero"`
+}
+
+// Size is the limit in force.
+func (p Page) Size() int {
+	if p.Limit == 0 {
+		return 1000
+	}
+	return p.Limit
+}
+
+func (p Page) validate(problems *Problems) { checkRange(problems, Path{"limit"}, &p.Limit, 0, 100_000) }
+
+// List is part of a list. Next is empty on the last.
+type List[T any] struct {
+	Items []T    `json:"items"`
+	Next  string `json:"next,omitzero"`
+}
+
+// TagFilter selects among a task's tags, which are listed by name.
+type TagFilter struct {
+	Task     string `json:"task"`
+	NameMask string `json:"name_mask,omitzero"`
+	State    string `json:"state,omitzero"`
+	// Rejected and Extra keep only the tags that have such values.
+	Rejected bool `json:"rejected,omitzero"`
+	Extra    bool `json:"extra,omitzero"`
+	Page
+}
+
+// Validate finds the mistakes in a filter.
+func (f TagFilter) Validate() (p Problems) {
+	if f.NameMask != "" {
+		p.checkMask(Path{"name_mask"}, &f.NameMask)
+	}
+	if f.State != "" {
+		p.checkOneOf(Path{"state"}, &f.State, TagOff, TagStopped, TagWaiting, TagBackfilling, TagRepairing, TagCurrent)
+	}
+	f.validate(&p)
+	return p
+}
+
+// TagState is how one tag of a task stands.
+type TagState struct {
+	Tag         string `json:"tag"`
+	Destination string `json:"destination"`
+	State       string `json:"state"`
+	// CopiedTo is the time before which the destination has every value, but for what is owed.
+	CopiedTo time.Time `json:"copied_to,omitzero"`
+	// OwedSeconds is the length of history still to copy, and LagSeconds how far CopiedTo is behind the source's newest value.
+	OwedSeconds float64 `json:"owed_seconds"`
+	LagSeconds  float64 `json:"lag_seconds"`
+	Copied      int64   `json:"copied"`
+	Repaired    int64   `json:"repaired"`
+	Deleted     int64   `json:"deleted"`
+	// Extra counts the values that only the destination has, as far as they have been compared.
+	Extra    int64     `json:"extra"`
+	Rejected int64     `json:"rejected"`
+	Rejects  []Trouble `json:"rejects,omitzero"`
+	Error    string    `json:"error,omitzero"`
+}
+
+// IncidentFilter selects incidents, which are listed newest first.
+type IncidentFilter struct {
+	// Task is empty for all tasks.
+	Task string `json:"task,omitzero"`
+	ID   int64  `json:"id,omitzero"`
+	Open bool   `json:"open,omitzero"`
+	Page
+}
+
+// Validate finds the mistakes in a filter.
+func (f IncidentFilter) Validate() (p Problems) {
+	f.validate(&p)
+	return p
+}

@@ -1,0 +1,67 @@
+package values
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+)
+
+// clock is the source's time.
+type clock struct {
+	// skew is the source's clock minus ours, at least.
+	skew time.Duration
+}
+
+func (c clock) now() series.Time { return series.Now().Add(c.skew) }
+
+// when returns our time at a time of the source's.
+func (c clock) when(t series.Time) time.Time { return time.Now().Add(t.Sub(c.now())) }
+
+// connect reads the source's clock, and returns its time.
+func (r *run) connect(ctx context.Context) (series.Archive, series.Time, error) {
+	archive, err := r.Source.Connect(ctx)
+	if err != nil {
+		return archive, 0, sourceFailed(err)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.clock.skew = archive.Now.Sub(series.Now())
+	return archive, archive.Now, nil
+}
+
+// resolve reads a time as it was meant at asked, by our clock. Counting from
+// then, not from now, keeps an outage in between from becoming a gap.
+func (r *run) resolve(text string, asked series.Time) (series.Time, error) {
+	t, err := series.ParseTime(text, asked.Add(r.clock.skew).Std().Local())
+	if err != nil {
+		return 0, fmt.Errorf("read the time %q: %w", text, err)
+	}
+	return series.TimeOf(t), nil
+}
+
+// sleep reports false if ctx ended first.
+func sleep(ctx context.Context, d time.Duration) bool { return signal(nil).await(ctx, d) }
+
+// signal wakes a loop. Raising it again before the loop has looked adds nothing.
+type signal chan struct{}
+
+func newSignal() signal { return make(signal, 1) }
+
+func (s signal) raise() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
+}
+
+// await returns when s is raised, or after patience. It reports false if ctx ended first.
+func (s signal) await(ctx context.Context, patience time.Duration) bool {
+	select {
+	case <-s:
+	case <-time.After(patience):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}

@@ -1,0 +1,133 @@
+package values
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+)
+
+// finding is how the two sides of a range differ.
+type finding struct {
+	equal int
+	// missing and different hold times at which the source has the truth, and extra those that only the destination has.
+	missing, different, extra []series.Time
+	// lacksFirst says that the destination is not known to have the range's first value.
+	lacksFirst bool
+}
+
+func (f *finding) counts() api.Comparison {
+	return api.Comparison{Equal: int64(f.equal), Missing: int64(len(f.missing)), Different: int64(len(f.different)), Extra: int64(len(f.extra))}
+}
+
+// ignore drops the differences in span.
+func (f *finding) ignore(span series.Range) {
+	f.missing, f.different, f.extra = slices.DeleteFunc(f.missing, span.Holds), slices.DeleteFunc(f.different, span.Holds), slices.DeleteFunc(f.extra, span.Holds)
+}
+
+// compare applies the destination's limits to the source's events, in place, and matches them with have by time.
+func compare(sink connector.Sink, target connector.Target, source, have series.Column, lose func(connector.Loss)) (want series.Column, f finding) {
+	// PI promises no order for events that share a timestamp, so any of them may have been kept.
+	var twins map[series.Time][]series.Value
+	for i := 1; i < source.Len(); i++ {
+		if t := source.Time(i); t == source.Time(i-1) {
+			if twins == nil {
+				twins = map[series.Time][]series.Value{}
+			}
+			at := sink.Grid().Snap(t)
+			twins[at] = append(twins[at], source.At(i-1))
+		}
+	}
+	keptTwin := func(got series.Value) bool {
+		return slices.ContainsFunc(twins[got.Time], func(twin series.Value) bool {
+			fitted := sink.Fit(target, series.ColumnOf(twin), func(connector.Loss) {})
+			return fitted.Len() == 1 && same(fitted.At(0), got, target.SourceType)
+		})
+	}
+	want = sink.Fit(target, source, lose)
+	for i, j := 0, 0; i < want.Len() || j < have.Len(); {
+		switch {
+		case j == have.Len() || (i < want.Len() && want.Time(i) < have.Time(j)):
+			f.missing = append(f.missing, want.Time(i))
+			i++
+		case i == want.Len() || have.Time(j) < want.Time(i):
+			f.extra = append(f.extra, have.Time(j))
+			j++
+		default:
+			if got := have.At(j); same(want.At(i), got, target.SourceType) || keptTwin(got) {
+				f.equal++
+			} else {
+				f.different = append(f.different, got.Time)
+			}
+			i, j = i+1, j+1
+		}
+	}
+	f.lacksFirst = want.Len() == 0 || (len(f.missing) > 0 && f.missing[0] == want.Time(0))
+	return want, f
+}
+
+// same compares single-precision tags as such, since PI prints them both short and widened.
+func same(a, b series.Value, t series.Type) bool {
+	x, y := precise(a.Number, t), precise(b.Number, t)
+	return (x == y || (math.IsNaN(x) && math.IsNaN(y))) && a.Kind == b.Kind && a.Text == b.Text && a.Quality == b.Quality
+}
+
+func precise(n float64, t series.Type) float64 {
+	if t == series.Float32 || t == series.Float16 {
+		return float64(float32(n))
+	}
+	return n
+}
+
+// readBack returns the destination's side of each payment's range. Where that has far
+// more values than the source, it shortens the payment to what fits in memory.
+func (r *run) readBack(ctx context.Context, room share, g *group, payments []payment, buffer *series.Column) ([]series.Column, error) {
+	have, reached := make([]series.Column, len(payments)), make([]series.Time, len(payments))
+	var pending []int
+	for i, c := range g.claims {
+		if reached[i] = c.span.From; payments[i].err == nil && payments[i].through > c.span.From {
+			pending = append(pending, i)
+		}
+	}
+	for first := true; len(pending) > 0 && (first || buffer.Len() < 2*g.capacity.Values); first = false {
+		queries := make([]connector.Query, len(pending))
+		for q, i := range pending {
+			n := payments[i].events.Len()
+			if !first {
+				n = max(n, g.capacity.Values/len(pending))
+			}
+			queries[q] = connector.Query{Target: payments[i].stream.target(), Window: series.Range{From: reached[i], To: payments[i].through}, Limit: n + n/16 + 4}
+		}
+		pages, err := holding(ctx, room.writes, func() ([]connector.Page, error) { return r.Sink.Read(ctx, queries, buffer) })
+		if err != nil {
+			return nil, readBackFailed(err)
+		}
+		var cut []int
+		for q, i := range pending {
+			page := &pages[q]
+			if page.Err != nil {
+				payments[i].err = readBackFailed(page.Err)
+				continue
+			}
+			if reached[i] = min(r.grid.Slot(page.Through), payments[i].through); reached[i] < payments[i].through {
+				cut = append(cut, i)
+			}
+			if events := page.Events.Within(series.Range{From: series.MinTime, To: reached[i]}); first {
+				have[i] = events
+			} else {
+				for j := range events.Len() {
+					have[i].Append(events.At(j))
+				}
+			}
+		}
+		pending = cut
+	}
+	for _, i := range pending {
+		p := &payments[i]
+		p.through, p.events = reached[i], p.events.Within(series.Range{From: series.MinTime, To: reached[i]})
+	}
+	return have, nil
+}

@@ -1,0 +1,220 @@
+package values
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+)
+
+const (
+	// linger lets the values of many channels share a write.
+	linger = 50 * time.Millisecond
+	// outboxLimit bounds the values that wait for a slow destination. History has those beyond it.
+	outboxLimit   = 200_000
+	valuesPerPush = 5000
+	// unconfirmedLimit is how many values from the feed make a stream's confirmation due.
+	unconfirmedLimit = 4096
+)
+
+// fedValue is a value from the feed on its way to the destination.
+type fedValue struct {
+	stream *stream
+	series.Value
+}
+
+// fedValues is what a stream has written straight from the feed, and that no read of history has confirmed yet.
+// It never moves the cursor; it only spares that read from writing the same values again.
+type fedValues struct {
+	values []fedMark
+	// underWay covers those that have not reached the destination yet.
+	underWay series.Range
+}
+
+// fedMark is a value's slot and fingerprint. That is zero for one that must be written again.
+type fedMark struct {
+	at          series.Time
+	fingerprint int64
+}
+
+func (f *fedValues) find(at series.Time) (int, bool) {
+	return slices.BinarySearchFunc(f.values, at, func(m fedMark, at series.Time) int { return cmp.Compare(m.at, at) })
+}
+
+// fingerprint is the same for a value whether PI prints it short or widened.
+func fingerprint(v series.Value, t series.Type) int64 {
+	v.Number = precise(v.Number, t)
+	return v.Digest()
+}
+
+// hear takes one stream's part of a message. A feed carries no action, so only a value that
+// is newer than all others, of a tag that will keep it, is written as it is. Any other causes a read.
+func (r *run) hear(s *stream, events series.Column) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.joined(s) {
+		r.hint(s, series.Range{})
+		return
+	}
+	now := r.clock.now()
+	for i := range events.Len() {
+		v := events.At(i)
+		slot := r.grid.Cover(v.Time, v.Time)
+		alone := (i == 0 || !slot.Holds(events.Time(i-1))) && (i == events.Len()-1 || !slot.Holds(events.Time(i+1)))
+		seen := s.copiedTo(r.grid)
+		if n := len(s.fed.values); n > 0 {
+			seen = max(seen, r.grid.Next(s.fed.values[n-1].at))
+		}
+		switch digest := v.Digest(); {
+		case slot.From >= r.ceiling || digest == s.Cursor.Digest || digest == s.Provisional.Digest:
+		case slot.From >= seen && alone && r.direct(s):
+			r.post(s, v, slot)
+		case slot.From >= s.Cursor.At:
+			r.hint(s, slot)
+		default:
+			s.noteLateness(now.Sub(v.Time))
+			r.owe(s, lateLane, s.copied(r.grid, slot)...)
+		}
+	}
+}
+
+func (r *run) direct(s *stream) bool {
+	return s.final() && !s.Future && s.live.err == nil && (!r.historyFirst() || len(s.Owed) == 0)
+}
+
+// post queues a value for writing. The caller holds r.mu.
+func (r *run) post(s *stream, v series.Value, slot series.Range) {
+	mark := fedMark{slot.From, fingerprint(v, s.SourceType)}
+	if len(r.feed.outbox) < outboxLimit {
+		if r.feed.outbox = append(r.feed.outbox, fedValue{s, v}); s.fed.underWay.Empty() {
+			s.fed.underWay.From = slot.From
+		}
+		s.fed.underWay.To = slot.To
+		r.heard.raise()
+	} else {
+		mark.fingerprint = 0
+		r.overflowed(s, v.Time, "the destination was too slow for the feed")
+	}
+	if s.fed.values = append(s.fed.values, mark); len(s.fed.values) >= unconfirmedLimit {
+		r.hint(s, series.Range{})
+	}
+}
+
+func (r *run) overflowed(s *stream, since series.Time, note string) {
+	now := r.clock.now()
+	r.raise(api.Incident{Type: api.DataLoss, Subtype: api.Overflow, Start: min(since, now).Std(), End: now.Std(), Note: note}, []*stream{s})
+}
+
+// forward writes the outbox, one round after another, so that each stream's values stay in order.
+func (r *run) forward(ctx context.Context) error {
+	var batch []fedValue
+	for r.heard.await(ctx, time.Hour) && sleep(ctx, linger) {
+		r.mu.Lock()
+		batch, r.feed.outbox = r.feed.outbox, batch[:0]
+		r.mu.Unlock()
+		if err := r.push(ctx, batch); err != nil {
+			return err
+		}
+		clear(batch)
+	}
+	return nil
+}
+
+func (r *run) push(ctx context.Context, batch []fedValue) error {
+	slices.SortFunc(batch, func(a, b fedValue) int {
+		return cmp.Or(cmp.Compare(a.stream.ID, b.stream.ID), cmp.Compare(a.Time, b.Time))
+	})
+	buffer, giveBack := borrow()
+	defer giveBack()
+	all := make([]parcel, 0, len(batch))
+	var parcels []*parcel
+	var spans []series.Range
+	for first, i := 0, 0; i < len(batch); i++ {
+		if buffer.Append(batch[i].Value); i == len(batch)-1 || batch[i+1].stream != batch[i].stream {
+			all = append(all, parcel{stream: batch[i].stream, events: buffer.Slice(first, i+1)})
+			parcels, spans, first = append(parcels, &all[len(all)-1]), append(spans, r.grid.Cover(batch[first].Time, batch[i].Time)), i+1
+		}
+	}
+	r.fit(parcels)
+	if _, err := connector.InChunks(ctx, parcels, valuesPerPush, r.Sink.Writers(), func(ctx context.Context, some []*parcel) ([]struct{}, error) {
+		return nil, r.write(ctx, r.Route.live, some)
+	}); err != nil {
+		return err
+	}
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for i, p := range parcels {
+		s := p.stream
+		// The read that confirms these values writes them again, which counts their losses and shows their error.
+		if p.err != nil || len(p.losses) > 0 {
+			for j, _ := s.fed.find(spans[i].From); j < len(s.fed.values) && s.fed.values[j].at < spans[i].To; j++ {
+				s.fed.values[j].fingerprint = 0
+			}
+			r.hint(s, series.Range{})
+		}
+		s.fed.underWay.From = spans[i].To
+		r.release(s, series.Range{})
+	}
+	return nil
+}
+
+// confirmation is how a live read agrees with what the feed brought.
+type confirmation struct {
+	// delivered counts the values that need no second write, and witness is the slot of the last.
+	delivered int
+	witness   series.Time
+	// matched holds the slots that history has too, and contradicted covers those where it differs.
+	matched      []series.Time
+	contradicted series.Ranges
+}
+
+// confirm returns the events of a live read that the feed has not delivered already. The caller holds r.mu.
+func (r *run) confirm(s *stream, events series.Column, hinted bool) (series.Column, confirmation) {
+	var c confirmation
+	marks := s.fed.values
+	if len(marks) == 0 {
+		return events, c
+	}
+	c.matched = make([]series.Time, 0, len(marks))
+	previous := series.MinTime
+	return events.Filter(func(i int) bool {
+		v := events.At(i)
+		slot := r.grid.Cover(v.Time, v.Time)
+		alone := !slot.Holds(previous) && (i == events.Len()-1 || !slot.Holds(events.Time(i+1)))
+		previous = v.Time
+		j, fed := s.fed.find(slot.From)
+		switch {
+		case !fed:
+			// A server drops values from a channel without a word, and may have dropped edits with them.
+			if j > 0 && j < len(marks) && !hinted && r.looks[s].changed == nil {
+				r.overflowed(s, v.Time, "a channel left values out")
+			}
+			return true
+		case marks[j].fingerprint != 0 && (!alone || marks[j].fingerprint != fingerprint(v, s.SourceType)):
+			c.contradicted = c.contradicted.Add(slot)
+		case marks[j].fingerprint != 0 && !s.fed.underWay.Holds(v.Time):
+			c.matched, c.delivered, c.witness = append(c.matched, slot.From), c.delivered+1, slot.From
+			return false
+		}
+		c.matched = append(c.matched, slot.From)
+		return true
+	}), c
+}
+
+// retire forgets the feed's values that the cursor has passed, and doubts those that history did not bear out. The caller holds r.mu.
+func (r *run) retire(s *stream, c confirmation) {
+	passed, _ := s.fed.find(s.copiedTo(r.grid))
+	for _, m := range s.fed.values[:passed] {
+		if _, matched := slices.BinarySearch(c.matched, m.at); !matched && !s.Snapshots && !s.Owed.Overlaps(r.grid.Cover(m.at, m.at)) {
+			// It was deleted, or the point has begun to compress.
+			c.contradicted, s.Uncompressed, s.LearnedAt = c.contradicted.Add(r.grid.Cover(m.at, m.at)), false, 0
+		}
+	}
+	s.fed.values = slices.Delete(s.fed.values, 0, passed)
+	r.owe(s, lateLane, c.contradicted...)
+}

@@ -1,0 +1,212 @@
+package values
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+)
+
+// awaitingRepair returns copies of the incidents whose cause has ended, and whose repair starts after the next poll.
+// The copies hold still while the feed widens the originals.
+func (r *run) awaitingRepair() (waiting []*incident) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	feedDown := slices.ContainsFunc(r.feed.channels, (*channel).down)
+	for _, i := range r.docket {
+		switch {
+		case i.Skipped || !i.unqueued() || i.ID == 0 || (r.RepairOnly && i.Type != api.Repair):
+		case i.ongoing() && feedDown && !r.clock.when(max(i.Queued, i.span().From)).Before(time.Now().Add(-lastingOutage)):
+		default:
+			now := *i
+			if now.original = i; i.ongoing() {
+				now.End, now.lasts = r.clock.now().Std(), feedDown
+			}
+			// What the feed adds from here on starts a set of its own.
+			if i.streams != nil && !now.lasts {
+				i.streams = map[*stream]bool{}
+			}
+			i.raised = false
+			waiting = append(waiting, &now)
+		}
+	}
+	return waiting
+}
+
+// lastingOutage is how often the range of a channel that stays down is repaired meanwhile.
+const lastingOutage = 5 * time.Minute
+
+// queueRepairs adds the incidents' ranges to their streams' doubts. All later values are for the live read.
+func (r *run) queueRepairs(waiting []*incident) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, w := range waiting {
+		span := w.span()
+		if w.Queued != 0 {
+			span.From = max(span.From, w.Queued)
+		}
+		for _, s := range r.streams {
+			if (w.streams == nil || w.streams[s]) && w.fits(s.SourceName) {
+				r.doubt(w, s, r.widen(w, s, span))
+			}
+		}
+		i := w.original
+		if !i.raised {
+			if i.Queued = series.TimeOf(w.End); !w.lasts {
+				i.End = w.End
+			}
+		}
+		if i.changed = true; i.RepairStartedAt.IsZero() {
+			i.RepairStartedAt = time.Now().UTC()
+		}
+		if i.Type == api.Repair {
+			r.renewDeletes()
+		}
+	}
+}
+
+func (r *run) doubt(i *incident, s *stream, span series.Range) {
+	parts := s.copied(r.grid, span)
+	if i.Type == api.Repair && s.HistoryStart != "" {
+		// An operator's own range may reach before history_start or a takeover, and into what was skipped.
+		if span.To = min(span.To, s.copiedTo(r.grid)); i.Copied {
+			parts = parts.Without(s.Owed)
+		} else {
+			parts, s.Skipped = series.Ranges{}.Add(span), s.Skipped.Remove(span)
+		}
+	}
+	if !r.joined(s) && !r.RepairOnly {
+		s.Doubted = s.Doubted.Union(parts)
+		r.touch(s)
+		return
+	}
+	r.owe(s, doubtedLane, parts...)
+	if i.Unbounded && s.HistoryStart != "" && s.Digging == 0 {
+		if len(parts) > 0 {
+			s.Digging = parts[0].From
+		} else {
+			r.dig(s, min(span.From, s.copiedTo(r.grid)))
+		}
+	}
+}
+
+// reviewIncidents takes up new incidents, closes those that are repaired, and stores what has changed.
+func (r *run) reviewIncidents(ctx context.Context) error {
+	if err := r.docket.refresh(ctx, r.Shift, r.locked); err != nil {
+		return err
+	}
+	var originals []*incident
+	var changed []incident
+	r.locked(func() {
+		for _, i := range r.docket {
+			if r.review(i); i.changed {
+				originals, changed, i.changed = append(originals, i), append(changed, *i), false
+			}
+		}
+	})
+	if changed == nil {
+		return nil
+	}
+	// An incident vouches for its streams' ranges, so those are stored first. A new one must
+	// be stored before them, though, or a crash could leave a skipped range unreported.
+	for n := range changed {
+		if i := &changed[n]; i.ID == 0 {
+			if err := r.saveIncident(ctx, originals[n], i); err != nil {
+				return err
+			}
+		}
+	}
+	if err := r.save(ctx); err != nil {
+		return err
+	}
+	for n := range changed {
+		if err := r.saveIncident(ctx, originals[n], &changed[n]); err != nil {
+			return err
+		}
+	}
+	r.locked(func() {
+		r.docket = slices.DeleteFunc(r.docket, func(i *incident) bool { return !i.RepairCompletedAt.IsZero() })
+	})
+	return nil
+}
+
+func (r *run) saveIncident(ctx context.Context, original, snapshot *incident) error {
+	if err := r.Ledger.SaveIncident(ctx, r.Lease, &snapshot.Incident); err != nil {
+		return fmt.Errorf("record the incident: %w", err)
+	}
+	r.locked(func() { original.ID = snapshot.ID })
+	return nil
+}
+
+func (r *run) locked(do func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	do()
+}
+
+// review counts the streams that an incident still waits for, and closes it at none. The caller holds r.mu.
+func (r *run) review(i *incident) {
+	if i.unqueued() && !i.Skipped {
+		return
+	}
+	remaining, blocked := 0, 0
+	for _, s := range r.streams {
+		if len(s.Doubted)+len(s.Owed)+len(s.Skipped) == 0 && s.Error == "" || !i.fits(s.SourceName) {
+			continue
+		}
+		if r.outstanding(i, s) {
+			if remaining++; s.Error != "" {
+				blocked++
+			}
+		}
+	}
+	if remaining != i.Remaining || blocked != i.Blocked {
+		i.Remaining, i.Blocked, i.changed = remaining, blocked, true
+	}
+	if remaining == 0 {
+		if i.RepairCompletedAt, i.changed = time.Now().UTC(), true; i.RepairStartedAt.IsZero() {
+			i.RepairStartedAt = i.RepairCompletedAt
+		}
+	}
+}
+
+func (r *run) outstanding(i *incident, s *stream) bool {
+	reach := r.reach(i, s)
+	// Late ranges are the feed's own business, and may never stop coming.
+	doubted := s.Doubted
+	if l := s.lanes[doubtedLane]; l != nil {
+		doubted = l.due
+	} else if r.joined(s) {
+		doubted = nil
+	}
+	switch {
+	case i.Skipped:
+		return s.Skipped.Overlaps(i.span()) || doubted.Overlaps(i.span())
+	case doubted.Overlaps(reach):
+		return true
+	case r.RepairOnly:
+		return false
+	default:
+		// A stopped stream has not caught up with the range, let alone compared it.
+		stopped := s.live.err != nil && s.HistoryStart != "" && s.copiedTo(r.grid) < reach.To
+		return stopped || s.Owed.Overlaps(reach.Clip(series.Range{From: s.Joined, To: series.MaxTime}))
+	}
+}
+
+// repairOnly stands in for follow while a task is paused or has finished. It ends when no operator's repair is open.
+func (r *run) repairOnly(ctx context.Context) error {
+	for open := true; open; {
+		r.queueRepairs(r.awaitingRepair())
+		if err := r.reviewIncidents(ctx); err != nil {
+			return err
+		}
+		r.locked(func() { open = slices.ContainsFunc(r.docket, func(i *incident) bool { return i.Type == api.Repair }) })
+		if open && !sleep(ctx, hintPause) {
+			return nil
+		}
+	}
+	return errDone
+}

@@ -1,0 +1,175 @@
+package values
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+)
+
+const (
+	// recheckAfter is how long a repaired range waits to be compared again.
+	recheckAfter = time.Second
+	// A source that keeps editing one value can fail a recheck or two by chance.
+	rewritesToStop = 5
+	// Each step of digging goes this many times as far back from now as the last.
+	diggingFactor  = 4
+	talliesPerTag  = 16
+	greatestExpand = 24 * time.Hour
+)
+
+var errNotKept = errors.New("the destination does not keep the values that were written; check whether something else writes to the tag")
+
+// examine compares each payment's events with the destination, and leaves in it only those that must be written.
+// It overwrites and never deletes first, so a repair leaves no hole.
+func (r *run) examine(ctx context.Context, room share, g *group, payments []payment) error {
+	buffer, giveBack := borrow()
+	defer giveBack()
+	have, err := r.readBack(ctx, room, g, payments, buffer)
+	if err != nil {
+		return err
+	}
+	for i, c := range g.claims {
+		if p := &payments[i]; p.err == nil {
+			r.judge(c, p, have[i])
+		}
+	}
+	if r.audit != nil {
+		return nil
+	}
+	return r.mirror(ctx, room, g, payments)
+}
+
+func (r *run) judge(c claim, p *payment, have series.Column) {
+	s, done := c.stream, series.Range{From: c.span.From, To: p.through}
+	r.mu.Lock()
+	provisional, recheck := s.Provisional, c.lane.rechecking.Overlaps(done)
+	r.mu.Unlock()
+	// The provisional event may not be in history yet, or be about to be replaced or withdrawn. That is for the live read.
+	var unsteady series.Range
+	if slot := r.grid.Cover(provisional.At, provisional.At); provisional != store.NoSlot && done.Overlaps(slot) {
+		if events := p.events.Within(slot); events.Digest() != provisional.Digest {
+			unsteady = slot
+		}
+	}
+	var losses []connector.Loss
+	want, f := compare(r.Sink, s.target(), p.events, have, func(l connector.Loss) { losses = append(losses, l) })
+	if f.ignore(unsteady); s.Snapshots {
+		f.extra = nil
+	}
+	if p.finding, p.events = f, (series.Column{}); r.audit != nil {
+		r.audit.excuseTail(s, &p.finding, have)
+		return
+	}
+
+	wrong := slices.Sorted(slices.Values(slices.Concat(f.missing, f.different)))
+	isWrong := func(t series.Time) bool {
+		_, found := slices.BinarySearch(wrong, t)
+		return found
+	}
+	if len(wrong) > 0 {
+		p.events = want.Filter(func(i int) bool { return isWrong(want.Time(i)) })
+	}
+	// Other losses in the range were counted when it was copied.
+	for _, l := range losses {
+		if !recheck && (c.lane.kind == lateLane || isWrong(r.grid.Snap(l.Event.Time))) {
+			p.lose(l)
+		}
+	}
+	// This comes before the write, which takes the evidence away.
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if c.lane.kind == sweepLane && len(f.missing) > 0 && f.lacksFirst && s.Digging == 0 {
+		r.dig(s, done.From)
+	} else if c.lane.kind == doubtedLane && s.Digging != 0 && done.Holds(s.Digging) {
+		if s.Digging = 0; f.lacksFirst {
+			r.dig(s, done.From)
+		}
+	}
+}
+
+// dig doubts the history before a loss whose start is not known yet. The caller holds r.mu.
+func (r *run) dig(s *stream, from series.Time) {
+	for s.Digging = 0; s.Digging == 0 && from > s.copiedFrom(); {
+		depth := max(time.Minute, (diggingFactor-1)*min(r.clock.now().Sub(from), 50*365*greatestExpand))
+		span := series.Range{From: r.grid.Slot(from.Add(-depth)), To: from}
+		if parts := s.copied(r.grid, span).Without(s.Owed); len(parts) > 0 {
+			s.Digging = parts[0].From
+			r.owe(s, doubtedLane, parts...)
+		}
+		from = span.From
+	}
+}
+
+// concludeRepair books a compared range, and has what it changed compared again. The caller holds r.mu.
+func (r *run) concludeRepair(l *lane, done series.Range, p *payment) {
+	s, f := l.stream, &p.finding
+	if r.audit != nil {
+		r.audit.add(s, done, f)
+		return
+	}
+	recheck, written, deleted := l.rechecking.Overlaps(done), p.events.Len(), p.withdrawn.Len()
+	l.rechecking = l.rechecking.Remove(done)
+	r.tally(s, done, f.extra)
+	if l.kind == doubtedLane {
+		r.docket.credit(r, s, done, written, deleted, len(f.extra))
+	}
+	if written+deleted+len(p.losses) > 0 {
+		s.Repaired, s.Deleted = s.Repaired+int64(written), s.Deleted+int64(deleted)
+		r.credit(&p.parcel)
+	}
+
+	next := l
+	if l.kind == sweepLane && (written > 0 || !p.revisit.Empty()) {
+		next = r.laneOf(s, doubtedLane)
+	}
+	if !p.revisit.Empty() {
+		r.oweLater(next, p.revisit, absenceGap)
+	}
+	if written == 0 {
+		if recheck {
+			l.rewrites = 0
+		}
+		return
+	}
+	span, delay := r.grid.Cover(p.events.Time(0), p.events.Time(written-1)), recheckAfter
+	if l.kind == sweepLane {
+		s.noteLateness(r.clock.now().Sub(span.From))
+	}
+	if recheck {
+		if l.rewrites++; l.rewrites >= rewritesToStop {
+			l.failures = int32(l.rewrites - rewritesToStop)
+			r.settle(s, &l.reader, errNotKept)
+			delay = max(delay, time.Until(l.retryAt))
+		}
+	}
+	next.rechecking = next.rechecking.Add(span)
+	r.oweLater(next, span, delay)
+}
+
+func (s *stream) noteLateness(age time.Duration) {
+	s.Lateness = max(s.Lateness, min(age, greatestExpand))
+}
+
+// tally replaces what is known of a range's extra values. The caller holds r.mu.
+func (r *run) tally(s *stream, done series.Range, extra []series.Time) {
+	overlaps := func(t store.Tally) bool { return t.Overlaps(done) }
+	if len(extra) == 0 && !slices.ContainsFunc(s.Extras, overlaps) {
+		return
+	}
+	// A save may be reading the old slice.
+	tallies := slices.DeleteFunc(slices.Clone(s.Extras), overlaps)
+	if len(extra) > 0 {
+		tallies = append(tallies, store.Tally{Range: r.grid.Cover(extra[0], extra[len(extra)-1]), Values: int64(len(extra))})
+	}
+	if n := len(tallies); n > talliesPerTag {
+		a, b := &tallies[n-2], tallies[n-1]
+		a.From, a.To, a.Values, tallies = min(a.From, b.From), max(a.To, b.To), a.Values+b.Values, tallies[:n-1]
+	}
+	s.Extras = tallies
+	r.touch(s)
+}
