@@ -1,6 +1,7 @@
 package series
 
 import (
+	"encoding/binary"
 	"hash/fnv"
 	"math"
 	"slices"
@@ -162,10 +163,11 @@ func (c *Column) Digest() int64 {
 	for i := range c.Len() {
 		v := c.At(i)
 		var buf [64]byte
-		b := strconv.AppendInt(buf[:0], int64(v.Time), 16)
-		b = strconv.AppendUint(append(b, ' ', byte(v.Kind), byte(v.Quality)), math.Float64bits(v.Number), 16)
+		// The content goes first: FNV mixes its last bytes too little for hashes to be added up.
+		b := append(append(buf[:0], v.Text...), byte(v.Kind), byte(v.Quality))
+		b = binary.BigEndian.AppendUint64(b, math.Float64bits(v.Number))
 		h := fnv.New64a()
-		_, _ = h.Write(append(append(b, ' '), v.Text...))
+		_, _ = h.Write(strconv.AppendInt(b, int64(v.Time), 16))
 		sum += h.Sum64()
 	}
 	if c.Len() > 0 {

@@ -3,6 +3,7 @@ package series
 import (
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -96,11 +97,16 @@ func addOffset(base time.Time, amount float64, unit string) (time.Time, error) {
 		return base, errors.New("its offset is more than 200 years")
 	}
 	if length < day {
-		return base.Add(time.Duration(span)), nil
+		return base.Add(time.Duration(math.Round(span))), nil
 	}
 	n := int(amount)
 	if float64(n) != amount {
 		return base, errors.New("days, weeks, months and years must be whole numbers")
 	}
-	return base.AddDate(n*years, n*months, n*days), nil
+	t := base.AddDate(n*years, n*months, n*days)
+	// A month before 31 March is the end of February, where AddDate runs on into March.
+	if days == 0 && t.Day() != base.Day() {
+		t = t.AddDate(0, 0, -t.Day())
+	}
+	return t, nil
 }
