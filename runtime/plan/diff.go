@@ -17,18 +17,22 @@ func Diff(in Input) Result {
 	for _, p := range in.Pairs {
 		d.pairs[p.SourceID] = p
 	}
-	for i := range in.Wanted {
-		w := &in.Wanted[i]
+	// In this order, even the rival that a conflict names does not depend on the input's.
+	wanted := make([]*Wanted, len(in.Wanted))
+	for i := range wanted {
+		wanted[i] = &in.Wanted[i]
+	}
+	slices.SortFunc(wanted, func(a, b *Wanted) int { return byName(&a.Object, &b.Object) })
+	for _, w := range wanted {
 		if t, ok := w.target(); ok {
 			d.claimants[t] = append(d.claimants[t], w)
 		}
 	}
-	for i := range in.Wanted {
-		w := &in.Wanted[i]
+	for _, w := range wanted {
 		status, reason := d.decide(w)
 		d.result.Findings = append(d.result.Findings, Finding{w.Name, status, reason})
-		// A pair whose destination object is gone can carry nothing, unless this run replaces it.
-		if w.Paired != nil || d.changed(w) {
+		// A pair stops if its destination object is gone or has become another source's, unless this run replaces it.
+		if (w.Paired != nil && !d.foreign(w, w.Paired)) || d.changed(w) {
 			delete(d.pairs, w.SourceID)
 		}
 	}
@@ -41,11 +45,12 @@ func Diff(in Input) Result {
 			})
 		}
 	}
-	slices.SortFunc(d.result.Findings, func(a, b Finding) int { return cmp.Compare(a.Name, b.Name) })
-	slices.SortFunc(d.result.Changes, func(a, b Change) int {
-		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.SourceID, b.SourceID))
-	})
+	slices.SortFunc(d.result.Changes, func(a, b Change) int { return byName(&a.Object, &b.Object) })
 	return d.result
+}
+
+func byName(a, b *Object) int {
+	return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.SourceID, b.SourceID))
 }
 
 type differ struct {
@@ -154,9 +159,14 @@ func (d *differ) adopt(w *Wanted, have *Existing) (Status, string) {
 	return status, ""
 }
 
+// foreign reports whether have is marked as the copy of another source that may still exist.
+func (d *differ) foreign(w *Wanted, have *Existing) bool {
+	return have.Mark != "" && have.Mark != w.SourceID && !d.Gone[have.Mark]
+}
+
 // clash says why w may not write to have.
 func (d *differ) clash(w *Wanted, have *Existing) string {
-	if have.Mark != "" && have.Mark != w.SourceID && !d.Gone[have.Mark] {
+	if d.foreign(w, have) {
 		return fmt.Sprintf("%q is marked as the copy of another source tag, %s; use another mapping.key for this one", have.Key, have.Mark)
 	}
 	if !slices.Contains(w.Fits, have.Type) {
