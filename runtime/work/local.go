@@ -68,38 +68,44 @@ func (l *Local) Serve(ctx context.Context, w Worker) {
 		}
 	}()
 	for waiting := make(chan struct{}); ; {
-		l.reconcile(ctx, w, units)
+		recheck := recheckEvery
+		if err := l.reconcile(ctx, w, units); err != nil && ctx.Err() == nil {
+			l.log.Error("cannot list the work", "error", err)
+			recheck = firstRetry
+		}
 		close(waiting)
 		waiting = make(chan struct{})
 		select {
 		case waiting = <-l.requests:
 		case <-l.nudges:
-		case <-time.After(recheckEvery):
+		case <-time.After(recheck):
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
-func (l *Local) reconcile(ctx context.Context, w Worker, units map[Unit]running) {
+func (l *Local) reconcile(ctx context.Context, w Worker, units map[Unit]running) error {
 	assignments, err := w.Assignments(ctx)
 	if err != nil {
-		if ctx.Err() == nil {
-			l.log.Error("cannot list the work", "error", err)
-		}
-		return
+		return err
 	}
 	l.busy.Store(len(assignments) > 0)
 	wanted := make(map[Unit]string, len(assignments))
 	for _, a := range assignments {
 		wanted[a.Unit] = a.Version
 	}
+	var stopping []running
 	for unit, r := range units {
 		if version, ok := wanted[unit]; !ok || version != r.version {
 			r.cancel()
-			<-r.done
+			stopping = append(stopping, r)
 			delete(units, unit)
 		}
+	}
+	// None starts before these have stopped, since a tag may be passing from one unit to another.
+	for _, r := range stopping {
+		<-r.done
 	}
 	for unit, version := range wanted {
 		if _, ok := units[unit]; !ok {
@@ -112,6 +118,7 @@ func (l *Local) reconcile(ctx context.Context, w Worker, units map[Unit]running)
 			}()
 		}
 	}
+	return nil
 }
 
 func (l *Local) repeat(ctx context.Context, w Worker, unit Unit) {
