@@ -26,11 +26,11 @@ func TestNewestEventIsHeldThenWrittenThenWithdrawn(t *testing.T) {
 				w.omitsSnapshot, w.spec.PollInterval = omits, new("1s")
 				w.add(listed(event(-time.Hour, 1), discarded(event(0, 2)), event(time.Minute, 3)))
 				w.run(settling - time.Second)
-				w.expectNumbers(0, 1)
+				w.expectNumbers(1)
 				w.run(3 * time.Second)
-				w.expectNumbers(0, 1, 2)
+				w.expectNumbers(1, 2)
 				w.run(2 * time.Minute)
-				w.expectNumbers(0, 1, 3)
+				w.expectNumbers(1, 3)
 				if w.written != 3 {
 					t.Errorf("wrote %d values, want each of 3 once", w.written)
 				}
@@ -46,7 +46,7 @@ func TestYoungValueDoesNotWaitForALongInterval(t *testing.T) {
 				w.spec.PollInterval = new("24h")
 				w.add(listed(event(-time.Second, 1)))
 				w.run(length)
-				w.expectNumbers(0, 1)
+				w.expectNumbers(1)
 			})
 		})
 	}
@@ -59,7 +59,7 @@ func TestReplyThatLacksTheCursorsEventWithdrawsNothing(t *testing.T) {
 		w.run(time.Minute)
 		w.tags[0] = listed(event(2*time.Minute, 3))
 		w.run(2 * time.Minute)
-		w.expectNumbers(0, 1, 2, 3)
+		w.expectNumbers(1, 2, 3)
 	})
 }
 
@@ -73,7 +73,7 @@ func TestEarlierStartWaitsForAnInterfaceThatIsBuffering(t *testing.T) {
 			w.run(time.Minute)
 		}
 		w.run(time.Hour)
-		w.expectNumbers(0, 1, 2)
+		w.expectNumbers(1, 2)
 	})
 }
 
@@ -101,7 +101,7 @@ func TestLaterStartGivesUpOnlyHistoryThatIsStillOwed(t *testing.T) {
 		w.tags[0].writeErr = nil
 		w.setHistoryStart("*")
 		w.run(time.Minute)
-		w.expectNumbers(0, 10, 11, 12)
+		w.expectNumbers(10, 11, 12)
 	})
 }
 
@@ -112,7 +112,7 @@ func TestRelativeStartCountsFromThePairingByTheSourcesClock(t *testing.T) {
 		w.add(periodic(-8*time.Hour, -2*time.Hour, time.Hour))
 		time.Sleep(3 * time.Hour)
 		w.run(time.Minute)
-		w.expectNumbers(0, 2, 3, 4, 5)
+		w.expectNumbers(2, 3, 4, 5)
 	})
 }
 
@@ -165,7 +165,7 @@ func TestHistoryThatKeepsFailingDoesNotStarveLiveValues(t *testing.T) {
 			}
 			time.Sleep(time.Minute)
 		}
-		w.expectNumbers(0, 2, 3, 4)
+		w.expectNumbers(2, 3, 4)
 	})
 }
 
@@ -212,7 +212,7 @@ func TestLossesAreCountedOnceAndThenCountAsHandled(t *testing.T) {
 		w.add(listed(text(-3*time.Hour), text(-2*time.Hour), event(-time.Hour, 1), event(-time.Hour, 2), event(-time.Minute, 3), text(time.Minute)))
 		w.run(2 * time.Minute)
 		w.run(2 * time.Minute)
-		w.expectNumbers(0, 2, 3)
+		w.expectNumbers(2, 3)
 		texts, twins := w.losses[0][lostText], w.losses[0][lostTwin]
 		if texts.Events != 3 || len(texts.Sample) > sampleBytes || w.saved[0].Copied != 2 {
 			t.Errorf("copied %d and lost %+v, want 2, and 3 with a short sample", w.saved[0].Copied, texts)

@@ -227,18 +227,15 @@ func (w *world) tolerate(err error) {
 	}
 }
 
-// numbers returns what the destination holds of a tag, in time order.
-func (w *world) numbers(index int) (numbers []float64) {
-	for _, at := range slices.Sorted(maps.Keys(w.held[index])) {
-		numbers = append(numbers, w.held[index][at].Number)
-	}
-	return numbers
-}
-
-func (w *world) expectNumbers(index int, want ...float64) {
+// expectNumbers checks what the destination holds of the first tag, in time order.
+func (w *world) expectNumbers(want ...float64) {
 	w.t.Helper()
-	if got := w.numbers(index); !slices.Equal(got, want) {
-		w.t.Errorf("tag %d holds %v, want %v", index, got, want)
+	var got []float64
+	for _, at := range slices.Sorted(maps.Keys(w.held[0])) {
+		got = append(got, w.held[0][at].Number)
+	}
+	if !slices.Equal(got, want) {
+		w.t.Errorf("the destination holds %v, want %v", got, want)
 	}
 }
 
