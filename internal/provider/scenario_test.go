@@ -69,8 +69,8 @@ type step struct {
 // message is a diagnostic: the dotted path of its attribute, and part of its text.
 type message struct{ on, says string }
 
-// withinSeconds is generous, so that it holds on a busy machine.
-const withinSeconds = 45 * time.Second
+// slowestFailure is generous, so that it holds on a busy machine.
+const slowestFailure = 45 * time.Second
 
 func (s *scenario) run(steps ...step) {
 	var (
@@ -128,8 +128,8 @@ func (s *scenario) testStep(st step) resource.TestStep {
 	}
 	next := st.base
 	next.Config = config.HCL()
-	if checks := st.shows; st.plans != nil || st.between != nil || checks != nil {
-		next.ConfigPlanChecks.PreApply = append(checks, planCheck{s.t, st})
+	if st.plans != nil || st.between != nil || st.shows != nil {
+		next.ConfigPlanChecks.PreApply = append([]plancheck.PlanCheck{planCheck{s.t, st}}, st.shows...)
 	}
 	return next
 }
@@ -141,7 +141,7 @@ func (s *scenario) checkFailure(st step, failure error, took time.Duration, writ
 	plant.Contains(s.t, failure.Error(), "pre-apply plan", st.fails.on, st.fails.says)
 	plant.Equal(s.t, st.name+": errors shown", strings.Count(failure.Error(), "\nError: "), 1)
 	plant.Equal(s.t, st.name+": writes", writes, 0)
-	if took > withinSeconds {
+	if took > slowestFailure {
 		s.t.Errorf("%s: the error took %v", st.name, took)
 	}
 }

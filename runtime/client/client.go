@@ -35,7 +35,7 @@ const checkAddress = ". Check the address, and that `tagsync serve` is running t
 
 // New returns a client for an address: unix:///path/to/socket, or an http(s) URL.
 func New(address, token string) (*Client, error) {
-	if path, ok := strings.CutPrefix(address, "unix://"); ok {
+	if path, ok := strings.CutPrefix(address, "unix://"); ok && path != "" {
 		c := OverSocket(func(ctx context.Context) (net.Conn, error) { return DialSocket(ctx, path) })
 		c.advice = checkAddress
 		return c, nil

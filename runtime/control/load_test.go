@@ -25,7 +25,7 @@ func overlaps(h *plant.Host) *atomic.Int32 {
 	return &count
 }
 
-// together makes the same call from several goroutines.
+// together makes each call from several goroutines.
 func together(t *testing.T, calls ...func() error) {
 	var group sync.WaitGroup
 	for range 3 {
