@@ -80,7 +80,8 @@ func (r *run) pay(ctx context.Context, g *group, buffer *series.Column) error {
 	defer r.mu.Unlock()
 	for i, c := range g.claims {
 		s, p := c.stream, &parcels[i]
-		if r.settle(s, c.lane, p.err); p.err != nil {
+		if p.err != nil {
+			r.settle(s, c.lane, p.err)
 			r.enqueue(s)
 			time.AfterFunc(time.Until(c.lane.retryAt), func() {
 				r.mu.Lock()
@@ -90,6 +91,10 @@ func (r *run) pay(ctx context.Context, g *group, buffer *series.Column) error {
 			continue
 		}
 		s.Owed, s.Density = s.Owed.Remove(series.Range{From: c.span.From, To: pages[i].Through}), c.lane.density
+		// An empty page does not show that a tag can be written again.
+		if p.events.Len() > 0 || len(s.Owed) == 0 {
+			r.settle(s, c.lane, nil)
+		}
 		r.credit(p)
 		r.requeue(s, series.Range{From: pages[i].Through, To: c.span.To})
 	}

@@ -95,8 +95,10 @@ func TestUnwritableTagsHistoryIsNotReadOverAndOver(t *testing.T) {
 		w.add(periodic(-24*time.Hour, 0, time.Second))
 		w.tags[0].writeErr = connector.ErrGone
 		w.run(5 * time.Minute)
-		if w.eventsRead > w.tags[0].count {
-			t.Errorf("read %d events of %d, none of which could be written", w.eventsRead, w.tags[0].count)
+		// Each attempt fills the route, and has one more batch waiting for a place.
+		const attempts = 8
+		if most := attempts * (w.capacity.Requests + cloud{}.Writers() + 1) * w.capacity.Values; w.eventsRead > most {
+			t.Errorf("read %d events that could not be written, want at most %d", w.eventsRead, most)
 		}
 	})
 }
