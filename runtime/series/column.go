@@ -186,9 +186,10 @@ func (v Value) Digest() int64 { return int64(v.hash() | 1) }
 
 func (v Value) hash() uint64 {
 	var buf [64]byte
-	b := binary.BigEndian.AppendUint64(buf[:0], uint64(v.Time))
+	// The content goes first: FNV mixes its last bytes too little for hashes to be added up.
+	b := append(append(buf[:0], v.Text...), byte(v.Kind), byte(v.Quality))
 	b = binary.BigEndian.AppendUint64(b, math.Float64bits(v.Number))
 	h := fnv.New64a()
-	_, _ = h.Write(append(append(b, byte(v.Kind), byte(v.Quality)), v.Text...))
+	_, _ = h.Write(strconv.AppendInt(b, int64(v.Time), 16))
 	return h.Sum64()
 }
