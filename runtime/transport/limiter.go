@@ -107,24 +107,25 @@ func (l *Limiter) occupy(ctx context.Context) (release func(), err error) {
 }
 
 // pace waits until the rate allows a request that counts as cost requests.
-func (l *Limiter) pace(ctx context.Context, cost int) error { return Sleep(ctx, reserve(l.rate, cost)) }
+func (l *Limiter) pace(ctx context.Context, cost int) error {
+	return Sleep(ctx, l.reserve(l.rate, cost))
+}
 
 // giveWay waits until a request of that priority may join the others in their queue.
 func (l *Limiter) giveWay(ctx context.Context, priority Priority, cost int) error {
 	if priority == Foreground {
 		return nil
 	}
-	return Sleep(ctx, reserve(l.background, cost))
+	return Sleep(ctx, l.reserve(l.background, cost))
 }
 
 // reserve takes n tokens, which may be more than a burst, and returns when the last is due.
-func reserve(r *rate.Limiter, n int) (wait time.Duration) {
-	for n > 0 {
-		part := min(n, r.Burst())
-		// It fails only if the burst has just been lowered.
-		if reservation := r.ReserveN(time.Now(), part); reservation.OK() {
-			n, wait = n-part, reservation.Delay()
-		}
+// The lock keeps them together, as requests whose tokens were mixed would all leave late.
+func (l *Limiter) reserve(r *rate.Limiter, n int) (wait time.Duration) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for ; n > 0; n -= r.Burst() {
+		wait = r.ReserveN(time.Now(), min(n, r.Burst())).Delay()
 	}
 	return wait
 }

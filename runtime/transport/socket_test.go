@@ -123,7 +123,7 @@ func TestAFailedHandshake(t *testing.T) {
 	}{
 		{"a refusal hides the secret", answer(403, "not "+secret), 403, "not " + redacted},
 		{"a page is no upgrade", answer(200, "Sign in"), 200, "Sign in"},
-		{"a redirect is not followed", http.RedirectHandler("/login", 302).ServeHTTP, 302, "redirects to /login"},
+		{"a redirect is not followed", http.RedirectHandler("/login", http.StatusFound).ServeHTTP, 302, "redirects to /login"},
 		{"an upgrade that lost its headers", statuses(101), 101, "protocol violation"},
 		{"silence does not repeat the address", slowly(time.Hour, nil), 0, "silent for 1m0s"},
 	} {

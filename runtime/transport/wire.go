@@ -65,7 +65,7 @@ func (w *wire) portion(n int) int {
 // to excuse it, so it runs up a debt, which the next bytes wait for.
 func (w *wire) pay(n int) {
 	if limit := w.limiter.bytes.Load(); limit != nil {
-		if wait, watch := reserve(limit, n), w.watch.Load(); wait > 0 && watch != nil {
+		if wait, watch := w.limiter.reserve(limit, n), w.watch.Load(); wait > 0 && watch != nil {
 			watch.excuse(wait)
 		}
 	}

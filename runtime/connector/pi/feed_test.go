@@ -157,7 +157,8 @@ func TestHeartbeatsKeepAQuietChannelOpen(t *testing.T) {
 	defer cancel()
 	go func() {
 		// Only messages bring the patience down.
-		for p.patience.initial() > leastPatience && transport.Sleep(ctx, time.Millisecond) == nil {
+		for p.patience.initial() > leastPatience && ctx.Err() == nil {
+			time.Sleep(time.Millisecond)
 		}
 		cancel()
 	}()
