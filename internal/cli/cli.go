@@ -27,12 +27,17 @@ const (
 var errDifferent = errors.New("differences found")
 
 type commands struct {
-	Serve    serveCommand    `cmd:"" help:"Run the runtime in the foreground."`
-	Status   statusCommand   `cmd:"" help:"Show the runtime's endpoints, patterns and tasks."`
-	Verify   verifyCommand   `cmd:"" help:"Compare all that a task has copied with its source. Exits 2 on a difference."`
-	Stop     stopCommand     `cmd:"" help:"Stop the runtime. Its tasks resume when it next starts."`
-	Install  installCommand  `cmd:"" help:"Copy this program to where terraform init finds it as the provider."`
-	Simulate simulateCommand `cmd:"" help:"Run a simulated server, to try configurations with no plant."`
+	Serve     serveCommand     `cmd:"" help:"Run the runtime in the foreground."`
+	Status    statusCommand    `cmd:"" help:"Show the runtime's endpoints, patterns and tasks."`
+	Tags      tagsCommand      `cmd:"" help:"List how a task's tags stand, and why any have stopped."`
+	Incidents incidentsCommand `cmd:"" help:"List the periods in which tasks may have missed values, and their repair."`
+	Verify    verifyCommand    `cmd:"" help:"Compare a task's values with their source. Exits 2 on a difference."`
+	Repair    repairCommand    `cmd:"" help:"Write the values that are missing or different. Exits 2 if extra ones remain."`
+	Pause     pauseCommand     `cmd:"" help:"Pause a task, without Terraform."`
+	Resume    resumeCommand    `cmd:"" help:"Let a paused task go on."`
+	Stop      stopCommand      `cmd:"" help:"Stop the runtime. Its tasks resume when it next starts."`
+	Install   installCommand   `cmd:"" help:"Copy this program to where terraform init finds it as the provider."`
+	Simulate  simulateCommand  `cmd:"" help:"Run a simulated server, to try configurations with no plant."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }
@@ -87,7 +92,7 @@ type homeFlag struct {
 type operatorFlags struct {
 	homeFlag
 	Address string `help:"A runtime to use in place of the home's. Default: $TAGSYNC_ADDRESS." placeholder:"URL"`
-	JSON    bool   `help:"Print JSON."`
+	JSON    bool   `xor:"format" help:"Print JSON."`
 }
 
 // address is empty for the runtime in the home. A flag outranks the environment.

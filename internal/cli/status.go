@@ -40,6 +40,7 @@ var taskColumns = []column[api.TaskState]{
 	{"STOPPED", func(t api.TaskState) any { return t.Stopped }},
 	{"COPIED", func(t api.TaskState) any { return t.Copied }},
 	{"REJECTED", func(t api.TaskState) any { return t.Rejected }},
+	{"INCIDENTS", func(t api.TaskState) any { return t.OpenIncidents }},
 	{"LAST POLL", func(t api.TaskState) any { return t.PolledAt }},
 }
 
@@ -90,18 +91,39 @@ func (c statusCommand) print(con console, status api.Status) {
 		}
 	}
 	for _, t := range status.Tasks {
-		if t.Error != "" {
-			con.printf("\nTask %s keeps trying: %s\n", t.Name, display(t.Error))
+		con.printf("\nTask %s\n", t.Name)
+		for _, line := range remarks(t) {
+			con.printf("  %s\n", display(line))
 		}
 		shown := t.Troubles
 		if c.Name == "" {
 			shown = shown[:min(len(shown), troublesListed)]
 		}
 		if len(shown) > 0 {
-			con.printf("\nTask %s has tags that have stopped, or values that were not stored as they were:", t.Name)
+			con.printf("  Tags have stopped, or values were not stored as they were:\n")
 		}
 		if printTable(con, troubleColumns, shown); len(shown) < len(t.Troubles) {
-			con.printf("`tagsync status %s` shows more.\n", t.Name)
+			con.printf("`tagsync tags %s` shows all.\n", t.Name)
 		}
 	}
+}
+
+// remarks returns what the task's line in the table has no room for.
+func remarks(t api.TaskState) (lines []string) {
+	add := func(when bool, format string, args ...any) {
+		if when {
+			lines = append(lines, fmt.Sprintf(format, args...))
+		}
+	}
+	v := t.Verification
+	add(t.Error != "", "It keeps trying: %s", t.Error)
+	add(t.Feed != "", "New values are noticed by %s.", t.Feed)
+	add(t.Missing > 0, "%s of the pattern's tags are Missing, and are skipped.", display(t.Missing))
+	add(t.Off > 0, "%s tags are switched off.", display(t.Off))
+	add(v.Passes > 0, "All history has been verified %s times, last at %s.", display(v.Passes), display(v.CompletedAt))
+	add(!v.BackTo.IsZero(), "Verification has worked back to %s.", display(v.BackTo))
+	add(v.Passes == 0 && v.BackTo.IsZero(), "No history has been verified in the background yet.")
+	add(t.Repaired > 0, "%s values have been repaired.", display(t.Repaired))
+	add(t.Extra > 0, "%s values exist only at the destination; `tagsync tags %s --extra` lists their tags.", display(t.Extra), t.Name)
+	return append(lines, t.Notices...)
 }

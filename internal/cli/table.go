@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/csv"
 	"fmt"
 	"strings"
 	"text/tabwriter"
@@ -34,6 +35,37 @@ func printTable[T any](con console, columns []column[T], rows []T) {
 		line(func(c column[T]) string { return display(c.cell(row)) })
 	}
 	_ = table.Flush()
+}
+
+func printCSV[T any](con console, columns []column[T], rows []T) error {
+	records := make([][]string, len(rows)+1)
+	for _, c := range columns {
+		records[0] = append(records[0], strings.ReplaceAll(strings.ToLower(c.heading), " ", "_"))
+		for i, row := range rows {
+			records[i+1] = append(records[i+1], export(c.cell(row)))
+		}
+	}
+	return csv.NewWriter(con.out).WriteAll(records)
+}
+
+// export keeps a spreadsheet from taking a server's text for a formula.
+func export(v any) string {
+	switch v := v.(type) {
+	case string:
+		if v != "" && strings.ContainsRune("=+-@\t\r\n", rune(v[0])) {
+			return "'" + v
+		}
+		return v
+	case time.Time:
+		if v.IsZero() {
+			return ""
+		}
+		return v.UTC().Format(time.RFC3339Nano)
+	case time.Duration:
+		return fmt.Sprint(int64(v.Seconds()))
+	default:
+		return fmt.Sprint(v)
+	}
 }
 
 // display keeps a server's text from moving the terminal's cursor.

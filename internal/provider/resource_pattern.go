@@ -14,8 +14,9 @@ func newPatternResource(s *session) resource.Resource {
 		session: s,
 		description: "Selects source tags and maps each to a destination tag. A plan shows what would be written, " +
 			"and the apply writes exactly that. It moves definitions, never values. Destroying it deletes no tag.",
-		plan:   s.planPattern,
-		digest: func(status api.PatternStatus) string { return status.Changes.Digest },
+		plan:    s.planPattern,
+		applied: func(p api.Pattern) { s.rememberPattern(p.Name, plannedPattern{}) },
+		digest:  func(status api.PatternStatus) string { return status.Changes.Digest },
 	}
 }
 
@@ -44,6 +45,7 @@ func (s *session) planPattern(ctx context.Context, p planning[api.Pattern]) (tft
 		return p.proposed, err
 	}
 	p.warn("Pattern "+pattern.Name+" needs a look", preview.Warnings)
+	s.rememberPattern(pattern.Name, plannedPattern{p.stored, preview.Changes.CreateCount + preview.Changes.AdoptCount})
 	if !edited && !preview.Changes.Pending() {
 		return p.prior, nil
 	}

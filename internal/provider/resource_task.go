@@ -1,7 +1,12 @@
 package provider
 
 import (
+	"context"
+	"fmt"
+	"time"
+
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 )
@@ -11,5 +16,26 @@ func newTaskResource(s *session) resource.Resource {
 		session: s,
 		description: "Moves the values of a pattern's pairs: history from history_start, and beside it, new values as they come. " +
 			"It runs in the runtime, after Terraform has finished.",
+		plan: s.planTask,
 	}
+}
+
+// planTask says how much history the apply sets off. It is a warning and no attribute,
+// because the count can rightly differ by the time of the apply.
+func (s *session) planTask(ctx context.Context, p planning[api.Task]) (tftypes.Value, error) {
+	task := p.config.value
+	pattern := s.plannedPattern(task.Pattern)
+	prior := decode[api.Task](p.prior).value
+	if len(p.config.unknown) > 0 || (pattern.joining == 0 && prior.HistoryStart == task.HistoryStart && prior.Pattern == task.Pattern) {
+		return p.proposed, nil
+	}
+	backfill, err := p.runtime.PreviewBackfill(ctx, api.BackfillRequest{Task: task, Stored: pattern.stored, Joining: pattern.joining})
+	if err == nil && backfill.Tags > 0 {
+		text := fmt.Sprintf("It will backfill %d tags from %s.", backfill.Tags, backfill.From.UTC().Format(time.RFC3339))
+		if api.Or(task.ExistingHistory, "") == api.TrustHistory {
+			text += " Adopted tags that have values start just before their newest instead."
+		}
+		p.warn(fmt.Sprintf("Task %s will backfill %d tags", task.Name, backfill.Tags), api.Problems{{Path: api.Path{"history_start"}, Message: text}})
+	}
+	return p.proposed, err
 }

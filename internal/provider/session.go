@@ -20,6 +20,14 @@ type session struct {
 	// planned holds, by folded name, the endpoints that were planned and not yet
 	// applied. It lets the very first plan preview with nothing stored.
 	planned map[string]plannedEndpoint
+	// patterns holds the same for patterns, for their tasks' plans.
+	patterns map[string]plannedPattern
+}
+
+type plannedPattern struct {
+	stored string
+	// joining counts the pairs that the apply adds.
+	joining int
 }
 
 type plannedEndpoint struct {
@@ -37,6 +45,7 @@ func (s *session) configure(config settings, remote *client.Client) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.settings, s.remote, s.runtime, s.planned = config, remote, nil, map[string]plannedEndpoint{}
+	s.patterns = map[string]plannedPattern{}
 }
 
 // connect reaches the runtime on first use, so that a configuration with no resources starts none.
@@ -70,6 +79,18 @@ func (s *session) forget(name string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.planned, series.Fold(name))
+}
+
+func (s *session) rememberPattern(name string, p plannedPattern) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.patterns[series.Fold(name)] = p
+}
+
+func (s *session) plannedPattern(name string) plannedPattern {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.patterns[series.Fold(name)]
 }
 
 // plannedFor returns what this phase has planned for a pattern's endpoints, and whether either changes.

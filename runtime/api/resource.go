@@ -100,6 +100,12 @@ func (p *Problems) checkRequired(path Path, text string) {
 	}
 }
 
+func (p *Problems) checkLength(path Path, text string, longest int) {
+	if len(text) > longest {
+		p.Add(path, "it is %d bytes long; use at most %d", len(text), longest)
+	}
+}
+
 func (p *Problems) checkOneOf(path Path, value *string, allowed ...string) {
 	if value != nil && !slices.Contains(allowed, *value) {
 		p.Add(path, `%q is not allowed; use "%s"`, *value, strings.Join(allowed, `" or "`))

@@ -75,6 +75,8 @@ func (t Task) Validate() (p Problems) {
 	}
 	if e := t.IncidentEvents; e != nil {
 		p.checkRequired(Path{"incident_events", "source"}, e.Source)
+		p.checkLength(Path{"incident_events", "source"}, e.Source, 128)
+		p.checkLength(Path{"incident_events", "external_id_prefix"}, Or(e.ExternalIDPrefix, ""), 180)
 		p.checkSpan(Path{"incident_events", "repair_window"}, e.RepairWindow, time.Minute, century)
 	}
 	return p

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"net/url"
 
@@ -33,9 +34,54 @@ func (c *Client) Preview(ctx context.Context, request api.PreviewRequest) (api.P
 	return call[api.Preview](ctx, c, http.MethodPost, api.RoutePreview, request)
 }
 
-// Verify compares all that a task has copied with its source.
-func (c *Client) Verify(ctx context.Context, request api.VerifyRequest) (api.Verification, error) {
-	return call[api.Verification](ctx, c, http.MethodPost, api.RouteVerify, request)
+// PreviewBackfill counts the tags that a task would backfill.
+func (c *Client) PreviewBackfill(ctx context.Context, request api.BackfillRequest) (api.Backfill, error) {
+	return call[api.Backfill](ctx, c, http.MethodPost, api.RouteBackfill, request)
+}
+
+// Pause pauses a task, or lets it go on.
+func (c *Client) Pause(ctx context.Context, request api.PauseRequest) (api.Task, error) {
+	record, err := call[api.Record[api.Task, api.TaskStatus]](ctx, c, http.MethodPost, api.RoutePause, request)
+	return record.Spec, err
+}
+
+// Verify compares a selection with its source. It tells progress, unless that is nil, the share that is done.
+func (c *Client) Verify(ctx context.Context, selection api.Selection, progress func(done float64)) (api.Verification, error) {
+	var update api.VerifyUpdate
+	err := c.exchange(ctx, http.MethodPost, api.RouteVerify, selection, func(decoder *json.Decoder) error {
+		for update.Result == nil && update.Error == nil {
+			if err := decoder.Decode(&update); err != nil {
+				return err
+			}
+			if progress != nil {
+				progress(update.Done)
+			}
+		}
+		return nil
+	})
+	switch {
+	case err != nil:
+		return api.Verification{}, err
+	case update.Error != nil:
+		return api.Verification{}, update.Error
+	default:
+		return *update.Result, nil
+	}
+}
+
+// Repair asks the task to repair a selection, and returns the incident to follow that by.
+func (c *Client) Repair(ctx context.Context, selection api.Selection) (api.Incident, error) {
+	return call[api.Incident](ctx, c, http.MethodPost, api.RouteRepair, selection)
+}
+
+// Tags returns a page of how a task's tags stand.
+func (c *Client) Tags(ctx context.Context, filter api.TagFilter) (api.List[api.TagState], error) {
+	return call[api.List[api.TagState]](ctx, c, http.MethodPost, api.RouteTags, filter)
+}
+
+// Incidents returns a page of incidents.
+func (c *Client) Incidents(ctx context.Context, filter api.IncidentFilter) (api.List[api.Incident], error) {
+	return call[api.List[api.Incident]](ctx, c, http.MethodPost, api.RouteIncidents, filter)
 }
 
 // Resources is the resources of one kind.

@@ -70,17 +70,22 @@ func newClient(transport http.RoundTripper, base string) *Client {
 
 // call sends in, unless it is nil, and decodes the reply.
 func call[Out any](ctx context.Context, c *Client, method, path string, in any) (out Out, err error) {
+	err = c.exchange(ctx, method, path, in, func(decoder *json.Decoder) error { return decoder.Decode(&out) })
+	return out, err
+}
+
+func (c *Client) exchange(ctx context.Context, method, path string, in any, read func(*json.Decoder) error) error {
 	var body io.Reader
 	if in != nil {
 		encoded, err := json.Marshal(in)
 		if err != nil {
-			return out, err
+			return err
 		}
 		body = bytes.NewReader(encoded)
 	}
 	request, err := http.NewRequestWithContext(ctx, method, c.base+path, body)
 	if err != nil {
-		return out, err
+		return err
 	}
 	request.Header.Set("Content-Type", "application/json")
 	if c.token != "" {
@@ -88,20 +93,20 @@ func call[Out any](ctx context.Context, c *Client, method, path string, in any) 
 	}
 	response, err := c.http.Do(request)
 	if err != nil {
-		return out, fmt.Errorf("reach the runtime: %w%s", errors.Unwrap(err), c.advice)
+		return fmt.Errorf("reach the runtime: %w%s", errors.Unwrap(err), c.advice)
 	}
 	defer func() { _ = response.Body.Close() }()
 	decoder := json.NewDecoder(response.Body)
 	if response.StatusCode == http.StatusOK {
-		if err := decoder.Decode(&out); err != nil {
-			return out, fmt.Errorf("read the runtime's reply: %w", err)
+		if err := read(decoder); err != nil {
+			return fmt.Errorf("read the runtime's reply: %w", err)
 		}
-		return out, nil
+		return nil
 	}
 	// Only the runtime's own word counts: a proxy's 404 must not read as "the resource is gone".
 	var reported api.Error
 	if decoder.Decode(&reported) != nil || reported.Code == "" {
-		return out, fmt.Errorf("the runtime's address answered %s; check that it is a tagsync runtime of this version", response.Status)
+		return fmt.Errorf("the runtime's address answered %s; check that it is a tagsync runtime of this version", response.Status)
 	}
-	return out, &reported
+	return &reported
 }

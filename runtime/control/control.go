@@ -42,8 +42,8 @@ type Control struct {
 	naming sync.Mutex
 	// applying holds the folded names of the patterns being applied, which are stored only once that is done.
 	applying sync.Map
-	// finished holds, for each work.Unit, whether its last run ended in good order.
-	finished sync.Map
+	// journals holds a *journalState for each task's id.
+	journals sync.Map
 }
 
 // New returns a Control.
@@ -105,7 +105,9 @@ func remove[S api.Spec, State any](ctx context.Context, c *Control, table store.
 
 // save stores a resource. The caller then syncs the runner.
 func save[S api.Spec, State any](ctx context.Context, c *Control, table store.Resources[S, State], r store.Resource[S, State]) error {
-	if err := table.Save(ctx, r); err != nil {
+	if err := table.Save(ctx, r); errors.Is(err, store.ErrTaken) {
+		return api.Errorf(api.Conflict, api.Path{"name"}, "another %s has just taken the name %q; give each its own", r.Spec.Kind(), r.Spec.ResourceName())
+	} else if err != nil {
 		return fmt.Errorf("save %q: %w", r.Spec.ResourceName(), err)
 	}
 	c.Log.Info("saved", "kind", r.Spec.Kind(), "name", r.Spec.ResourceName())

@@ -65,7 +65,7 @@ func TestEveryUserOfAnEndpointSharesItsLimiter(t *testing.T) {
 	edited := p.SourceEndpoint()
 	edited.PI.DataArchive = "pisrv01"
 	together(t, previewWith(t, r), previewWith(t, r, api.EndpointCheck{Endpoint: edited, Stored: edited.Name}), func() error {
-		_, err := r.Verify(t.Context(), api.VerifyRequest{Task: plant.Task().Name})
+		_, err := r.Verify(t.Context(), api.Selection{Task: plant.Task().Name}, nil)
 		return err
 	})
 	p.AwaitValues(3)

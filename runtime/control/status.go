@@ -4,8 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
+	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/work"
 )
 
@@ -46,26 +50,35 @@ func (c *Control) Status(ctx context.Context) (api.Status, error) {
 
 func (c *Control) taskState(ctx context.Context, t storedTask) (api.TaskState, error) {
 	state := api.TaskState{Name: t.Spec.Name, Pattern: t.Spec.Pattern, Troubles: []api.Trouble{}}
-	report, err := c.Store.Report(ctx, work.Unit{Kind: api.KindTask, ID: t.ID})
+	report, err := c.Store.Report(ctx, taskUnit(t))
 	if err != nil {
 		return state, err
 	}
-	if state.Error = report.Error; report.PolledAt != 0 {
-		state.PolledAt = report.PolledAt.Std()
-	}
-	if f, feedErr := c.feed(ctx, t.Spec); feedErr != nil {
+	state.Error, state.PolledAt = report.Error, timeOrZero(report.PolledAt)
+	f, feedErr := c.feed(ctx, t.Spec)
+	if feedErr != nil {
 		state.Error = feedErr.Error()
 	} else {
-		if state.Progress, err = c.Store.Summary(ctx, f.patternID, f.destination.Scope(), t.Spec.HistoryStart); err != nil {
+		if state.Progress, err = c.Store.Summary(ctx, f.Feed); err != nil {
 			return state, err
 		}
-		if state.Troubles, err = c.Store.Troubles(ctx, f.patternID, f.destination.Scope(), troublesShown); err != nil {
+		if state.Troubles, err = c.Store.Troubles(ctx, f.Feed, troublesShown); err != nil {
 			return state, err
 		}
 	}
+	open, err := c.Store.OpenIncidents(ctx, t.ID)
+	if err != nil {
+		return state, err
+	}
+	state.Missing, state.OpenIncidents, state.Feed = f.pattern.State.Counts.Missing, len(open), report.State.Feed
+	sweep := report.State.All
+	state.Verification = api.Verified{BackTo: timeOrZero(sweep.Reached), Passes: sweep.Passes, CompletedAt: timeOrZero(sweep.CompletedAt)}
+	state.Notices = append(slices.Sorted(maps.Values(report.State.Notices)), c.journalState(t.ID).notices()...)
 	switch {
 	case api.Or(t.Spec.Paused, false):
-		state.State, state.Error = api.TaskPaused, ""
+		state.State, state.Error, state.Feed = api.TaskPaused, "", ""
+	case report.State.Finished == version(t, f.pattern):
+		state.State = api.TaskFinished
 	case state.Error != "":
 		state.State = api.TaskFailing
 	case state.Owing > 0:
@@ -76,4 +89,11 @@ func (c *Control) taskState(ctx context.Context, t storedTask) (api.TaskState, e
 		state.State = api.TaskFollowing
 	}
 	return state, nil
+}
+
+func timeOrZero(t series.Time) time.Time {
+	if t == 0 {
+		return time.Time{}
+	}
+	return t.Std()
 }

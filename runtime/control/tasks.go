@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -10,11 +11,13 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/values"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/work"
 )
 
 type taskState struct {
-	HistorySetAt series.Time `json:"history_set_at"`
+	HistorySetAt    series.Time `json:"history_set_at"`
+	HistoryEndSetAt series.Time `json:"history_end_set_at,omitzero"`
+	// Unpaused is the spec's Paused before an operator paused it, so that resuming leaves no drift.
+	Unpaused *bool `json:"unpaused,omitzero"`
 }
 
 type storedTask = store.Resource[api.Task, taskState]
@@ -55,6 +58,9 @@ func (c *Control) PutTask(ctx context.Context, stored string, w api.Write[api.Ta
 	if r.Spec.HistoryStart != w.Spec.HistoryStart {
 		r.State.HistorySetAt = series.Now()
 	}
+	if api.Or(r.Spec.HistoryEnd, "") != api.Or(w.Spec.HistoryEnd, "") {
+		r.State.HistoryEndSetAt = series.Now()
+	}
 	if r.Spec = w.Spec; stored == "" && c.Runtime.Embedded {
 		record.Warnings.Add(nil, "This task runs in the embedded runtime, which lasts until this machine restarts. The next Terraform command then starts it again, "+
 			"and it copies what it missed. For production, run `tagsync serve --home %s` under a service manager such as systemd, after `tagsync stop`. `tagsync status` shows progress.", c.Runtime.Home)
@@ -67,10 +73,49 @@ func (c *Control) DeleteTask(ctx context.Context, name string) error {
 	return remove(ctx, c, c.tasks, name)
 }
 
+// Pause pauses a task or lets it go on, by changing its spec. Terraform shows that as drift.
+func (c *Control) Pause(ctx context.Context, request api.PauseRequest) (TaskRecord, error) {
+	defer c.Runner.Sync(ctx)
+	c.naming.Lock()
+	defer c.naming.Unlock()
+	r, err := get(ctx, c.tasks, request.Task)
+	if err != nil || api.Or(r.Spec.Paused, false) == request.Paused {
+		return TaskRecord{Spec: r.Spec}, err
+	}
+	if request.Paused {
+		r.Spec.Paused, r.State.Unpaused = new(true), r.Spec.Paused
+	} else {
+		r.Spec.Paused = r.State.Unpaused
+	}
+	return TaskRecord{Spec: r.Spec}, save(ctx, c, c.tasks, r)
+}
+
+// PreviewBackfill counts the tags that a task would backfill. It reads only the store.
+func (c *Control) PreviewBackfill(ctx context.Context, request api.BackfillRequest) (api.Backfill, error) {
+	if err := request.Task.Validate().Err(); err != nil {
+		return api.Backfill{}, err
+	}
+	now := time.Now()
+	from, _ := series.ParseTime(request.Task.HistoryStart, now) // Validate has checked it
+	if !from.Before(now) {
+		return api.Backfill{From: from}, nil
+	}
+	backfill := api.Backfill{Tags: request.Joining, From: from}
+	request.Task.Pattern = cmp.Or(request.Stored, request.Task.Pattern)
+	f, err := c.feed(ctx, request.Task)
+	if err != nil {
+		return backfill, nil //nolint:nilerr // a pattern or endpoint that is not stored yet has no pairs
+	}
+	unfilled, err := c.Store.Unfilled(ctx, f.Feed, series.TimeOf(from))
+	backfill.Tags += unfilled
+	return backfill, err
+}
+
 // feed is what a task works on.
 type feed struct {
 	link
-	patternID int64
+	store.Feed
+	pattern storedPattern
 }
 
 func (c *Control) feed(ctx context.Context, t api.Task) (feed, error) {
@@ -79,55 +124,39 @@ func (c *Control) feed(ctx context.Context, t api.Task) (feed, error) {
 		return feed{}, err
 	}
 	l, err := c.link(ctx, pattern.Spec, nil)
-	return feed{l, pattern.ID}, err
+	if err != nil {
+		return feed{}, err
+	}
+	return feed{l, store.Feed{OwnerID: pattern.ID, Scope: l.destination.Scope(), HistoryStart: t.HistoryStart}, pattern}, nil
 }
 
-func (c *Control) runTask(ctx context.Context, lease store.Lease) error {
-	r, err := c.tasks.ByID(ctx, lease.ID)
+// namedFeed returns a task with what it works on.
+func (c *Control) namedFeed(ctx context.Context, name string) (storedTask, feed, error) {
+	r, err := get(ctx, c.tasks, name)
 	if err != nil {
-		return err
+		return r, feed{}, err
 	}
 	f, err := c.feed(ctx, r.Spec)
-	if err != nil {
-		return err
-	}
-	streams, err := c.Store.Streams(ctx, f.patternID, f.destination.Scope())
-	if err != nil {
-		return err
-	}
-	last, err := c.Store.Report(ctx, lease.Unit)
-	if err != nil {
-		return err
-	}
-	shift := values.Shift{Recorder: c.Store, Lease: lease, End: time.Now().Add(work.Slice)}
-	// One slice carries on the last one's rhythm. Anything else, such as a restart or an edit, polls at once.
-	if polled := last.PolledAt.Std(); c.carriesOn(lease.Unit) && polled.Before(time.Now()) {
-		shift.FirstPoll = polled.Add(r.Spec.PollEvery())
-	}
-	task := values.Task{
-		Spec: r.Spec, HistorySetAt: r.State.HistorySetAt,
+	return r, f, err
+}
+
+// engine loads a task's streams.
+func (c *Control) engine(ctx context.Context, r storedTask, f feed) (*values.Task, error) {
+	streams, err := c.Store.Streams(ctx, f.Feed)
+	return &values.Task{
+		Spec: r.Spec, HistorySetAt: r.State.HistorySetAt, HistoryEndSetAt: r.State.HistoryEndSetAt,
 		Source: f.source, Sink: f.destination, Streams: streams, Route: c.pool.route(f.link),
-	}
-	return task.Run(ctx, shift)
+	}, err
 }
 
-// Verify compares all that a task has copied with its source.
-func (c *Control) Verify(ctx context.Context, request api.VerifyRequest) (api.Verification, error) {
-	r, err := get(ctx, c.tasks, request.Task)
-	if err != nil {
-		return api.Verification{}, err
+// Tags returns a page of how a task's tags stand.
+func (c *Control) Tags(ctx context.Context, filter api.TagFilter) (api.List[api.TagState], error) {
+	if err := filter.Validate().Err(); err != nil {
+		return api.List[api.TagState]{}, err
 	}
-	f, err := c.feed(ctx, r.Spec)
+	_, f, err := c.namedFeed(ctx, filter.Task)
 	if err != nil {
-		return api.Verification{}, err
+		return api.List[api.TagState]{}, err
 	}
-	streams, err := c.Store.Streams(ctx, f.patternID, f.destination.Scope())
-	if err != nil {
-		return api.Verification{}, err
-	}
-	result, err := values.Verify(ctx, f.source, f.destination, streams)
-	if err != nil {
-		return result, api.Errorf(api.EndpointFailed, nil, "verify %q: %v", request.Task, err)
-	}
-	return result, nil
+	return c.Store.Tags(ctx, f.Feed, filter)
 }

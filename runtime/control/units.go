@@ -24,18 +24,23 @@ func (c *Control) Assignments(ctx context.Context) ([]work.Assignment, error) {
 	}
 	var assignments []work.Assignment
 	inputs := map[string]string{}
+	byName := map[string]storedPattern{}
 	for _, p := range patterns {
 		sides := api.Hash(revisions[series.Fold(p.Spec.Source)], revisions[series.Fold(p.Spec.Destination)])
-		inputs[series.Fold(p.Spec.Name)] = api.Hash(p.ID, p.Revision, sides)
+		inputs[series.Fold(p.Spec.Name)], byName[series.Fold(p.Spec.Name)] = api.Hash(p.ID, p.Revision, sides), p
 		// Not the revision: a scheduled run raises that, and would stop itself.
 		if p.Spec.Schedule != nil {
 			assignments = append(assignments, work.Assignment{Unit: work.Unit{Kind: api.KindPattern, ID: p.ID}, Version: api.Hash(p.Spec, sides)})
 		}
 	}
 	for _, t := range tasks {
-		if !api.Or(t.Spec.Paused, false) {
-			version := api.Hash(t.Revision, inputs[series.Fold(t.Spec.Pattern)])
-			assignments = append(assignments, work.Assignment{Unit: work.Unit{Kind: api.KindTask, ID: t.ID}, Version: version})
+		pattern := series.Fold(t.Spec.Pattern)
+		d, err := c.duty(ctx, t, byName[pattern])
+		if err != nil {
+			return nil, err
+		}
+		if d.needed {
+			assignments = append(assignments, work.Assignment{Unit: taskUnit(t), Version: api.Hash(t.Revision, inputs[pattern])})
 		}
 	}
 	return assignments, nil
@@ -52,7 +57,6 @@ func (c *Control) Run(ctx context.Context, unit work.Unit) error {
 	} else {
 		err = c.runSchedule(ctx, unit.ID)
 	}
-	c.finished.Store(unit, err == nil && ctx.Err() == nil)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -61,10 +65,4 @@ func (c *Control) Run(ctx context.Context, unit work.Unit) error {
 		text = err.Error()
 	}
 	return errors.Join(err, c.Store.ReportError(ctx, lease, text))
-}
-
-// carriesOn reports whether the unit's last run in this process ended only because its time was up.
-func (c *Control) carriesOn(unit work.Unit) bool {
-	finished, _ := c.finished.Load(unit)
-	return finished == true
 }

@@ -52,7 +52,12 @@ func New(c *control.Control, stop func()) http.Handler {
 	resource(routes, c.GetTask, c.PutTask, c.DeleteTask)
 	command(routes, "check-endpoint", api.RouteEndpointCheck, c.CheckEndpoint)
 	command(routes, "preview", api.RoutePreview, c.Preview)
-	command(routes, "verify", api.RouteVerify, c.Verify)
+	command(routes, "preview-backfill", api.RouteBackfill, c.PreviewBackfill)
+	command(routes, "pause", api.RoutePause, c.Pause)
+	command(routes, "repair", api.RouteRepair, c.Repair)
+	command(routes, "list-tags", api.RouteTags, c.Tags)
+	command(routes, "list-incidents", api.RouteIncidents, c.Incidents)
+	verify(routes, c)
 	handle(routes, "get-status", http.MethodGet, api.RouteStatus, func(ctx context.Context, _ *struct{}) (api.Status, error) {
 		return c.Status(ctx)
 	})
@@ -77,9 +82,12 @@ type namedBody[T any] struct {
 	Body T
 }
 
+func operation(id, method, path string) huma.Operation {
+	return huma.Operation{OperationID: id, Method: method, Path: path, MaxBodyBytes: maxBodyBytes, BodyReadTimeout: -1}
+}
+
 func handle[In, Out any](routes huma.API, id, method, path string, do func(context.Context, *In) (Out, error)) {
-	operation := huma.Operation{OperationID: id, Method: method, Path: path, MaxBodyBytes: maxBodyBytes, BodyReadTimeout: -1}
-	huma.Register(routes, operation, func(ctx context.Context, in *In) (*body[Out], error) {
+	huma.Register(routes, operation(id, method, path), func(ctx context.Context, in *In) (*body[Out], error) {
 		out, err := do(ctx, in)
 		if err != nil {
 			return nil, api.AsError(err)

@@ -168,6 +168,8 @@ type confirmation struct {
 	// delivered counts the values that need no second write, and witness is the slot of the last.
 	delivered int
 	witness   series.Time
+	// known is how many the feed had brought when the read was looked at.
+	known int
 	// matched holds the slots that history has too, and contradicted covers those where it differs.
 	matched      []series.Time
 	contradicted series.Ranges
@@ -180,7 +182,7 @@ func (r *run) confirm(s *stream, events series.Column, hinted bool) (series.Colu
 	if len(marks) == 0 {
 		return events, c
 	}
-	c.matched = make([]series.Time, 0, len(marks))
+	c.known, c.matched = len(marks), make([]series.Time, 0, len(marks))
 	previous := series.MinTime
 	return events.Filter(func(i int) bool {
 		v := events.At(i)
@@ -209,7 +211,7 @@ func (r *run) confirm(s *stream, events series.Column, hinted bool) (series.Colu
 // retire forgets the feed's values that the cursor has passed, and doubts those that history did not bear out. The caller holds r.mu.
 func (r *run) retire(s *stream, c confirmation) {
 	passed, _ := s.fed.find(s.copiedTo(r.grid))
-	for _, m := range s.fed.values[:passed] {
+	for _, m := range s.fed.values[:min(passed, c.known)] {
 		if _, matched := slices.BinarySearch(c.matched, m.at); !matched && !s.Snapshots && !s.Owed.Overlaps(r.grid.Cover(m.at, m.at)) {
 			// It was deleted, or the point has begun to compress.
 			c.contradicted, s.Uncompressed, s.LearnedAt = c.contradicted.Add(r.grid.Cover(m.at, m.at)), false, 0

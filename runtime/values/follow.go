@@ -53,6 +53,9 @@ type follower struct {
 func (r *run) follow(ctx, loop context.Context, start func(func(context.Context) error)) error {
 	f := &follower{run: r, confirmAt: time.Now().Add(confirmEvery)}
 	r.limitCatchUp()
+	if err := r.reviewIncidents(ctx); err != nil {
+		return err
+	}
 	f.witnesses.choose(r)
 	start(r.learn)
 	r.listen(loop, start)

@@ -152,7 +152,10 @@ func (r *run) conclude(c claim, p *payment) {
 		return
 	}
 	done := series.Range{From: c.span.From, To: p.through}
-	r.settle(s, &l.reader, nil)
+	// An empty page does not show that a tag can be written again.
+	if p.events.Len()+p.finding.equal > 0 {
+		r.settle(s, &l.reader, nil)
+	}
 	r.paid(l, done)
 	r.owe(s, l.kind, series.Range{From: p.through, To: c.span.To})
 	if l.kind != lateLane && l.kind != doubtedLane {

@@ -149,7 +149,7 @@ func (r *run) locked(do func()) {
 
 // review counts the streams that an incident still waits for, and closes it at none. The caller holds r.mu.
 func (r *run) review(i *incident) {
-	if i.unqueued() && !i.Skipped {
+	if !i.Skipped && (i.unqueued() || (r.RepairOnly && i.Type != api.Repair)) {
 		return
 	}
 	remaining, blocked := 0, 0

@@ -45,7 +45,7 @@ func (w *witnesses) check(ctx context.Context, r *run) error {
 	}
 	queries := make([]connector.Query, len(w.chosen))
 	for i, c := range w.chosen {
-		queries[i] = connector.Query{Target: c.stream.target(), Window: r.grid.Cover(c.at, c.at), Limit: 1}
+		queries[i] = connector.Query{Target: c.stream.target(), Window: r.grid.Cover(c.at, c.at), Limit: 2}
 	}
 	pages, err := r.Sink.Read(ctx, queries, new(series.Column))
 	if err != nil {

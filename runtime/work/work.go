@@ -8,7 +8,8 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 )
 
-// Slice is about how long a unit works before it returns, to be run again.
+// Slice is the longest that a unit waits before it returns, to be run again. A unit that
+// follows a live feed runs until it is ended instead, since each return would be a gap to repair.
 const Slice = 5 * time.Minute
 
 // Unit is one shard of one resource's work.

@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+)
+
+// listFlags are those of the commands that print rows.
+type listFlags struct {
+	operatorFlags
+	CSV bool `xor:"format" help:"Print CSV."`
+}
+
+type pageFlags struct {
+	listFlags
+	Limit int `help:"The most rows to print. Default: all." placeholder:"N"`
+}
+
+// printList prints the pages that fetch returns.
+func printList[T any](con console, f pageFlags, columns []column[T], none string, fetch func(api.Page) (api.List[T], error)) error {
+	const pageSize = 10_000
+	rows := []T{}
+	for page, more := (api.Page{Limit: pageSize}), true; more; {
+		if f.Limit != 0 {
+			page.Limit = min(pageSize, f.Limit-len(rows))
+		}
+		list, err := fetch(page)
+		if err != nil {
+			return err
+		}
+		rows, page.After = append(rows, list.Items...), list.Next
+		more = list.Next != "" && (f.Limit == 0 || len(rows) < f.Limit)
+	}
+	switch {
+	case f.JSON:
+		return con.printJSON(rows)
+	case f.CSV:
+		return printCSV(con, columns, rows)
+	case len(rows) == 0:
+		con.printf("%s\n", none)
+	}
+	printTable(con, columns, rows)
+	return nil
+}
+
+type tagsCommand struct {
+	pageFlags
+	Task     string `arg:"" help:"The task's name."`
+	Name     string `help:"Only the source tags that fit this mask." placeholder:"MASK"`
+	State    string `help:"Only the tags that are off, stopped, waiting, backfilling, repairing or current."`
+	Rejected bool   `help:"Only the tags with values that could not be stored as they were."`
+	Extra    bool   `help:"Only the tags with values that only the destination has."`
+}
+
+func seconds(s float64) time.Duration {
+	return time.Duration(s * float64(time.Second)).Round(time.Second)
+}
+
+var tagColumns = []column[api.TagState]{
+	{"TAG", func(t api.TagState) any { return t.Tag }},
+	{"STATE", func(t api.TagState) any { return t.State }},
+	{"COPIED TO", func(t api.TagState) any { return t.CopiedTo }},
+	{"OWED", func(t api.TagState) any { return seconds(t.OwedSeconds) }},
+	{"LAG", func(t api.TagState) any { return seconds(t.LagSeconds) }},
+	{"COPIED", func(t api.TagState) any { return t.Copied }},
+	{"REPAIRED", func(t api.TagState) any { return t.Repaired }},
+	{"EXTRA", func(t api.TagState) any { return t.Extra }},
+	{"REJECTED", func(t api.TagState) any { return t.Rejected }},
+	{"WHY", func(t api.TagState) any {
+		var reasons []string
+		if t.Error != "" {
+			reasons = append(reasons, t.Error)
+		}
+		for _, r := range t.Rejects {
+			reasons = append(reasons, r.Reason)
+		}
+		return strings.Join(reasons, "; ")
+	}},
+}
+
+func (c tagsCommand) Run(ctx context.Context, con console) error {
+	runtime, err := c.client()
+	if err != nil {
+		return err
+	}
+	return printList(con, c.pageFlags, tagColumns, "No tag fits.", func(page api.Page) (api.List[api.TagState], error) {
+		return runtime.Tags(ctx, api.TagFilter{Task: c.Task, NameMask: c.Name, State: c.State, Rejected: c.Rejected, Extra: c.Extra, Page: page})
+	})
+}
+
+type incidentsCommand struct {
+	pageFlags
+	Task string `arg:"" optional:"" help:"Only this task's."`
+	Open bool   `help:"Only those that are not repaired yet."`
+}
+
+var incidentColumns = []column[api.Incident]{
+	{"ID", func(i api.Incident) any { return i.ID }},
+	{"TASK", func(i api.Incident) any { return i.Task }},
+	{"TYPE", func(i api.Incident) any { return i.Type }},
+	{"SUBTYPE", func(i api.Incident) any { return i.Subtype }},
+	{"START", func(i api.Incident) any { return i.Start }},
+	{"END", func(i api.Incident) any { return i.End }},
+	{"REPAIR STARTED", func(i api.Incident) any { return i.RepairStartedAt }},
+	{"REPAIR COMPLETED", func(i api.Incident) any { return i.RepairCompletedAt }},
+	{"WRITTEN", func(i api.Incident) any { return i.Written }},
+	{"NOTE", func(i api.Incident) any { return i.Note }},
+}
+
+func (c incidentsCommand) Run(ctx context.Context, con console) error {
+	runtime, err := c.client()
+	if err != nil {
+		return err
+	}
+	return printList(con, c.pageFlags, incidentColumns, "No incidents.", func(page api.Page) (api.List[api.Incident], error) {
+		return runtime.Incidents(ctx, api.IncidentFilter{Task: c.Task, Open: c.Open, Page: page})
+	})
+}

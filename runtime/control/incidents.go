@@ -1,0 +1,89 @@
+package control
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/values"
+)
+
+// Incidents returns a page of incidents.
+func (c *Control) Incidents(ctx context.Context, filter api.IncidentFilter) (api.List[api.Incident], error) {
+	err := filter.Validate().Err()
+	if err == nil && filter.Task != "" {
+		_, err = get(ctx, c.tasks, filter.Task)
+	}
+	if err != nil {
+		return api.List[api.Incident]{}, err
+	}
+	return c.Store.Incidents(ctx, filter)
+}
+
+// Verify compares a selection with its source, and writes nothing.
+func (c *Control) Verify(ctx context.Context, selection api.Selection, progress func(done float64)) (api.Verification, error) {
+	_, task, err := c.selected(ctx, selection)
+	if err != nil {
+		return api.Verification{}, err
+	}
+	result, err := task.Verify(ctx, selection, progress)
+	if err != nil {
+		return result, api.Errorf(api.EndpointFailed, nil, "verify %q: %v", selection.Task, err)
+	}
+	return result, nil
+}
+
+// Repair hands a selection to the task's unit, since only that writes to its tags. It works while the task is paused too.
+func (c *Control) Repair(ctx context.Context, selection api.Selection) (api.Incident, error) {
+	r, task, err := c.selected(ctx, selection)
+	if err != nil {
+		return api.Incident{}, err
+	}
+	archive, err := task.Source.Connect(ctx)
+	if err == nil {
+		err = task.Sink.Connect(ctx)
+	}
+	if err != nil {
+		return api.Incident{}, api.Errorf(api.EndpointFailed, nil, "repair %q: %v", selection.Task, err)
+	}
+	span, err := values.Resolve(selection, archive.Now.Sub(series.Now()))
+	if err != nil {
+		return api.Incident{}, err
+	}
+	repair := store.Incident{Copied: selection.Start == "", Incident: api.Incident{
+		Task: r.Spec.Name, Type: api.Repair, Start: span.From.Std(), End: span.To.Std(), Tags: selection.Tags,
+	}}
+	defer c.Runner.Sync(ctx)
+	err = c.Store.AddIncident(ctx, r.ID, &repair)
+	return repair.Incident, err
+}
+
+// selected loads a selection's task. A name that fits none of its tags is an error, or a typing mistake would pass for "no differences".
+func (c *Control) selected(ctx context.Context, selection api.Selection) (storedTask, *values.Task, error) {
+	if err := selection.Validate().Err(); err != nil {
+		return storedTask{}, nil, err
+	}
+	r, f, err := c.namedFeed(ctx, selection.Task)
+	if err != nil {
+		return r, nil, err
+	}
+	task, err := c.engine(ctx, r, f)
+	if err != nil {
+		return r, nil, err
+	}
+	names := make(map[string]bool, len(task.Streams))
+	for i := range task.Streams {
+		names[series.Fold(task.Streams[i].SourceName)] = true
+	}
+	for _, text := range selection.Tags {
+		if names[series.Fold(text)] {
+			continue
+		}
+		if fits := api.Masks([]string{text}); !slices.ContainsFunc(task.Streams, func(s store.Stream) bool { return fits(s.SourceName) }) {
+			return r, nil, api.Errorf(api.Invalid, api.Path{"tags"}, "task %q has no source tag that fits %q; `tagsync tags %[1]s` lists its tags", r.Spec.Name, text)
+		}
+	}
+	return r, task, nil
+}

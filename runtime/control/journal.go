@@ -1,0 +1,178 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
+)
+
+const (
+	journalTick      = time.Second
+	heartbeatEvery   = time.Minute
+	incidentsPerSync = 500
+)
+
+// journalState outlasts a task's shifts, so that one that keeps failing does not flood the destination.
+type journalState struct {
+	mu sync.Mutex
+	// A failure here stops no value, so it is only shown.
+	eventsErr, pipelineErr error
+	readAt, reportedAt     time.Time
+	failing                bool
+}
+
+func (c *Control) journalState(taskID int64) *journalState {
+	state, _ := c.journals.LoadOrStore(taskID, new(journalState))
+	return state.(*journalState)
+}
+
+func (s *journalState) notices() (texts []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.eventsErr != nil {
+		texts = append(texts, "incident_events: "+s.eventsErr.Error())
+	}
+	if s.pipelineErr != nil {
+		texts = append(texts, "extraction_pipeline: "+s.pipelineErr.Error())
+	}
+	return texts
+}
+
+func (s *journalState) note(ctx context.Context, field *error, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if ctx.Err() == nil {
+		*field = err
+	}
+}
+
+// journal keeps a task's incidents and health at its destination. Only the task's unit uses it.
+type journal struct {
+	*journalState
+	store   *store.Store
+	task    storedTask
+	started series.Time
+	// to is nil for a destination that has no journal.
+	to connector.Journal
+}
+
+var errNoJournal = errors.New("this kind of destination does not have them")
+
+func (c *Control) journal(t storedTask, f feed) *journal {
+	to, _ := f.destination.(connector.Journal)
+	return &journal{c.journalState(t.ID), c.Store, t, series.Now(), to}
+}
+
+func (j *journal) keep(ctx context.Context) {
+	for pause := time.Duration(0); transport.Sleep(ctx, pause) == nil; {
+		eventsErr, pipelineErr := j.syncEvents(ctx), j.heartbeat(ctx)
+		j.note(ctx, &j.eventsErr, eventsErr)
+		j.note(ctx, &j.pipelineErr, pipelineErr)
+		if spec := j.task.Spec; spec.IncidentEvents == nil && spec.ExtractionPipeline == nil {
+			return
+		}
+		if eventsErr == nil && pipelineErr == nil {
+			pause = journalTick
+		} else {
+			pause = min(2*max(pause, journalTick), heartbeatEvery)
+		}
+	}
+}
+
+// conclude tells of how a shift ended.
+func (j *journal) conclude(ctx context.Context, failure error) {
+	j.note(ctx, &j.eventsErr, j.syncEvents(ctx))
+	if failure != nil && (!j.failing || time.Since(j.reportedAt) >= heartbeatEvery) {
+		j.note(ctx, &j.pipelineErr, j.report(ctx, failure.Error()))
+	}
+}
+
+// heartbeat waits for the shift's first poll, since a task that cannot poll is not alive.
+func (j *journal) heartbeat(ctx context.Context) error {
+	if j.task.Spec.ExtractionPipeline == nil || (!j.failing && time.Since(j.reportedAt) < heartbeatEvery) {
+		return nil
+	}
+	last, err := j.store.Report(ctx, taskUnit(j.task))
+	if err != nil || last.PolledAt < j.started {
+		return err
+	}
+	return j.report(ctx, "")
+}
+
+func (j *journal) report(ctx context.Context, failure string) error {
+	switch {
+	case j.task.Spec.ExtractionPipeline == nil:
+		return nil
+	case j.to == nil:
+		return errNoJournal
+	}
+	err := j.to.Report(ctx, *j.task.Spec.ExtractionPipeline, failure)
+	if err == nil {
+		j.reportedAt, j.failing = time.Now(), failure != ""
+	}
+	return err
+}
+
+func (j *journal) syncEvents(ctx context.Context) error {
+	settings := j.task.Spec.IncidentEvents
+	switch {
+	case settings == nil:
+		return nil
+	case j.to == nil:
+		return errNoJournal
+	}
+	if err := j.publish(ctx, *settings); err != nil {
+		return fmt.Errorf("write events: %w", err)
+	}
+	if settings.RepairWindow == nil || time.Since(j.readAt) < min(j.task.Spec.PollEvery(), heartbeatEvery) {
+		return nil
+	}
+	now := series.Now()
+	entries, err := j.to.Unrepaired(ctx, *settings, series.Range{From: now.Add(-api.Span(settings.RepairWindow, 0)), To: now.Add(24 * time.Hour)})
+	if err != nil {
+		return fmt.Errorf("read events: %w", err)
+	}
+	for _, entry := range entries {
+		// One that is stored already, as each of our own is, stays as it is.
+		if err := j.store.AddIncident(ctx, j.task.ID, &store.Incident{Incident: entry, Foreign: true}); err != nil {
+			return err
+		}
+	}
+	j.readAt = time.Now()
+	return nil
+}
+
+func (j *journal) publish(ctx context.Context, settings api.IncidentEvents) error {
+	changed, err := j.store.UnpublishedIncidents(ctx, j.task.ID, incidentsPerSync)
+	if err != nil {
+		return err
+	}
+	var entries []api.Incident
+	for n := range changed {
+		i := &changed[n]
+		if i.Reference == "" && i.Type != api.Repair && api.Or(settings.Write, true) {
+			// The name is stored first, or the event could be read back as somebody else's.
+			i.Reference = j.to.Reference(settings, j.task.Spec.Name, i.Incident)
+			if err := j.store.NameIncident(ctx, i); err != nil {
+				return err
+			}
+		}
+		if i.Reference != "" {
+			entries = append(entries, i.Incident)
+		}
+	}
+	if entries != nil {
+		if err := j.to.Publish(ctx, settings, entries); err != nil {
+			return err
+		}
+	}
+	return j.store.MarkPublished(ctx, changed)
+}

@@ -1,0 +1,98 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/values"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/work"
+)
+
+func taskUnit(t storedTask) work.Unit { return work.Unit{Kind: api.KindTask, ID: t.ID} }
+
+// version changes with anything that could give a finished task more to do.
+func version(t storedTask, p storedPattern) string { return api.Hash(t.Revision, p.ID, p.Revision) }
+
+// duty is what a task's unit has to do.
+type duty struct {
+	report store.Report
+	// A resting task is paused or has finished. It is needed only for an operator's repair.
+	resting, needed bool
+}
+
+func (c *Control) duty(ctx context.Context, t storedTask, p storedPattern) (d duty, err error) {
+	if d.report, err = c.Store.Report(ctx, taskUnit(t)); err != nil {
+		return d, err
+	}
+	if d.resting = api.Or(t.Spec.Paused, false) || d.report.State.Finished == version(t, p); !d.resting {
+		d.needed = true
+		return d, nil
+	}
+	open, err := c.Store.OpenIncidents(ctx, t.ID)
+	d.needed = slices.ContainsFunc(open, func(i store.Incident) bool { return i.Type == api.Repair })
+	return d, err
+}
+
+// runTask runs one shift of a task, with its journal beside it.
+func (c *Control) runTask(ctx context.Context, lease store.Lease) error {
+	r, err := c.tasks.ByID(ctx, lease.ID)
+	if err != nil {
+		return err
+	}
+	f, err := c.feed(ctx, r.Spec)
+	if err != nil {
+		return err
+	}
+	d, err := c.duty(ctx, r, f.pattern)
+	if err != nil {
+		return err
+	}
+	if !d.needed {
+		c.Runner.Nudge()
+		return transport.Sleep(ctx, time.Second)
+	}
+	task, err := c.engine(ctx, r, f)
+	if err != nil {
+		return err
+	}
+
+	j := c.journal(r, f)
+	journalCtx, stopJournal := context.WithCancel(ctx)
+	var journaling sync.WaitGroup
+	if !d.resting {
+		journaling.Go(func() { j.keep(journalCtx) })
+	}
+	err = task.Run(ctx, values.Shift{
+		Ledger: c.Store, Lease: lease, Last: d.report, Version: version(r, f.pattern), RepairOnly: d.resting,
+		Relink: func(ctx context.Context, gone []series.TagID) error { return c.relink(ctx, f, gone) },
+	})
+	stopJournal()
+	journaling.Wait()
+	if ctx.Err() == nil {
+		j.conclude(ctx, err)
+	}
+	return err
+}
+
+// relink pairs tags with destination tags that were made again, and restarts the task if it did.
+func (c *Control) relink(ctx context.Context, f feed, gone []series.TagID) error {
+	// Values must not wait for a long apply. The task asks again.
+	lockCtx, cancel := context.WithTimeout(ctx, 100*time.Millisecond)
+	defer cancel()
+	unlock, err := c.pool.lockDefinitions(lockCtx, f.Scope)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer unlock()
+	defer c.Runner.Nudge()
+	return c.tagRun(f.link, f.pattern.Spec, f.OwnerID).Relink(ctx, gone)
+}
