@@ -23,6 +23,9 @@ type benchmark struct {
 
 var benchmarks = []benchmark{
 	{"backfill", benchBackfill},
+	{"verify", benchVerify},
+	{"live", benchLive},
+	{"capped", benchCapped},
 }
 
 // bench is what the benchmarks share.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -61,24 +62,26 @@ func (s *served) configure(ctx context.Context, piURL, cdfURL string) error {
 			return err
 		}
 	}
-	pattern := api.Pattern{
-		Name: taskName, Source: "pi", Destination: "cdf",
-		Queries: []api.Query{{Name: "all", NameMask: new("*")}}, Policies: api.Policies{CreateMissing: new(api.Manual)},
-	}
-	preview, err := c.Preview(ctx, api.PreviewRequest{Pattern: pattern, Pin: &api.Pin{Renew: true}})
+	return s.apply(ctx, api.Pattern{Name: taskName, Queries: []api.Query{{Name: "generated", NameMask: new("SIM.*")}}})
+}
+
+func (s *served) apply(ctx context.Context, pattern api.Pattern) error {
+	pattern.Source, pattern.Destination, pattern.CreateMissing = "pi", "cdf", new(api.Manual)
+	preview, err := s.Client().Preview(ctx, api.PreviewRequest{Pattern: pattern, Pin: &api.Pin{Renew: true}})
 	if err == nil {
-		_, err = c.Patterns().Put(ctx, "", api.Write[api.Pattern]{Spec: pattern, Digest: preview.Changes.Digest})
+		_, err = s.Client().Patterns().Put(ctx, "", api.Write[api.Pattern]{Spec: pattern, Digest: preview.Changes.Digest})
 	}
 	return err
 }
 
-// catchUp creates the task, and waits until it owes nothing.
+// catchUp creates a task, by default that of the generated tags, and waits until it owes nothing.
 func (s *served) catchUp(ctx context.Context, task api.Task) error {
-	task.Name, task.Pattern = taskName, taskName
+	task.Name = cmp.Or(task.Name, taskName)
+	task.Pattern = task.Name
 	if _, err := s.Client().Tasks().Put(ctx, "", api.Write[api.Task]{Spec: task}); err != nil {
 		return err
 	}
-	state, err := s.AwaitTask(ctx, taskName, func(t api.TaskState) bool { return t.State == api.TaskFollowing || t.State == api.TaskFailing })
+	state, err := s.AwaitTask(ctx, task.Name, func(t api.TaskState) bool { return t.State == api.TaskFollowing || t.State == api.TaskFailing })
 	if err == nil && state.Error != "" {
 		err = errors.New(state.Error)
 	}

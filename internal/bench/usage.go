@@ -1,9 +1,11 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"strings"
 	"time"
 )
 
@@ -36,4 +38,21 @@ func printUsageHeading() {
 
 func (u usage) print(label string) {
 	fmt.Printf("  %-28s %11d %8.2f %8.2f %15.0f %8.0f\n", label, u.values, u.wall.Seconds(), u.cpu.Seconds(), u.perCPUSecond(), u.peakMB)
+}
+
+// sample reads what a running process has taken so far. Only Linux tells.
+func sample(pid int) (u usage, err error) {
+	const tick = 10 * time.Millisecond
+	stat, statErr := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	status, statusErr := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	if err := errors.Join(statErr, statusErr); err != nil {
+		return u, fmt.Errorf("this benchmark needs Linux: %w", err)
+	}
+	var user, system time.Duration
+	_, afterName, _ := strings.Cut(string(stat), ") ")
+	_, peak, _ := strings.Cut(string(status), "VmHWM:")
+	_, timesErr := fmt.Sscan(strings.Join(strings.Fields(afterName)[11:13], " "), &user, &system)
+	_, peakErr := fmt.Sscan(peak, &u.peakMB)
+	u.cpu, u.peakMB = (user+system)*tick, u.peakMB*1024/1e6
+	return u, errors.Join(timesErr, peakErr)
 }
