@@ -1,22 +1,19 @@
 package api
 
 import (
-	"crypto/x509"
 	"encoding/json"
-	"net/netip"
-	"net/url"
 	"strings"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/mapping"
 )
 
-// Endpoint is a named connection.
+// Endpoint is a named connection. Exactly one kind of settings is set.
 type Endpoint struct {
 	Name        string  `json:"name" doc:"The name that patterns refer to. Unique in the runtime, ignoring case."`
 	Description *string `json:"description,omitzero" doc:"Free text."`
-	PI          *PI     `json:"pi,omitzero" doc:"A PI Data Archive, reached through PI Web API. Set exactly one of pi and cdf."`
-	CDF         *CDF    `json:"cdf,omitzero" doc:"A Cognite Data Fusion project. Set exactly one of pi and cdf."`
+	PI          *PI     `json:"pi,omitzero" doc:"A PI Data Archive, reached through PI Web API."`
+	CDF         *CDF    `json:"cdf,omitzero" doc:"A Cognite Data Fusion project."`
 	Limits      *Limits `json:"limits,omitzero" doc:"The most load that all patterns and tasks together put on this endpoint."`
 }
 
@@ -28,7 +25,7 @@ type EndpointStatus struct {
 // Limits bounds the load on an endpoint.
 type Limits struct {
 	RequestsPerSecond *float64 `json:"requests_per_second,omitzero" doc:"Requests a second, counting each request inside a batch. Default: 200."`
-	Concurrency       *int     `json:"concurrency,omitzero" doc:"Requests under way at once. Default: 8 for PI, 5 for CDF."`
+	Concurrency       *int     `json:"concurrency,omitzero" doc:"Requests under way at once. Default: 5 for CDF, and otherwise 8."`
 	BytesPerSecond    *int     `json:"bytes_per_second,omitzero" doc:"Bytes a second on the wire, both ways together, for thin links. At least 1000. Default: no limit."`
 	Timeout           *string  `json:"timeout,omitzero" doc:"How long a request may go without sending or receiving anything before it is given up, from 1s to 1h. Default: 60s."`
 }
@@ -44,43 +41,6 @@ type Load struct {
 	BytesPerSecond int
 	// Timeout is how long a request may make no progress. Zero means DefaultTimeout.
 	Timeout time.Duration
-}
-
-// Connection holds the settings that all HTTP endpoints share.
-type Connection struct {
-	CACertificate *string `json:"ca_certificate,omitzero" doc:"PEM text of the certificate authorities to trust beside the system's, usually from file()."`
-	AllowHTTP     *bool   `json:"allow_http,omitzero" doc:"Allows plain http to hosts other than loopback, which sends credentials unencrypted. Default: false."`
-}
-
-// PI is a PI Data Archive behind PI Web API.
-type PI struct {
-	URL         string `json:"url" doc:"The root of PI Web API, such as https://pi.example.com/piwebapi."`
-	DataArchive string `json:"data_archive" doc:"The Data Archive's name, as PI Web API lists it."`
-	Basic       Basic  `json:"basic" doc:"Login with a Windows account. It needs only read access."`
-	Connection
-}
-
-// Basic is a login by user name and password.
-type Basic struct {
-	Username string  `json:"username" doc:"The account's name, with its domain if the server needs that."`
-	Password *string `json:"password_wo,omitzero" writeOnly:"true" doc:"The password. Needed on create and whenever the connection settings change; otherwise null keeps the stored one. A new value rotates it."`
-}
-
-// CDF is a Cognite Data Fusion project.
-type CDF struct {
-	URL     string `json:"url" doc:"The cluster, such as https://westeurope-1.cognitedata.com."`
-	Project string `json:"project" doc:"The project's name."`
-	OAuth   OAuth  `json:"oauth" doc:"Login with OAuth client credentials. The client needs READ and WRITE on time series."`
-	Connection
-}
-
-// OAuth is a login by the client credentials grant.
-type OAuth struct {
-	TokenURL     string   `json:"token_url" doc:"The identity provider's token endpoint."`
-	ClientID     string   `json:"client_id" doc:"The client's id."`
-	ClientSecret *string  `json:"client_secret_wo,omitzero" writeOnly:"true" doc:"The client's secret. Needed on create and whenever the connection settings change; otherwise null keeps the stored one. A new value rotates it."`
-	Scopes       []string `json:"scopes,omitzero" doc:"The scopes to ask for. Default: the cluster's URL followed by /.default."`
-	Audience     *string  `json:"audience,omitzero" doc:"The audience parameter, for identity providers that want one."`
 }
 
 // settings is what each kind of endpoint declares.
@@ -122,7 +82,7 @@ func (e Endpoint) ResourceName() string { return e.Name }
 func (e Endpoint) Validate() (p Problems) {
 	p.checkName(Path{"name"}, e.Name)
 	if len(e.kinds()) != 1 {
-		p.Add(nil, "set exactly one of pi and cdf")
+		p.Add(nil, "set exactly one of pi, cdf, cds and stage")
 		return p
 	}
 	name, s := e.settings()
@@ -217,66 +177,6 @@ func (e Endpoint) WithSecrets(secrets Secrets) Endpoint {
 // Fingerprint covers the settings that decide where a secret goes: all but the
 // name, description, limits and the secrets themselves.
 func (e Endpoint) Fingerprint() string { return Hash(e.WithSecrets(nil).kinds()) }
-
-func (s *PI) validate(p *Problems, at Path) {
-	s.checkURL(p, at.At("url"), s.URL)
-	s.checkCA(p, at)
-	p.checkRequired(at.At("data_archive"), s.DataArchive)
-	p.checkRequired(at.At("basic", "username"), s.Basic.Username)
-	if strings.Contains(s.Basic.Username, ":") {
-		p.Add(at.At("basic", "username"), `a user name cannot hold ":"; give the password in password_wo`)
-	}
-}
-
-func (s *PI) secrets() map[string]**string {
-	return map[string]**string{"basic.password_wo": &s.Basic.Password}
-}
-func (*PI) defaultConcurrency() int { return 8 }
-func (*PI) rules() *mapping.Rules   { return nil }
-
-func (s *CDF) validate(p *Problems, at Path) {
-	s.checkURL(p, at.At("url"), s.URL)
-	s.checkURL(p, at.At("oauth", "token_url"), s.OAuth.TokenURL)
-	s.checkCA(p, at)
-	p.checkRequired(at.At("project"), s.Project)
-	p.checkRequired(at.At("oauth", "client_id"), s.OAuth.ClientID)
-}
-
-func (s *CDF) secrets() map[string]**string {
-	return map[string]**string{"oauth.client_secret_wo": &s.OAuth.ClientSecret}
-}
-func (*CDF) defaultConcurrency() int { return 5 }
-func (*CDF) rules() *mapping.Rules   { return &CDFRules }
-
-// checkURL never repeats the text, which may hold a password.
-func (c Connection) checkURL(p *Problems, at Path, text string) {
-	u, err := url.Parse(text)
-	switch {
-	case err != nil || u.Hostname() == "" || (u.Scheme != "https" && u.Scheme != "http"):
-		p.Add(at, "this is not a web address; write it in full, starting with https://")
-	case u.User != nil:
-		p.Add(at, "the address holds a user name or password, which would be stored in Terraform's state; use the login attributes")
-	case strings.ContainsAny(text, "?#"):
-		p.Add(at, `the address has a query or a fragment; remove all from the "?" or "#" on`)
-	case u.Scheme == "http" && !Or(c.AllowHTTP, false) && !IsLoopback(u.Hostname()):
-		p.Add(at, "plain http would send the credentials unencrypted; use https, or set allow_http = true")
-	}
-}
-
-func (c Connection) checkCA(p *Problems, at Path) {
-	if c.CACertificate != nil && !x509.NewCertPool().AppendCertsFromPEM([]byte(c.PEM())) {
-		p.Add(at.At("ca_certificate"), `this holds no PEM certificate; give the text that starts with "-----BEGIN CERTIFICATE-----", for example with file("ca.pem")`)
-	}
-}
-
-// PEM returns the extra certificate authorities, without the byte order mark that Windows editors add.
-func (c Connection) PEM() string { return strings.TrimPrefix(Or(c.CACertificate, ""), "\ufeff") }
-
-// IsLoopback reports whether host names this machine.
-func IsLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || (err == nil && address.IsLoopback())
-}
 
 // EndpointCheck asks whether an endpoint could be stored as given.
 type EndpointCheck struct {

@@ -41,14 +41,42 @@ type Query struct {
 // Definitions finds, creates and edits destination tags. A returned error
 // concerns the whole endpoint, and any part of the work may have been done.
 type Definitions interface {
-	// ByID returns the tags that exist, by id.
-	ByID(ctx context.Context, ids []string) (map[string]plan.Existing, error)
-	// Match returns the tags that have each value in a searchable property.
-	Match(ctx context.Context, property string, values []string) (map[string][]plan.Existing, error)
+	// ByID returns the tags that exist, by id. Here and in Match, they have at least the
+	// properties that are asked for, and their marks if plan.MarkProperty is among those.
+	ByID(ctx context.Context, ids, properties []string) (map[string]plan.Existing, error)
+	// Match returns the tags that have each value in the key or a searchable property.
+	Match(ctx context.Context, property string, values, properties []string) (map[string][]plan.Existing, error)
 	// Create makes tags that are marked with their SourceID. Repeating it makes none twice.
 	Create(ctx context.Context, objects []plan.Object) ([]Outcome, error)
 	// Update writes each change's Edits, and its mark if SetMark. It touches nothing else.
+	// An edit of the key's property renames the tag in place, where the rules allow that.
 	Update(ctx context.Context, changes []plan.Change) ([]Outcome, error)
+}
+
+// Vetter is a destination with rules that depend on what it holds. It writes nothing.
+type Vetter interface {
+	// Vet returns a verdict for each subject, in order. A plan calls it for each few thousand tags.
+	Vet(ctx context.Context, subjects []Subject) ([]Verdict, error)
+}
+
+// Subject is a tag that a plan would create, or else pair or has paired with Existing.
+type Subject struct {
+	Object   *plan.Object
+	Existing *plan.Existing
+	// Paired says that the pair is established.
+	Paired bool
+}
+
+// Verdict is a Vetter's word on a subject. Each text names the cause and the next step.
+type Verdict struct {
+	// Fault makes the tag a conflict. Warning is only shown.
+	Fault, Warning string
+}
+
+// SelfWriter is a destination that adds events of its own to its tags.
+type SelfWriter interface {
+	// Own reports whether an event that only the destination has is one of those, and so no difference.
+	Own(event series.Value) bool
 }
 
 // Outcome is the result for one item of a call, in the order given.

@@ -25,15 +25,27 @@ type Source interface {
 type Catalog interface {
 	// Refresh is Connect, and also makes the server drop the definitions that it has cached.
 	Refresh(ctx context.Context) (series.Archive, error)
-	// Search lists the tags whose names fit. While others add or delete tags, it can miss some.
-	Search(ctx context.Context, archive series.Archive, mask series.Mask) ([]series.Tag, error)
+	// Search lists the tags that fit. While others add or delete tags, it can miss some.
+	Search(ctx context.Context, archive series.Archive, search Search) ([]series.Tag, error)
+	// ByWebID returns the tags of this archive that the WebIDs name, in any form, by WebID. It leaves out exactly those that name none.
+	ByWebID(ctx context.Context, archive series.Archive, webIDs []string) (map[string]series.Tag, error)
 	// ByName and ByID leave out exactly the tags that do not exist.
 	ByName(ctx context.Context, archive series.Archive, names []string) ([]series.Tag, error)
 	ByID(ctx context.Context, archive series.Archive, ids []series.TagID) ([]series.Tag, error)
-	// Attribute reads one point attribute of each tag that exists and has it, as text. A flag is 0 or 1.
-	Attribute(ctx context.Context, ids []series.TagID, name string) (map[series.TagID]string, error)
+	// Attributes reads point attributes of each tag that exists, as text and in the order of names, which are
+	// in lower case. A flag is 0 or 1, and an attribute that the point's class lacks is empty.
+	Attributes(ctx context.Context, ids []series.TagID, names []string) (map[series.TagID][]string, error)
 	// DigitalSets returns the states of the named sets, by folded name.
 	DigitalSets(ctx context.Context, archive series.Archive, names []string) (map[string][]series.DigitalState, error)
+}
+
+// Search selects the tags that fit all of its masks.
+type Search struct {
+	Name series.Mask
+	// These two are nil for any.
+	PointSource, InstrumentTag *series.Mask
+	// PageSize is the most tags to ask for at a time. It never changes the result.
+	PageSize int
 }
 
 // History reads a source's events. Both reads append the events to buffer, and

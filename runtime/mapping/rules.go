@@ -26,6 +26,14 @@ type Rules struct {
 	// Destination names the kind in messages.
 	Destination string
 	Key         Property
+	// KeysIgnoreCase says that two keys which differ only in case name one tag.
+	KeysIgnoreCase bool
+	// Renames says that a tag's key can be changed in place, keeping its history.
+	Renames bool
+	// CostlyMarks says that reading a mark takes a request for each tag, so a plan does not read those of established pairs.
+	CostlyMarks bool
+	// NeedsStates says that a digital tag is created from its states.
+	NeedsStates bool
 	Properties  []Property
 	// Metadata is nil where the destination has none.
 	Metadata *MetadataLimits
@@ -43,6 +51,12 @@ type Property struct {
 	Values []string
 	// Derived is the template used when the mapping leaves the property out.
 	Derived string
+	// Searchable properties can be additional matches, as the key always can. SearchOnly ones cannot be mapped.
+	Searchable, SearchOnly bool
+	// Fixed properties are set when a tag is created, and cannot be kept in sync.
+	Fixed bool
+	// Normalize, if set, returns a value as the destination will hold it, or else why it cannot.
+	Normalize func(value string) (held, fault string)
 }
 
 // MetadataLimits bounds a tag's metadata. Sizes are in bytes of UTF-8.

@@ -2,6 +2,8 @@
 // returns the changes. It does no I/O, and knows nothing particular to tags.
 package plan
 
+import "github.com/tagsync/terraform-provider-tagsync/runtime/series"
+
 // Kind is a class of object.
 type Kind string
 
@@ -21,7 +23,12 @@ type Object struct {
 	// Type is the destination's type. Properties leaves out those that are empty.
 	Type       string            `json:"type,omitzero"`
 	Properties map[string]string `json:"properties,omitzero"`
+	// States are a digital tag's, where the destination's rules need them.
+	States []series.DigitalState `json:"states,omitzero"`
 }
+
+// MarkProperty stands for the mark in a list of properties to read.
+const MarkProperty = "(mark)"
 
 // Existing is something at the destination.
 type Existing struct {

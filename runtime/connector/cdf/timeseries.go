@@ -74,7 +74,7 @@ func newTimeSeries(o *plan.Object) timeSeries {
 }
 
 // ByID implements connector.Definitions.
-func (d *Destination) ByID(ctx context.Context, ids []string) (map[string]plan.Existing, error) {
+func (d *Destination) ByID(ctx context.Context, ids, _ []string) (map[string]plan.Existing, error) {
 	answers, err := d.retrieve(ctx, ids, byID)
 	if err != nil {
 		return nil, err
@@ -89,7 +89,7 @@ func (d *Destination) ByID(ctx context.Context, ids []string) (map[string]plan.E
 }
 
 // Match implements connector.Definitions. The external id is the only searchable property.
-func (d *Destination) Match(ctx context.Context, _ string, values []string) (map[string][]plan.Existing, error) {
+func (d *Destination) Match(ctx context.Context, _ string, values, _ []string) (map[string][]plan.Existing, error) {
 	answers, err := d.retrieve(ctx, values, func(value string) reference { return reference{ExternalID: value} })
 	if err != nil {
 		return nil, err

@@ -193,8 +193,8 @@ func cancellation(s *suite) {
 	ctx, cancel := context.WithCancel(s.Context())
 	cancel()
 	errs := map[string]error{"Connect": d.Connect(ctx)}
-	_, errs["ByID"] = d.ByID(ctx, []string{target.ID})
-	_, errs["Match"] = d.Match(ctx, s.Rules.Key.Name, []string{objects[0].Key})
+	_, errs["ByID"] = d.ByID(ctx, []string{target.ID}, nil)
+	_, errs["Match"] = d.Match(ctx, s.Rules.Key.Name, []string{objects[0].Key}, nil)
 	_, errs["Create"] = d.Create(ctx, objects[1:])
 	_, errs["Update"] = d.Update(ctx, []plan.Change{{Object: objects[1], DestinationID: target.ID, SetMark: true}})
 	_, errs["Write"] = d.Write(ctx, []connector.Item{s.item(target, number(1, 2))})

@@ -17,14 +17,14 @@ import (
 
 func (s *suite) byID(ids ...string) map[string]plan.Existing {
 	s.Helper()
-	found, err := s.Destination.ByID(s.Context(), ids)
+	found, err := s.Destination.ByID(s.Context(), ids, s.everything())
 	s.must(err)
 	return found
 }
 
 func (s *suite) match(keys ...string) map[string][]plan.Existing {
 	s.Helper()
-	found, err := s.Destination.Match(s.Context(), s.Rules.Key.Name, keys)
+	found, err := s.Destination.Match(s.Context(), s.Rules.Key.Name, keys, s.everything())
 	s.must(err)
 	return found
 }
@@ -282,4 +282,15 @@ func goneTag(s *suite) {
 	failsAlone(d.Withdraw(ctx, withdrawn))
 	s.comesToHold(targets[1], number(0, 1))
 	s.comesToHold(targets[3], number(0, 1))
+}
+
+// everything names all properties, and the mark.
+func (s *suite) everything() []string {
+	names := []string{plan.MarkProperty}
+	for _, p := range s.Rules.Properties {
+		if !p.SearchOnly {
+			names = append(names, p.Name)
+		}
+	}
+	return names
 }
