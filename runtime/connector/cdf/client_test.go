@@ -43,7 +43,7 @@ func TestAReplyThatIsNotCDFsFailsTheCall(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			d, ctx := openOn(t, diverting(simulate(t, sim.Config{}), "/projects/", answer)), t.Context()
-			values := []connector.Item{oneValue(connector.Target{ID: "1"}), oneValue(connector.Target{ID: "2"}, nil)}
+			values := []connector.Item{oneValue(connector.Target{ID: "1"}), oneValue(connector.Target{ID: "2"})}
 			errs := map[string]error{"Connect": d.Connect(ctx)}
 			_, errs["Write"] = d.Write(ctx, values)
 			_, errs["Withdraw"] = d.Withdraw(ctx, values)
@@ -52,7 +52,7 @@ func TestAReplyThatIsNotCDFsFailsTheCall(t *testing.T) {
 			_, errs["Unrepaired"] = d.Unrepaired(ctx, api.IncidentEvents{}, series.Range{To: afterLatest})
 			errs["Publish"] = d.Publish(ctx, api.IncidentEvents{}, []api.Incident{{Reference: "a"}})
 			errs["Report"] = d.Report(ctx, "pipeline", "")
-			_, errs["ByID"] = d.ByID(ctx, []string{"1", "2"})
+			_, errs["ByID"] = d.ByID(ctx, []string{"1", "2"}, nil)
 			_, errs["Match"] = d.Match(ctx, "externalId", []string{"a", "b"}, nil)
 			_, errs["Create"] = d.Create(ctx, []plan.Object{{Key: "a"}, {Key: "b"}})
 			_, errs["Update"] = d.Update(ctx, []plan.Change{{DestinationID: "1"}, {DestinationID: "2"}})
