@@ -1,61 +1,67 @@
 package api
 
 import (
-	"errors"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
 
-	cron "github.com/netresearch/go-cron"
+	"github.com/google/uuid"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/mapping"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
 
-// The policies.
+// The values of on_key_change, and of mode.
 const (
-	Never  = "never"
-	Manual = "manual"
-	Auto   = "auto"
+	KeepKeys   = "keep"
+	RenameKeys = "rename"
+	CreateKeys = "create"
+
+	Stored    = "stored"
+	Reference = "reference"
 )
 
 // Pattern says which source tags to replicate, how each maps, and what may be written.
 type Pattern struct {
-	Name        string        `json:"name" doc:"The name that tasks refer to. Unique in the runtime, ignoring case. A rename keeps the pairs."`
-	Description *string       `json:"description,omitzero" doc:"Free text."`
-	Source      string        `json:"source" doc:"The name of the PI endpoint to read. Refer to its resource, so that Terraform plans that first."`
-	Destination string        `json:"destination" doc:"The name of the endpoint to write. Refer to its resource, so that Terraform plans that first."`
-	Tags        []string      `json:"tags,omitzero" doc:"Source tags by name, ignoring case. A name that does not exist is a warning."`
-	Queries     []Query       `json:"queries,omitzero" doc:"Searches for more source tags. Their results are united with tags. One that finds nothing is a warning."`
-	Mapping     *mapping.Spec `json:"mapping,omitzero" doc:"How a source tag becomes a destination tag. Each part has a default for the kind of destination."`
+	Name         string   `json:"name" doc:"The name that tasks refer to. Unique in the runtime, ignoring case. A rename keeps the pairs."`
+	Description  *string  `json:"description,omitzero" doc:"Free text."`
+	Source       string   `json:"source" doc:"The name of the PI endpoint to read. Refer to its resource, so that Terraform plans that first."`
+	Destination  string   `json:"destination" doc:"The name of the endpoint to write. Refer to its resource, so that Terraform plans that first."`
+	Tags         []string `json:"tags,omitzero" doc:"Source tags by name, ignoring case. A name that does not exist is a warning."`
+	WebIDs       []string `json:"web_ids,omitzero" doc:"Source tags by WebID, in any form. One that names no point of the source is a warning."`
+	Queries      []Query  `json:"queries,omitzero" doc:"Searches for more source tags. Their results are united with tags and web_ids, which come first, and the first to find a tag owns it. One that finds nothing is a warning."`
+	Exclude      []string `json:"exclude,omitzero" doc:"Names or masks of source tags to leave out, whatever finds them. Default: none."`
+	TestTagCount *int     `json:"test_tag_count,omitzero" doc:"Limits a run to the first so many tags, to try a pattern out. It then orphans nothing. Default: all."`
+	PageSize     *int     `json:"page_size,omitzero" doc:"The most tags that the source is asked for at a time. It changes speed, never the result. Default: 1000."`
+
+	Mapping           *mapping.Spec `json:"mapping,omitzero" doc:"How a source tag becomes a destination tag. Each part has a default for the kind of destination."`
+	Mode              *string       `json:"mode,omitzero" doc:"For a stage destination: stored holds the values, and reference holds none, so that reads go through to the source. Default: stored."`
+	KeepInSyncOff     []string      `json:"keep_in_sync_off,omitzero" doc:"Names or masks of source tags whose destination tags are not updated. Their values still flow. Default: none."`
+	OnKeyChange       *string       `json:"on_key_change,omitzero" doc:"What a changed mapping.key does to existing pairs: keep their keys, rename their tags in place, or create a second set and abandon the first. Default: such a change is an error."`
+	TakesOverFrom     []string      `json:"takes_over_from,omitzero" doc:"Names of patterns whose pairs this one takes, with their progress, where it selects the same tags. Default: none, so those tags are conflicts."`
+	TakeOverMarksFrom []string      `json:"take_over_marks_from,omitzero" doc:"GUIDs of archives that the source replaces. An apply adopts the destination tags that carry their marks. Default: none, so those tags are conflicts."`
 	Policies
 }
 
 // Query selects the source tags that fit all its fields.
 type Query struct {
-	Name        string  `json:"name" doc:"Names the query in messages."`
-	NameMask    *string `json:"name_mask,omitzero" doc:"A mask for the whole tag name, ignoring case: * for any run of characters, ? for one, [AB] or [!AB] for a set."`
-	PointSource *string `json:"point_source,omitzero" doc:"A mask for the point source. It costs one request for each tag that fits name_mask."`
-}
-
-// Policies says what may be written, and when.
-type Policies struct {
-	CreateMissing *string `json:"create_missing,omitzero" doc:"When Missing tags are created: never, manual (by an apply) or auto (by the schedule too, unreviewed). tagsync never deletes a tag. Default: never."`
-	UpdateOnDrift *string `json:"update_on_drift,omitzero" doc:"When Out of Sync tags are updated: never, manual (by an apply) or auto (by the schedule too). Default: auto."`
-	AdoptExisting *string `json:"adopt_existing,omitzero" doc:"When a destination tag that tagsync did not make is paired: manual (by an apply) or auto (by the schedule too). Default: manual."`
-	Schedule      *string `json:"schedule,omitzero" doc:"When the runtime acts on the auto policies by itself: a five-field cron expression in the runtime's time zone, or an interval of at least 1s such as 15m. Default: never."`
-	MaxCreates    *int    `json:"max_creates,omitzero" doc:"Stops a run that would create more tags than this. Default: no limit for an apply, 1000 for the schedule."`
-	MaxOrphans    *int    `json:"max_orphans,omitzero" doc:"Stops a run that would orphan more pairs than this; lost read rights look like deleted tags. Default: no limit for an apply, 100 for the schedule."`
-	PreviewLimit  *int    `json:"preview_limit,omitzero" doc:"The most names that each list of a preview shows. The counts and the digest always cover all. Default: 1000."`
+	Name          string  `json:"name" doc:"Names the query in counts, pairs and messages."`
+	NameMask      *string `json:"name_mask,omitzero" doc:"A mask for the whole tag name, ignoring case: * for any run of characters, ? for one, [AB] or [!AB] for a set. Default: any."`
+	PointType     *string `json:"point_type,omitzero" doc:"A mask for the point type, such as Digital or Float*. Default: any."`
+	PointClass    *string `json:"point_class,omitzero" doc:"A mask for the point class, such as classic. Default: any."`
+	PointSource   *string `json:"point_source,omitzero" doc:"A mask for the point source. On PI Web API 2018 it costs a request for each tag that fits name_mask. Default: any."`
+	InstrumentTag *string `json:"instrument_tag,omitzero" doc:"A mask for the instrument tag. It can cost a request for each tag that fits name_mask. Default: any."`
+	Description   *string `json:"description,omitzero" doc:"A mask for the whole descriptor. Default: any."`
 }
 
 // PatternStatus is what the runtime adds to a Pattern.
 type PatternStatus struct {
-	Counts    Counts  `json:"counts" doc:"How the selected tags stand: from this plan when there is something to do, else after the last run."`
-	Changes   Changes `json:"changes" doc:"Exactly what this apply will do. A refresh empties it."`
-	LastRunAt string  `json:"last_run_at" doc:"When the pattern last ran, by an apply or its schedule, in RFC 3339."`
+	Counts  Counts  `json:"counts" doc:"How the selected tags stand: from this plan when there is something to do, else after the last run."`
+	Changes Changes `json:"changes" doc:"Exactly what this apply will do. A refresh empties it."`
+	QueryCounts
+	LastRunAt string `json:"last_run_at" doc:"When the pattern last ran, by an apply or its schedule, in RFC 3339."`
 }
 
 // Kind implements Spec.
@@ -73,7 +79,7 @@ func (s Pattern) Validate() (p Problems) {
 func (s Pattern) validateUnnamed() (p Problems) {
 	p.checkName(Path{"source"}, s.Source)
 	p.checkName(Path{"destination"}, s.Destination)
-	if s.Tags == nil && s.Queries == nil {
+	if s.Tags == nil && s.WebIDs == nil && s.Queries == nil {
 		p.Add(nil, `no tags are selected; set tags or queries, such as queries = [{ name = "all", name_mask = "*" }]`)
 	}
 	for i, name := range s.Tags {
@@ -96,10 +102,41 @@ func (s Pattern) validateUnnamed() (p Problems) {
 		}
 		seen[q.Name] = true
 	}
+	s.validateOptions(&p)
 	p.AddFaults(mapping.Check(Or(s.Mapping, mapping.Spec{})))
 	s.validate(&p)
 	return p
 }
+
+func (s Pattern) validateOptions(p *Problems) {
+	for i, id := range s.WebIDs {
+		if !webIDPattern.MatchString(strings.TrimSpace(id)) {
+			p.Add(Path{"web_ids", strconv.Itoa(i)}, "%q is not a WebID; give it as PI Web API shows it, without a URL around it", id)
+		}
+	}
+	p.checkMasks(Path{"exclude"}, s.Exclude)
+	p.checkMasks(Path{"keep_in_sync_off"}, s.KeepInSyncOff)
+	checkRange(p, Path{"test_tag_count"}, s.TestTagCount, 1, 1_000_000_000)
+	checkRange(p, Path{"page_size"}, s.PageSize, 1, 100_000)
+	p.checkOneOf(Path{"mode"}, s.Mode, Stored, Reference)
+	p.checkOneOf(Path{"on_key_change"}, s.OnKeyChange, KeepKeys, RenameKeys, CreateKeys)
+	if Or(s.OnKeyChange, "") == CreateKeys && !s.Allowed(Reviewed).Create {
+		p.Add(Path{"on_key_change"}, `"create" makes new tags; set create_missing = "manual" too`)
+	}
+	for i, name := range s.TakesOverFrom {
+		at := Path{"takes_over_from", strconv.Itoa(i)}
+		if p.checkName(at, name); strings.EqualFold(name, s.Name) && name != "" {
+			p.Add(at, "a pattern cannot take over from itself; a rename keeps its pairs by itself")
+		}
+	}
+	for i, guid := range s.TakeOverMarksFrom {
+		if len(guid) != len(uuid.Nil.String()) || uuid.Validate(guid) != nil {
+			p.Add(Path{"take_over_marks_from", strconv.Itoa(i)}, `%q is not an archive's GUID; give the part before the "/" of a mark that a conflict shows`, guid)
+		}
+	}
+}
+
+var webIDPattern = regexp.MustCompile(`^[\w-]{5,2048}$`)
 
 // AddFaults records the mistakes in a pattern's mapping.
 func (p *Problems) AddFaults(faults []mapping.Fault) {
@@ -110,12 +147,21 @@ func (p *Problems) AddFaults(faults []mapping.Fault) {
 
 func (q Query) validate(p *Problems, at Path) {
 	p.checkRequired(at.At("name"), q.Name)
-	if q.NameMask == nil && q.PointSource == nil {
+	if q == (Query{Name: q.Name}) {
 		p.Add(at, `the query has no condition; to select every tag, say so with name_mask = "*"`)
 	}
 	p.checkMask(at.At("name_mask"), q.NameMask)
+	p.checkMask(at.At("point_type"), q.PointType)
+	p.checkMask(at.At("point_class"), q.PointClass)
 	p.checkMask(at.At("point_source"), q.PointSource)
+	p.checkMask(at.At("instrument_tag"), q.InstrumentTag)
+	p.checkMask(at.At("description"), q.Description)
+	if mask, err := series.ParseMask(Or(q.PointType, "*")); err == nil && Or(q.PointType, "") != "" && !slices.ContainsFunc(pointTypes, mask.Match) {
+		p.Add(at.At("point_type"), "%q fits no point type; they are %s", *q.PointType, strings.Join(pointTypes, ", "))
+	}
 }
+
+var pointTypes = []string{"Float16", "Float32", "Float64", "Int16", "Int32", "Digital", "String", "Timestamp", "Blob"}
 
 func (p *Problems) checkMask(at Path, mask *string) {
 	const longest = 1024
@@ -130,74 +176,3 @@ func (p *Problems) checkMask(at Path, mask *string) {
 		p.Add(at, "mask %q: %v", *mask, err)
 	}
 }
-
-func (s Policies) validate(p *Problems) {
-	p.checkOneOf(Path{"create_missing"}, s.CreateMissing, Never, Manual, Auto)
-	p.checkOneOf(Path{"update_on_drift"}, s.UpdateOnDrift, Never, Manual, Auto)
-	p.checkOneOf(Path{"adopt_existing"}, s.AdoptExisting, Manual, Auto)
-	checkRange(p, Path{"max_creates"}, s.MaxCreates, 0, 1_000_000_000)
-	checkRange(p, Path{"max_orphans"}, s.MaxOrphans, 0, 1_000_000_000)
-	checkRange(p, Path{"preview_limit"}, s.PreviewLimit, 0, 100_000)
-	if s.Schedule != nil {
-		if _, err := s.NextRun(time.Now()); err != nil {
-			p.Add(Path{"schedule"}, `%q is not a schedule (%v); use a cron expression such as "0 2 * * *" or an interval such as "15m"`, *s.Schedule, err)
-		}
-	}
-}
-
-// Trigger is what started a run.
-type Trigger uint8
-
-// The triggers.
-const (
-	Reviewed Trigger = iota
-	Scheduled
-)
-
-// Allowed returns what the policies let a run do.
-func (s Policies) Allowed(t Trigger) plan.Allowed {
-	allows := func(policy string) bool { return policy == Auto || (policy == Manual && t == Reviewed) }
-	return plan.Allowed{
-		Create: allows(Or(s.CreateMissing, Never)),
-		Update: allows(Or(s.UpdateOnDrift, Auto)),
-		Adopt:  allows(Or(s.AdoptExisting, Manual)),
-	}
-}
-
-// Guard refuses a run that is larger than the user allows.
-func (s Policies) Guard(c Changes, t Trigger) error {
-	creates, orphans := c.CreateCount, c.OrphanCount
-	if t == Scheduled {
-		creates, orphans = 1000, 100
-	}
-	var p Problems
-	if limit := Or(s.MaxCreates, creates); c.CreateCount > limit {
-		p.Add(Path{"max_creates"}, "the number of tags to create is %d, more than the limit of %d; narrow the selection or raise max_creates", c.CreateCount, limit)
-	}
-	if limit := Or(s.MaxOrphans, orphans); c.OrphanCount > limit {
-		p.Add(Path{"max_orphans"}, "the number of pairs to orphan is %d, more than the limit of %d; check the account's read rights or raise max_orphans", c.OrphanCount, limit)
-	}
-	return p.Err()
-}
-
-// NextRun returns when the schedule, which must be set, is next due after a run at last.
-func (s Policies) NextRun(last time.Time) (time.Time, error) {
-	if interval, err := time.ParseDuration(*s.Schedule); err == nil {
-		if interval < time.Second {
-			return last, errors.New("it is shorter than a second")
-		}
-		return last.Add(interval), nil
-	}
-	schedule, err := cron.ParseStandard(*s.Schedule)
-	if err != nil {
-		return last, err
-	}
-	next := schedule.Next(last.Local())
-	if next.IsZero() {
-		return last, errors.New("that day never comes")
-	}
-	return next, nil
-}
-
-// NameLimit is the most names that each list of a preview shows.
-func (s Policies) NameLimit() int { return Or(s.PreviewLimit, 1000) }

@@ -35,7 +35,8 @@ type Pin struct {
 
 // Preview is what a pattern would do.
 type Preview struct {
-	Counts   Counts   `json:"counts"`
+	Counts Counts `json:"counts"`
+	QueryCounts
 	Names    Names    `json:"names"`
 	Changes  Changes  `json:"changes"`
 	Warnings Problems `json:"warnings,omitzero"`
@@ -48,6 +49,11 @@ type Counts struct {
 	Missing   int `json:"missing" doc:"Tags that do not exist at the destination."`
 	OutOfSync int `json:"out_of_sync" doc:"Tags that exist at the destination but differ in something that is kept in sync."`
 	Conflicts int `json:"conflicts" doc:"Tags that cannot be created or paired."`
+}
+
+// QueryCounts says what each query contributes.
+type QueryCounts struct {
+	ByQuery map[string]int `json:"query_counts" doc:"The number of selected tags that each query owns, by its name."`
 }
 
 // Names holds the source tags behind Counts, each list cut to the preview limit.
@@ -74,39 +80,45 @@ type Changes struct {
 // Pending reports whether there is anything to do.
 func (c Changes) Pending() bool { return c.CreateCount+c.UpdateCount+c.AdoptCount+c.OrphanCount > 0 }
 
-// SummarizeChanges counts changes, and names up to limit of each sort.
-func SummarizeChanges(changes []plan.Change, limit int) Changes {
-	s := Changes{
-		Create: map[string]string{}, Update: map[string]map[string]plan.Edit{},
-		Adopt: map[string]string{}, Orphan: map[string]string{},
+// NewPreview returns a preview of nothing.
+func NewPreview() Preview {
+	return Preview{
+		QueryCounts: QueryCounts{map[string]int{}},
+		Names:       Names{Found: []string{}, Missing: []string{}, OutOfSync: []string{}, Conflicts: map[string]string{}},
+		Changes: Changes{
+			Create: map[string]string{}, Update: map[string]map[string]plan.Edit{},
+			Adopt: map[string]string{}, Orphan: map[string]string{},
+		},
 	}
-	for i := range changes {
-		c := &changes[i]
-		switch c.Action {
-		case plan.Create:
-			tally(&s.CreateCount, s.Create, c.Name, c.Key, limit)
-		case plan.Adopt:
-			tally(&s.AdoptCount, s.Adopt, c.Name, c.Key, limit)
-		case plan.Orphan:
-			tally(&s.OrphanCount, s.Orphan, c.Name, c.Key, limit)
-		}
-		if len(c.Edits) > 0 {
-			tally(&s.UpdateCount, s.Update, c.Name, c.Edits, limit)
-		}
-	}
-	return s
 }
 
-// SummarizeFindings counts findings, and names up to limit of each status.
-func SummarizeFindings(findings []plan.Finding, limit int) (Counts, Names) {
-	c := Counts{Total: len(findings)}
-	n := Names{Found: []string{}, Missing: []string{}, OutOfSync: []string{}, Conflicts: map[string]string{}}
+// Add counts a part of a plan, and names up to limit of each sort in all.
+func (p *Preview) Add(result plan.Result, limit int) {
+	s, c, n := &p.Changes, &p.Counts, &p.Names
+	for i := range result.Changes {
+		change := &result.Changes[i]
+		switch change.Action {
+		case plan.Create:
+			tally(&s.CreateCount, s.Create, change.Name, change.Key, limit)
+		case plan.Adopt:
+			tally(&s.AdoptCount, s.Adopt, change.Name, change.Key, limit)
+		case plan.Orphan:
+			tally(&s.OrphanCount, s.Orphan, change.Name, change.Key, limit)
+		}
+		if len(change.Edits) > 0 {
+			tally(&s.UpdateCount, s.Update, change.Name, change.Edits, limit)
+		}
+		if change.Abandons != "" {
+			tally(&s.OrphanCount, s.Orphan, change.Name, change.Abandons, limit)
+		}
+	}
 	list := func(count *int, names *[]string, name string) {
 		if *count++; *count <= limit {
 			*names = append(*names, name)
 		}
 	}
-	for _, f := range findings {
+	c.Total += len(result.Findings)
+	for _, f := range result.Findings {
 		switch f.Status {
 		case plan.Found:
 			list(&c.Found, &n.Found, f.Name)
@@ -118,7 +130,12 @@ func SummarizeFindings(findings []plan.Finding, limit int) (Counts, Names) {
 			tally(&c.Conflicts, n.Conflicts, f.Name, f.Reason, limit)
 		}
 	}
-	return c, n
+}
+
+// SyncRequest carries out a preview of a stored pattern.
+type SyncRequest struct {
+	Pattern string `json:"pattern"`
+	Digest  string `json:"digest"`
 }
 
 func tally[V any](count *int, shown map[string]V, name string, value V, limit int) {

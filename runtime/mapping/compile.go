@@ -57,13 +57,17 @@ func Compile(s Spec, r *Rules) (*Mapper, []Fault) {
 	}
 	s = s.WithDefaults(r)
 	var c compiler
-	m := &Mapper{rules: r, key: c.parse(*s.Key)}
+	m := &Mapper{rules: r, key: c.parse(*s.Key), keyTemplate: *s.Key}
 	for _, property := range slices.Sorted(maps.Keys(s.AdditionalMatches)) {
-		if property != r.Key.Name {
-			c.fault([]string{"additional_matches", property}, "%s tags cannot be found by %q; use %s", r.Destination, property, r.Key.Name)
+		searched, known := r.property(property)
+		if property == r.Key.Name {
+			searched = r.Key
+		} else if !known || (!searched.Searchable && !searched.SearchOnly) {
+			c.fault([]string{"additional_matches", property}, "%s tags cannot be found by %q; use %s", r.Destination, property,
+				strings.Join(append([]string{r.Key.Name}, r.names(func(p Property) bool { return p.Searchable || p.SearchOnly })...), " or "))
 		}
 		for _, text := range s.AdditionalMatches[property] {
-			m.matches = append(m.matches, field{Property{Name: property}, c.parse(text)})
+			m.matches = append(m.matches, field{searched, c.parse(text)})
 		}
 	}
 	m.properties = c.properties(s.Properties, r)
@@ -73,13 +77,16 @@ func Compile(s Spec, r *Rules) (*Mapper, []Fault) {
 }
 
 func (c *compiler) properties(templates map[string]string, r *Rules) (fields []field) {
+	mappable := strings.Join(r.names(func(p Property) bool { return !p.SearchOnly }), ", ")
 	for _, name := range slices.Sorted(maps.Keys(templates)) {
 		property, known := r.property(name)
 		switch path := []string{"properties", name}; {
 		case name == r.Key.Name:
 			c.fault(path, "%s is the key of a %s tag; set it with mapping.key", name, r.Destination)
 		case !known:
-			c.fault(path, "%s tags have no property %q; use one of %s", r.Destination, name, strings.Join(r.propertyNames(), ", "))
+			c.fault(path, "%s tags have no property %q; use one of %s", r.Destination, name, mappable)
+		case property.SearchOnly:
+			c.fault(path, "%s tags can be found by %s, in additional_matches, but it cannot be written; use one of %s", r.Destination, name, mappable)
 		default:
 			fields = append(fields, field{property, c.parse(templates[name])})
 		}
@@ -121,9 +128,13 @@ func (c *compiler) metadata(templates map[string]string, r *Rules) (fields []fie
 }
 
 func (c *compiler) watched(keepInSync []string, fields []field, r *Rules) []string {
-	var mapped []string
+	var mapped, fixed []string
 	for _, f := range fields {
-		mapped = append(mapped, f.Name)
+		if f.Fixed {
+			fixed = append(fixed, f.Name)
+		} else {
+			mapped = append(mapped, f.Name)
+		}
 	}
 	if keepInSync == nil {
 		keepInSync = mapped
@@ -132,6 +143,8 @@ func (c *compiler) watched(keepInSync []string, fields []field, r *Rules) []stri
 		switch path := []string{"keep_in_sync", strconv.Itoa(i)}; {
 		case name == r.Key.Name || name == "key":
 			c.fault(path, "the key cannot be kept in sync, because a pair keeps the key it was made with; remove %q", name)
+		case slices.Contains(fixed, name):
+			c.fault(path, "%s is set when a %s tag is created, and cannot be kept in sync; use one of %s", name, r.Destination, strings.Join(mapped, ", "))
 		case !slices.Contains(mapped, name):
 			c.fault(path, "%q is not mapped; map it, or use one of %s", name, strings.Join(mapped, ", "))
 		}

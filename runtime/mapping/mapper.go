@@ -15,12 +15,13 @@ const markBytes = len(MarkKey) + len("00000000-0000-0000-0000-000000000000/21474
 
 // Mapper is a compiled mapping.
 type Mapper struct {
-	rules      *Rules
-	key        Template
-	matches    []field
-	properties []field
-	metadata   []field
-	watched    []string
+	rules       *Rules
+	key         Template
+	keyTemplate string
+	matches     []field
+	properties  []field
+	metadata    []field
+	watched     []string
 }
 
 type field struct {
@@ -34,7 +35,8 @@ type Match struct{ Property, Value string }
 // Definition is a destination tag as the destination would hold it.
 type Definition struct {
 	Key string
-	// Matches starts with the key, if that is legal.
+	// Legal says that a tag can have the key. Matches then starts with it.
+	Legal   bool
 	Matches []Match
 	// Types are the destination types that fit. A new tag gets the first.
 	Types      []string
@@ -48,40 +50,69 @@ type Definition struct {
 // Watched returns the properties that are kept in sync, sorted.
 func (m *Mapper) Watched() []string { return m.watched }
 
-// NeedsStates reports whether Map reads Tag.States.
+// KeyTemplate returns the key's template as it was written.
+func (m *Mapper) KeyTemplate() string { return m.keyTemplate }
+
+func (m *Mapper) parts() []part {
+	parts := slices.Clone(m.key)
+	for _, f := range slices.Concat(m.matches, m.properties, m.metadata) {
+		parts = append(parts, f.template...)
+	}
+	return parts
+}
+
+// NeedsStates reports whether Tag.States must be loaded.
 func (m *Mapper) NeedsStates() bool {
-	return m.key.uses(statesToken) || slices.ContainsFunc(slices.Concat(m.matches, m.properties, m.metadata),
-		func(f field) bool { return f.template.uses(statesToken) })
+	return m.rules.NeedsStates || slices.ContainsFunc(m.parts(), func(p part) bool { return p.token == statesToken })
+}
+
+// Attributes returns the names that Tag.Attributes must hold.
+func (m *Mapper) Attributes() (names []string) {
+	for _, p := range m.parts() {
+		if p.attribute != "" && !slices.Contains(names, p.attribute) {
+			names = append(names, p.attribute)
+		}
+	}
+	return names
+}
+
+// Identify renders only what finds a tag at the destination.
+func (m *Mapper) Identify(tag *series.Tag) (d Definition) {
+	r := m.rules
+	key, fault := r.Key.normalize(m.key.Render(tag))
+	switch d.Key = key; {
+	case strings.TrimSpace(key) == "" && fault == "":
+		d.Fault = "its key is empty; use a token that this tag has in mapping.key"
+	case fault != "":
+		d.Fault = fmt.Sprintf("its key is not legal on %s: %s; change mapping.key, for example with a replace filter", r.Destination, fault)
+	case !r.Key.holds(key):
+		// A cut key could collide with another tag's.
+		d.Fault = fmt.Sprintf("its key is longer than %d characters; use a shorter mapping.key, such as one with [tag.id]", r.Key.MaxLength)
+	default:
+		d.Legal, d.Matches = true, []Match{{r.Key.Name, key}}
+	}
+	for _, f := range m.matches {
+		if value, fault := f.normalize(f.template.Render(tag)); value != "" && fault == "" && f.holds(value) {
+			d.Matches = append(d.Matches, Match{f.Name, value})
+		}
+	}
+	return d
 }
 
 // Map renders a tag. It applies the destination's limits here, so that what is
 // compared later equals what was written.
 func (m *Mapper) Map(tag *series.Tag) Definition {
-	r := m.rules
-	d := Definition{
-		Key:        m.key.Render(tag),
-		Types:      r.Types[tag.Type],
-		Properties: make(map[string]string, len(m.properties)+len(m.metadata)),
+	d := m.Identify(tag)
+	d.Properties = make(map[string]string, len(m.properties)+len(m.metadata))
+	if d.Types = m.rules.Types[tag.Type]; d.Types == nil {
+		d.Fault = fmt.Sprintf("%s cannot hold tags of type %q", m.rules.Destination, tag.Type)
 	}
-	switch {
-	case d.Types == nil:
-		d.Fault = fmt.Sprintf("%s cannot hold tags of type %q", r.Destination, tag.Type)
-	case strings.TrimSpace(d.Key) == "":
-		d.Fault = "its key is empty; use a token that this tag has in mapping.key"
-	case !r.Key.holds(d.Key):
-		// A cut key could collide with another tag's.
-		d.Fault = fmt.Sprintf("its key is longer than %d characters; use a shorter mapping.key, such as one with [tag.id]", r.Key.MaxLength)
-	default:
-		d.Matches = []Match{{r.Key.Name, d.Key}}
-	}
-	for _, f := range m.matches {
-		if value := f.template.Render(tag); value != "" && r.Key.holds(value) {
-			d.Matches = append(d.Matches, Match{f.Name, value})
-		}
-	}
-	for _, f := range m.properties {
-		value := f.template.Render(tag)
-		if f.Values != nil && !slices.Contains(f.Values, value) {
+	for i := range m.properties {
+		f := &m.properties[i]
+		value, fault := f.normalize(f.template.Render(tag))
+		if fault != "" {
+			d.Fault = fmt.Sprintf("its %s cannot be written: %s", f.Name, fault)
+		} else if f.Values != nil && !slices.Contains(f.Values, value) {
 			d.Fault = fmt.Sprintf("%s would be %q, but must be %s", f.Name, value, strings.Join(f.Values, " or "))
 		}
 		d.set(f.Name, value, f.cut(value))
@@ -119,9 +150,20 @@ func (d *Definition) set(name, whole, kept string) {
 	}
 }
 
-func (p Property) holds(text string) bool { return len(p.cut(text)) == len(text) }
+// normalize leaves a value that cannot be held as it is, for messages to show.
+func (p *Property) normalize(value string) (held, fault string) {
+	if p.Normalize == nil {
+		return value, ""
+	}
+	if held, fault = p.Normalize(value); fault != "" {
+		return value, fault
+	}
+	return held, ""
+}
 
-func (p Property) cut(text string) string {
+func (p *Property) holds(text string) bool { return len(p.cut(text)) == len(text) }
+
+func (p *Property) cut(text string) string {
 	if p.MaxLength == 0 || len(text) <= p.MaxLength {
 		return text
 	}

@@ -14,10 +14,10 @@ const MarkKey = "tagsync_source"
 
 // Spec is a mapping as the user wrote it. A nil field takes the destination's default.
 type Spec struct {
-	Key               *string             `json:"key,omitzero" doc:"Template for the destination tag's unique key. On CDF this is the external id, by default pi:[tag.name]. A pair keeps the key it was made with."`
-	AdditionalMatches map[string][]string `json:"additional_matches,omitzero" doc:"Further templates that find an existing destination tag when the key finds none, by property and in order. On CDF the property is externalId."`
-	Properties        map[string]string   `json:"properties,omitzero" doc:"Templates for the destination tag's properties. Replaces the default, which on CDF maps name, description and unit. Properties that are not mapped are never touched."`
-	Metadata          map[string]string   `json:"metadata,omitzero" doc:"Templates for metadata. Replaces the default, which on CDF maps pointid, pointtype, digitalset and digitalstates. Empty results are left out, and other keys are never touched."`
+	Key               *string             `json:"key,omitzero" doc:"Template for the destination tag's unique key. A pair keeps the key it was made with; see on_key_change. Default: pi:[tag.name] on CDF, PI_[tag.servername]_[tag.id] on CDS, and [tag.name] on PI and stage."`
+	AdditionalMatches map[string][]string `json:"additional_matches,omitzero" doc:"Further templates that find an existing destination tag when the key finds none, by the key's or another searchable property, and in order. Default: none."`
+	Properties        map[string]string   `json:"properties,omitzero" doc:"Templates for the destination tag's properties. Properties that are not mapped are never touched. Default: the destination's own, which its guide lists."`
+	Metadata          map[string]string   `json:"metadata,omitzero" doc:"Templates for metadata, on CDF and CDS. Empty results are left out, and other keys are never touched. Default: the destination's own, which its guide lists."`
 	KeepInSync        []string            `json:"keep_in_sync,omitzero" doc:"The mapped properties, and metadata keys as metadata.KEY, that are updated when they differ. The others are written once. By default, all that are mapped."`
 }
 
@@ -72,12 +72,27 @@ func (r *Rules) property(name string) (Property, bool) {
 	return r.Properties[i], true
 }
 
-func (r *Rules) propertyNames() []string {
-	names := make([]string, len(r.Properties))
-	for i, p := range r.Properties {
-		names[i] = p.Name
+// Has reports whether the destination's tags have a property.
+func (r *Rules) Has(name string) bool {
+	_, known := r.property(name)
+	return known
+}
+
+func (r *Rules) names(include func(Property) bool) (names []string) {
+	for _, p := range r.Properties {
+		if include(p) {
+			names = append(names, p.Name)
+		}
 	}
 	return names
+}
+
+// FoldKey returns the form in which keys that name one tag are equal.
+func (r *Rules) FoldKey(key string) string {
+	if r.KeysIgnoreCase {
+		return series.Fold(key)
+	}
+	return key
 }
 
 // WithDefaults fills in what s leaves out.

@@ -3,68 +3,40 @@
 package mapping
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strconv"
+	"regexp"
 	"strings"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
 
-// statesToken is the one token that costs extra requests to the source.
-const statesToken = "tag.digitalstates"
+const (
+	quoted     = `'[^']*'|"[^"]*"`
+	filterCall = `\|\s*(\w+)\s*(?:\(((?:\s*(?:` + quoted + `)\s*,?)*)\s*\))?\s*`
+	// mostFilters keeps a chain of replacements from growing a text without bound.
+	mostFilters = 8
+	// longestText is beyond every destination's limits.
+	longestText = 1 << 16
 
-var tokens = map[string]func(*series.Tag) string{
-	"tag.name":        func(t *series.Tag) string { return t.Name },
-	"tag.description": func(t *series.Tag) string { return t.Description },
-	"tag.uom":         func(t *series.Tag) string { return t.Unit },
-	"tag.servername":  func(t *series.Tag) string { return t.Server },
-	"tag.path":        func(t *series.Tag) string { return `\\` + t.Server + `\` + t.Name },
-	"tag.type":        func(t *series.Tag) string { return string(t.Type) },
-	"tag.class":       func(t *series.Tag) string { return t.Class },
-	"tag.step":        func(t *series.Tag) string { return strconv.FormatBool(t.Step) },
-	"tag.zero":        func(t *series.Tag) string { return scale(t, t.Zero) },
-	"tag.span":        func(t *series.Tag) string { return scale(t, t.Span) },
-	"tag.digitalset":  func(t *series.Tag) string { return t.DigitalSet },
-	statesToken:       statesJSON,
-	"tag.id": func(t *series.Tag) string {
-		_, point, _ := t.ID.Parts()
-		return strconv.Itoa(int(point))
-	},
-}
+	filterList = `upper, lower, replace('old', 'new') and trim_prefix('text')`
+)
 
-// scale is empty for digital tags, whose zero and span are the archive's own bookkeeping.
-func scale(t *series.Tag, n float64) string {
-	if t.Type == series.Digital {
-		return ""
-	}
-	return strconv.FormatFloat(n, 'f', -1, 64)
-}
+var (
+	tokenPattern    = regexp.MustCompile(`^\s*([\w.]+)\s*((?:` + filterCall + `)*)\]`)
+	filterPattern   = regexp.MustCompile(filterCall)
+	argumentPattern = regexp.MustCompile(quoted)
+)
 
-func statesJSON(t *series.Tag) string {
-	if len(t.States) == 0 {
-		return ""
-	}
-	names := make(map[int]string, len(t.States))
-	for _, s := range t.States {
-		names[s.Code] = s.Name
-	}
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(names) // a map of strings always encodes
-	return strings.TrimSpace(out.String())
-}
-
-// Template is text with tokens such as [tag.name]. "[[" is a literal "[".
+// Template is text with tokens such as [tag.name] or [tag.name | upper]. "[[" is a literal "[".
 type Template []part
 
+// part is a literal, or else has a value: a token's, or a point attribute's.
 type part struct {
-	literal string
-	token   string
+	literal          string
+	token, attribute string
+	value            func(*series.Tag) string
+	filters          []func(string) string
 }
 
 // Parse reads a template.
@@ -82,32 +54,79 @@ func Parse(text string) (Template, error) {
 			t, text = append(t, part{literal: "["}), after
 			continue
 		}
-		name, after, closed := strings.Cut(rest, "]")
-		if !closed {
-			return nil, errors.New(`a "[" is never closed; end the token with "]", or write "[[" for a literal bracket`)
+		match := tokenPattern.FindStringSubmatch(rest)
+		if match == nil {
+			return nil, malformed(rest)
 		}
-		token := strings.ToLower(strings.TrimSpace(name))
-		if tokens[token] == nil {
-			return nil, fmt.Errorf(`unknown token [%s]; use one of [%s], or write "[[" for a literal bracket`,
-				name, strings.Join(slices.Sorted(maps.Keys(tokens)), "], ["))
+		p, err := resolve(match[1])
+		if err == nil {
+			p.filters, err = parseFilters(match[2])
 		}
-		t, text = append(t, part{token: token}), after
+		if err != nil {
+			return nil, err
+		}
+		t, text = append(t, p), rest[len(match[0]):]
 	}
+}
+
+func malformed(rest string) error {
+	switch inside, _, closed := strings.Cut(rest, "]"); {
+	case !closed:
+		return errors.New(`a "[" is never closed; end the token with "]", or write "[[" for a literal bracket`)
+	case strings.Contains(inside, "|"):
+		return fmt.Errorf("the filters in [%s] are malformed; the filters are %s, as in [tag.name | replace(' ', '_') | upper]", inside, filterList)
+	default:
+		return unknownToken(inside)
+	}
+}
+
+func parseFilters(text string) (filters []func(string) string, err error) {
+	for _, call := range filterPattern.FindAllStringSubmatch(text, -1) {
+		args := argumentPattern.FindAllString(call[2], -1)
+		for i, arg := range args {
+			args[i] = arg[1 : len(arg)-1]
+		}
+		switch name := strings.ToLower(call[1]); {
+		case name == "upper" && len(args) == 0:
+			filters = append(filters, strings.ToUpper)
+		case name == "lower" && len(args) == 0:
+			filters = append(filters, strings.ToLower)
+		case name == "replace" && len(args) == 2 && args[0] != "":
+			filters = append(filters, func(s string) string {
+				return CutBytes(strings.Replace(s, args[0], args[1], longestText/max(1, len(args[1]))), longestText)
+			})
+		case name == "trim_prefix" && len(args) == 1:
+			filters = append(filters, func(s string) string { return trimPrefix(s, args[0]) })
+		default:
+			return nil, fmt.Errorf("%q is not a filter; the filters are %s", strings.TrimSpace(call[0][1:]), filterList)
+		}
+	}
+	if len(filters) > mostFilters {
+		return nil, fmt.Errorf("a token has %d filters; use at most %d", len(filters), mostFilters)
+	}
+	return filters, nil
+}
+
+// trimPrefix ignores case, as PI does in names.
+func trimPrefix(s, prefix string) string {
+	if len(s) >= len(prefix) && strings.EqualFold(s[:len(prefix)], prefix) {
+		return s[len(prefix):]
+	}
+	return s
 }
 
 // Render fills the template in. The tag's own text is never searched for tokens.
 func (t Template) Render(tag *series.Tag) string {
 	text := ""
-	for _, p := range t {
-		if p.token == "" {
-			text += p.literal
-		} else {
-			text += tokens[p.token](tag)
+	for i := range t {
+		piece := t[i].literal
+		if t[i].value != nil {
+			piece = t[i].value(tag)
 		}
+		for _, filter := range t[i].filters {
+			piece = filter(piece)
+		}
+		text += piece
 	}
 	return text
-}
-
-func (t Template) uses(token string) bool {
-	return slices.ContainsFunc(t, func(p part) bool { return p.token == token })
 }

@@ -24,15 +24,18 @@ func Diff(in Input) Result {
 	}
 	slices.SortFunc(wanted, func(a, b *Wanted) int { return byName(&a.Object, &b.Object) })
 	for _, w := range wanted {
-		if t, ok := w.target(); ok {
+		if t, ok := d.target(w); ok {
 			d.claimants[t] = append(d.claimants[t], w)
+		}
+		if w.Rename {
+			d.claimants[d.newKey(w)] = append(d.claimants[d.newKey(w)], w)
 		}
 	}
 	for _, w := range wanted {
 		status, reason := d.decide(w)
 		d.result.Findings = append(d.result.Findings, Finding{w.Name, status, reason})
 		// A pair stops if its destination object is gone or has become another source's, unless this run replaces it.
-		if (w.Paired != nil && !d.foreign(w, w.Paired)) || d.changed(w) {
+		if (w.Paired != nil && !d.foreign(w, w.Paired)) || w.Abandons != "" || w.Moved || d.changed(w) {
 			delete(d.pairs, w.SourceID)
 		}
 	}
@@ -66,7 +69,14 @@ type target struct {
 	id, key string
 }
 
-func (w *Wanted) target() (target, bool) {
+func (d *differ) newKey(w *Wanted) target {
+	if d.FoldKey == nil {
+		return target{kind: w.Kind, key: w.Key}
+	}
+	return target{kind: w.Kind, key: d.FoldKey(w.Key)}
+}
+
+func (d *differ) target(w *Wanted) (target, bool) {
 	switch {
 	case w.Paired != nil:
 		return target{kind: w.Kind, id: w.Paired.ID}, true
@@ -75,7 +85,7 @@ func (w *Wanted) target() (target, bool) {
 	case len(w.Candidates) == 1:
 		return target{kind: w.Kind, id: w.Candidates[0].ID}, true
 	default:
-		return target{kind: w.Kind, key: w.Key}, true
+		return d.newKey(w), true
 	}
 }
 
@@ -97,20 +107,24 @@ func (d *differ) decide(w *Wanted) (Status, string) {
 		return Conflict, fmt.Sprintf("%d destination tags match it on %s; narrow the match", len(w.Candidates), w.MatchedOn)
 	}
 	if rival := d.rival(w); rival != nil {
-		return Conflict, fmt.Sprintf("%q maps to the same destination tag, %q; make mapping.key tell them apart, or select only one", rival.Name, w.Key)
+		return Conflict, sharedKey(w, rival)
 	}
 	if len(w.Candidates) == 1 {
 		return d.adopt(w, &w.Candidates[0])
 	}
 	if d.Allowed.Create {
-		d.add(Change{Action: Create, Object: w.Object, MatchedOn: Created})
+		d.add(Change{Action: Create, Object: w.Object, MatchedOn: Created, Abandons: w.Abandons})
 	}
 	return Missing, ""
 }
 
+func sharedKey(w, rival *Wanted) string {
+	return fmt.Sprintf("%q maps to the same destination tag, %q; make mapping.key tell them apart, or select only one", rival.Name, w.Key)
+}
+
 // rival returns another object with a claim on w's target that is at least as good.
 func (d *differ) rival(w *Wanted) *Wanted {
-	t, _ := w.target()
+	t, _ := d.target(w)
 	marked := len(w.Candidates) == 1 && w.Candidates[0].Mark == w.SourceID
 	for _, other := range d.claimants[t] {
 		if other != w && (other.Paired != nil || !marked) {
@@ -126,8 +140,20 @@ func (d *differ) keep(w *Wanted, pair Pair) (Status, string) {
 		return Conflict, reason
 	}
 	change, status := d.link(w, have, pair.MatchedOn)
+	if w.Fault != "" && status == OutOfSync {
+		return Conflict, w.Fault
+	}
+	if w.Rename {
+		if reason := d.blocksRename(w); reason != "" {
+			return Conflict, reason
+		}
+		if change.Edits == nil {
+			change.Edits = map[string]Edit{}
+		}
+		change.Key, change.Edits[d.KeyProperty], status = w.Key, Edit{have.Key, w.Key}, OutOfSync
+	}
 	switch {
-	case pair.Orphaned:
+	case pair.Orphaned || w.Moved:
 		change.Action = Adopt
 	case change.Edits != nil:
 		change.Action = Update
@@ -138,6 +164,21 @@ func (d *differ) keep(w *Wanted, pair Pair) (Status, string) {
 	}
 	d.add(change)
 	return status, ""
+}
+
+func (d *differ) blocksRename(w *Wanted) string {
+	if w.Fault != "" {
+		return w.Fault
+	}
+	if slices.ContainsFunc(w.Candidates, func(e Existing) bool { return e.ID != w.Paired.ID }) {
+		return fmt.Sprintf("%q cannot be renamed, as %q exists already; use another mapping.key", w.Paired.Key, w.Key)
+	}
+	for _, other := range d.claimants[d.newKey(w)] {
+		if other != w {
+			return sharedKey(w, other)
+		}
+	}
+	return ""
 }
 
 func (d *differ) adopt(w *Wanted, have *Existing) (Status, string) {
@@ -153,7 +194,7 @@ func (d *differ) adopt(w *Wanted, have *Existing) (Status, string) {
 	change, status := d.link(w, have, w.MatchedOn)
 	// What carries our mark was made or adopted for this source before, under review.
 	if d.Allowed.Adopt || have.Mark == w.SourceID {
-		change.Action = Adopt
+		change.Action, change.Abandons = Adopt, w.Abandons
 		d.add(change)
 	}
 	return status, ""
@@ -167,7 +208,7 @@ func (d *differ) foreign(w *Wanted, have *Existing) bool {
 // clash says why w may not write to have.
 func (d *differ) clash(w *Wanted, have *Existing) string {
 	if d.foreign(w, have) {
-		return fmt.Sprintf("%q is marked as the copy of another source tag, %s; use another mapping.key for this one", have.Key, have.Mark)
+		return fmt.Sprintf("%q is marked as the copy of another source tag, %s; use another mapping.key for this one or, if that archive was rebuilt as this one, take_over_marks_from", have.Key, have.Mark)
 	}
 	if !slices.Contains(w.Fits, have.Type) {
 		return fmt.Sprintf("%q is of type %s, which cannot hold %s values; use another mapping.key for this tag", have.Key, have.Type, w.SourceType)
@@ -178,11 +219,11 @@ func (d *differ) clash(w *Wanted, have *Existing) string {
 // link returns the change, still without its action, that pairs w with have and brings have into line.
 func (d *differ) link(w *Wanted, have *Existing, matchedOn string) (Change, Status) {
 	change := Change{Object: w.Object, DestinationID: have.ID, MatchedOn: matchedOn, SeenMark: have.Mark}
-	change.Key, change.Type, change.Properties = have.Key, have.Type, nil
+	change.Key, change.Type, change.Properties, change.States = have.Key, have.Type, nil, nil
 	change.SetMark = d.Allowed.Update && have.Mark != w.SourceID
 	var edits map[string]Edit
 	for _, name := range d.Watched {
-		if old, want := have.property(name), w.Properties[name]; old != want {
+		if old, want := have.property(name), w.Properties[name]; old != want && !w.Frozen {
 			if edits == nil {
 				edits = map[string]Edit{}
 			}

@@ -23,8 +23,20 @@ type Object struct {
 	// Type is the destination's type. Properties leaves out those that are empty.
 	Type       string            `json:"type,omitzero"`
 	Properties map[string]string `json:"properties,omitzero"`
+	// Selection is what the pair records of how the object was chosen and mapped.
+	Selection `json:"selection,omitzero"`
 	// States are a digital tag's, where the destination's rules need them.
 	States []series.DigitalState `json:"states,omitzero"`
+}
+
+// Selection is how an object came to be wanted.
+type Selection struct {
+	// Query names the query that found it, and is empty for a fixed list.
+	Query string `json:"query,omitzero"`
+	// Template identifies the key's template.
+	Template string `json:"template,omitzero"`
+	// Frozen says that nothing of it is kept in sync.
+	Frozen bool `json:"frozen,omitzero"`
 }
 
 // MarkProperty stands for the mark in a list of properties to read.
@@ -51,6 +63,7 @@ type Pair struct {
 	DestinationType string
 	MatchedOn       string
 	Orphaned        bool
+	Selection
 }
 
 // Created is the MatchedOn of a pair whose destination object was made for it.
@@ -75,6 +88,12 @@ type Wanted struct {
 	// Candidates are what its first successful match found, and MatchedOn is that match's property.
 	Candidates []Existing
 	MatchedOn  string
+	// Moved says that its pair is another owner's, and is to be taken over.
+	Moved bool
+	// Rename says that Paired should get its Key. Candidates are then those that have that key already.
+	Rename bool
+	// Abandons is the key of the destination object that it leaves for a new one, with no Paired.
+	Abandons string
 }
 
 // Action is what a Change does.
@@ -100,6 +119,8 @@ type Change struct {
 	SeenMark string          `json:"seen_mark,omitzero"`
 	SetMark  bool            `json:"set_mark,omitzero"`
 	Edits    map[string]Edit `json:"edits,omitzero"`
+	// Abandons is the key of the destination object that the pair had before, and that stays as it is.
+	Abandons string `json:"abandons,omitzero"`
 }
 
 // Pair returns the pair that holds once the change is made.
@@ -107,7 +128,7 @@ func (c *Change) Pair() Pair {
 	return Pair{
 		Kind: c.Kind, SourceID: c.SourceID, SourceName: c.Name, SourceType: c.SourceType,
 		DestinationID: c.DestinationID, DestinationKey: c.Key, DestinationType: c.Type,
-		MatchedOn: c.MatchedOn, Orphaned: c.Action == Orphan,
+		MatchedOn: c.MatchedOn, Orphaned: c.Action == Orphan, Selection: c.Selection,
 	}
 }
 
@@ -149,7 +170,10 @@ type Input struct {
 	// Gone holds source ids that are confirmed to exist no longer.
 	Gone    map[string]bool
 	Watched []string
-	Allowed Allowed
+	// KeyProperty names the key in an Edit. FoldKey, if set, makes keys that name one object equal.
+	KeyProperty string
+	FoldKey     func(string) string
+	Allowed     Allowed
 }
 
 // Result is sorted by name, so that equal inputs in any order give equal results.

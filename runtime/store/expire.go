@@ -7,9 +7,6 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
 
-// Retention is how long orphaned pairs, and the pairs of a destroyed pattern, are kept with their progress.
-const Retention = 30 * 24 * time.Hour
-
 const incidentRetention = 400 * 24 * time.Hour
 
 // Expire removes what has outlived its use by now.
@@ -20,8 +17,9 @@ func (s *Store) Expire(ctx context.Context, now series.Time) error {
 	}{
 		{`DELETE FROM pins WHERE expires_at < $1`, []any{now}},
 		{`DELETE FROM change_sets WHERE created_at < $1 AND digest NOT IN (SELECT digest FROM pins)`, []any{now.Add(-time.Hour)}},
-		{`DELETE FROM pairs WHERE orphaned_at < $1`, []any{now.Add(-Retention)}},
-		{`DELETE FROM resources WHERE deleted_at < $1`, []any{now.Add(-Retention)}},
+		{`DELETE FROM pairs WHERE synced_at IS NOT NULL
+			AND orphaned_at < $1 - (SELECT NULLIF(retention, 0) FROM resources WHERE id = pairs.owner_id)`, []any{now}},
+		{`DELETE FROM resources WHERE deleted_at < $1 - NULLIF(retention, 0)`, []any{now}},
 		{`DELETE FROM units WHERE id NOT IN (SELECT id FROM resources)`, nil},
 		{`DELETE FROM incidents WHERE closed_at < $1`, []any{now.Add(-incidentRetention)}},
 		// A stream outlasts its destination tag while the source has a pair there, whose stream takes its floor.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"math"
 	"strconv"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
@@ -72,13 +71,9 @@ func (s *Store) OpenIncidents(ctx context.Context, taskID int64) ([]Incident, er
 
 // Incidents returns a page of the incidents of tasks that exist, newest first.
 func (s *Store) Incidents(ctx context.Context, filter api.IncidentFilter) (api.List[api.Incident], error) {
-	before, err := strconv.ParseInt(filter.After, 10, 64)
-	if err != nil {
-		before = math.MaxInt64
-	}
 	rows, err := selectAll(ctx, s, incidentFields, selectIncidents+`r.deleted_at IS NULL AND i.id < $1 AND ($2 = '' OR r.folded_name = $2)
 		AND (CAST($3 AS BIGINT) = 0 OR i.id = $3) AND (NOT $4 OR i.closed_at IS NULL) ORDER BY i.id DESC LIMIT $5`,
-		before, series.Fold(filter.Task), filter.ID, filter.Open, filter.Size()+1)
+		idBefore(filter.After), series.Fold(filter.Task), filter.ID, filter.Open, filter.Size()+1)
 	list := api.List[api.Incident]{Items: []api.Incident{}}
 	for _, row := range rows[:min(len(rows), filter.Size())] {
 		list.Items = append(list.Items, row.Incident)

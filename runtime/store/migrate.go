@@ -13,8 +13,8 @@ import (
 //go:embed migrations/*.sql
 var migrationFiles embed.FS
 
-// migrate applies the files in name order. One file serves both dialects, which differ only in idColumn.
-func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, idColumn string, options []goose.ProviderOption) error {
+// migrate applies the files in name order. One file serves both dialects, which differ only in the names of some types.
+func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, types *strings.Replacer, options []goose.ProviderOption) error {
 	files, err := migrationFiles.ReadDir("migrations")
 	if err != nil {
 		return err
@@ -26,7 +26,7 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, idColumn st
 			return err
 		}
 		migrations[i] = goose.NewGoMigration(int64(i+1), &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
-			_, err := tx.ExecContext(ctx, strings.ReplaceAll(string(script), "{{id}}", idColumn))
+			_, err := tx.ExecContext(ctx, types.Replace(string(script)))
 			return err
 		}}, nil)
 	}

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"strconv"
 	"strings"
 	"time"
 
@@ -79,17 +78,10 @@ func (s *Store) Tags(ctx context.Context, f Feed, filter api.TagFilter) (api.Lis
 	afterName, afterID, _ := strings.Cut(filter.After, "\n")
 	query := `SELECT p.source_name, p.destination_key, ` + tagState + `, COALESCE(s.id, 0), p.folded_name, p.source_id, COALESCE(g.body, '{}') ` +
 		fedStreams + fedPairs + ` AND (p.folded_name, p.source_id) > ($4, $5)`
-	args := []any{f.OwnerID, f.Scope, f.HistoryStart, afterName, afterID}
-	parameter := func(value any) string {
-		args = append(args, value)
-		return "$" + strconv.Itoa(len(args))
-	}
-	mask, _ := series.ParseMask("*")
-	if filter.NameMask != "" {
-		mask, _ = series.ParseMask(filter.NameMask)
-		like := strings.NewReplacer("!", "!!", "%", "!%", "_", "!_", "*", "%", "?", "_").Replace(series.Fold(mask.Wide()))
-		query += ` AND p.folded_name LIKE ` + parameter(like) + ` ESCAPE '!'`
-	}
+	args := &parameters{f.OwnerID, f.Scope, f.HistoryStart, afterName, afterID}
+	parameter := args.add
+	mask := maskOf(filter.NameMask)
+	query += args.fits("p.folded_name", mask)
 	if filter.State != "" {
 		query += ` AND ` + tagState + ` = ` + parameter(filter.State)
 	}
@@ -102,7 +94,7 @@ func (s *Store) Tags(ctx context.Context, f Feed, filter api.TagFilter) (api.Lis
 	query += ` ORDER BY p.folded_name, p.source_id LIMIT ` + parameter(filter.Size()+1)
 	rows, err := selectAll(ctx, s, func(r *tagRow) []any {
 		return []any{&r.Tag, &r.Destination, &r.State, &r.streamID, &r.foldedName, &r.sourceID, asJSON{&r.progress}}
-	}, query, args...)
+	}, query, *args...)
 	if err != nil {
 		return api.List[api.TagState]{}, err
 	}

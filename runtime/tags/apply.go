@@ -9,51 +9,69 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 )
 
-// changesPerStep is how many changes are made before their pairs are stored.
+// changesPerStep is about how many changes are made before their pairs are stored.
 const changesPerStep = 10_000
+
+var markOnly = []string{plan.MarkProperty}
 
 // application is one Apply under way.
 type application struct {
 	*Run
 	counts  api.Counts
-	refused []string
+	refused notes
 }
 
 // Apply makes exactly the given changes, which were planned when the tags stood
 // at before. It returns how they stand now, and warns of single changes that were refused.
 // After an error, what was done is kept, and the next preview shows the rest.
-func (r *Run) Apply(ctx context.Context, changes []plan.Change, before api.Counts) (api.Counts, api.Problems, error) {
+func (r *Run) Apply(ctx context.Context, batches []plan.Batch, before api.Counts) (api.Counts, api.Problems, error) {
 	a := &application{Run: r, counts: before}
+	var step []plan.Change
+	for i, batch := range batches {
+		changes, err := batch.Changes()
+		if err != nil {
+			return before, nil, fmt.Errorf("read the planned changes: %w", err)
+		}
+		if step = append(step, changes...); len(step) >= changesPerStep || i == len(batches)-1 {
+			if err := a.step(ctx, step); err != nil {
+				return before, nil, err
+			}
+			step = nil
+		}
+	}
+	var warnings api.Problems
+	a.refused.warn(&warnings, api.Path{"destination"}, "Changes that could not be made, and that the next plan looks at again")
+	return a.counts, warnings, nil
+}
+
+func (a *application) step(ctx context.Context, changes []plan.Change) error {
 	// Orphans go first, since an adoption may take over the destination tag of one.
 	for _, phase := range []struct {
 		actions []plan.Action
 		do      func(context.Context, []plan.Change) ([]plan.Change, error)
 	}{
 		{[]plan.Action{plan.Orphan}, func(_ context.Context, c []plan.Change) ([]plan.Change, error) { return c, nil }},
-		{[]plan.Action{plan.Refresh, plan.Update, plan.Adopt}, a.update},
+		{[]plan.Action{plan.Refresh}, a.unclaimed},
+		{[]plan.Action{plan.Update, plan.Adopt}, a.update},
 		{[]plan.Action{plan.Create}, a.create},
 	} {
-		var due []plan.Change
-		for _, c := range changes {
-			if slices.Contains(phase.actions, c.Action) {
-				due = append(due, c)
-			}
+		due := slices.DeleteFunc(slices.Clone(changes), func(c plan.Change) bool { return !slices.Contains(phase.actions, c.Action) })
+		if len(due) == 0 {
+			continue
 		}
-		for step := range slices.Chunk(due, changesPerStep) {
-			done, err := phase.do(ctx, step)
-			if err == nil {
-				err = a.record(ctx, done)
-			}
-			if err != nil {
-				return before, nil, err
-			}
+		done, err := phase.do(ctx, due)
+		if err == nil {
+			// What has been written must be recorded, even if the caller has gone.
+			err = a.record(context.WithoutCancel(ctx), done)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	var warnings api.Problems
-	warn(&warnings, api.Path{"destination"}, "Changes that could not be made, and that the next plan looks at again", a.refused)
-	return a.counts, warnings, nil
+	return nil
 }
 
 func (a *application) record(ctx context.Context, done []plan.Change) error {
@@ -68,6 +86,9 @@ func (a *application) record(ctx context.Context, done []plan.Change) error {
 			a.counts.Found++
 		}
 	}
+	if err := a.Store.AddAudit(ctx, a.OwnerID, plan.Tag, a.audit(done)); err != nil {
+		return fmt.Errorf("write the audit trail: %w", err)
+	}
 	if err := a.Store.SavePairs(ctx, a.OwnerID, a.Destination.Scope(), pairs); err != nil {
 		return fmt.Errorf("store the pairs: %w", err)
 	}
@@ -78,7 +99,7 @@ func (a *application) record(ctx context.Context, done []plan.Change) error {
 func (a *application) sift(changes []plan.Change, check func(i int, c *plan.Change) error) (passed []plan.Change) {
 	for i := range changes {
 		if err := check(i, &changes[i]); err != nil {
-			a.refused = append(a.refused, fmt.Sprintf("%s %s: %v", changes[i].Action, changes[i].Name, err))
+			a.refused.add(fmt.Sprintf("%s %s: %v", changes[i].Action, changes[i].Name, err))
 		} else {
 			passed = append(passed, changes[i])
 		}
@@ -88,12 +109,13 @@ func (a *application) sift(changes []plan.Change, check func(i int, c *plan.Chan
 
 // update looks again before it writes, because a saved plan can be days old.
 func (a *application) update(ctx context.Context, changes []plan.Change) ([]plan.Change, error) {
-	existing, err := a.Destination.ByID(ctx, destinationIDs(changes))
+	existing, err := a.Destination.ByID(ctx, destinationIDs(changes), markOnly)
 	if err != nil {
 		return nil, a.destinationFailed(ctx, err)
 	}
 	changes, err = a.unclaimed(ctx, a.sift(changes, func(_ int, c *plan.Change) error {
-		switch have, ok := existing[c.DestinationID]; {
+		have, ok := existing[c.DestinationID]
+		switch c.SetMark = c.SetMark && have.Mark != c.SourceID; {
 		case !ok:
 			return connector.ErrGone
 		case have.Mark != c.SeenMark && have.Mark != c.SourceID:
@@ -136,7 +158,7 @@ func (a *application) create(ctx context.Context, changes []plan.Change) ([]plan
 			taken = append(taken, changes[i].Key)
 		}
 	}
-	existing, err := a.Destination.Match(ctx, a.Rules.Key.Name, taken)
+	existing, err := a.Destination.Match(ctx, a.Rules.Key.Name, taken, markOnly)
 	if err != nil {
 		return nil, a.destinationFailed(ctx, err)
 	}
@@ -154,24 +176,36 @@ func (a *application) create(ctx context.Context, changes []plan.Change) ([]plan
 	return a.unclaimed(ctx, made)
 }
 
-// unclaimed drops the changes whose destination tag has come to be fed by another pair since the plan.
+// unclaimed drops the changes whose destination tag has come to be fed by another pair since
+// the plan. It ends the hold of the patterns that this one takes over from.
 func (a *application) unclaimed(ctx context.Context, changes []plan.Change) ([]plan.Change, error) {
-	pairs, err := a.Store.PairsTo(ctx, plan.Tag, a.Destination.Scope(), destinationIDs(changes))
+	scope := a.Destination.Scope()
+	pairs, err := a.Store.PairsTo(ctx, plan.Tag, scope, destinationIDs(changes))
 	if err != nil {
 		return nil, fmt.Errorf("load the pairs: %w", err)
 	}
-	holders := make(map[string]int, len(pairs))
-	for i, p := range pairs {
-		holders[p.DestinationID] = i
+	holders := make(map[string]*store.Pair, len(pairs))
+	for i := range pairs {
+		holders[pairs[i].DestinationID] = &pairs[i]
 	}
-	return a.sift(changes, func(_ int, c *plan.Change) error {
-		if i, held := holders[c.DestinationID]; held {
-			if p := &pairs[i]; p.FedBy != "" && (p.OwnerID != a.OwnerID || p.SourceID != c.SourceID) {
-				return fmt.Errorf("%q is fed by pattern %q", c.Key, p.FedBy)
-			}
+	given := map[int64][]plan.Pair{}
+	changes = a.sift(changes, func(_ int, c *plan.Change) error {
+		switch p := holders[c.DestinationID]; {
+		case p == nil || p.FedBy == "" || (p.OwnerID == a.OwnerID && p.SourceID == c.SourceID):
+		case p.SourceID == c.SourceID && c.Action == plan.Adopt && slices.Contains(a.Givers, p.OwnerID):
+			p.Orphaned = true
+			given[p.OwnerID] = append(given[p.OwnerID], p.Pair)
+		default:
+			return fmt.Errorf("%q is fed by pattern %q", c.Key, p.FedBy)
 		}
 		return nil
-	}), nil
+	})
+	for giver, pairs := range given {
+		if err := a.Store.SavePairs(ctx, giver, scope, pairs); err != nil {
+			return nil, fmt.Errorf("store the pairs: %w", err)
+		}
+	}
+	return changes, nil
 }
 
 func destinationIDs(changes []plan.Change) []string {

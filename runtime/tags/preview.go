@@ -3,61 +3,108 @@ package tags
 import (
 	"context"
 	"fmt"
+	"hash/maphash"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/mapping"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 )
 
-// survey is what one preview has found out so far.
+const (
+	// Tags are compared in parts, a few at a time, so that memory holds little beyond the selection itself.
+	tagsPerPart  = 2000
+	partsAtATime = 6
+)
+
+// survey is what one preview knows of all its tags.
 type survey struct {
 	*Run
 	selection
-	mapper *mapping.Mapper
+	trigger api.Trigger
+	mapper  *mapping.Mapper
+	// template identifies the key's template, and frozen tells the tags that are not kept in sync.
+	template string
+	frozen   func(name string) bool
 	// skew is the archive's clock minus ours, at most.
-	skew  time.Duration
-	pairs map[series.TagID]store.Pair
-	// wanted and matches are parallel to selection.tags.
-	wanted   []plan.Wanted
-	matches  [][]mapping.Match
-	warnings api.Problems
+	skew time.Duration
+	// unpaired says that the pattern has no pairs yet, and sameArchive that it writes to its own source.
+	unpaired, sameArchive bool
+	// unselected holds the source ids of pairs that are fed but no longer wanted.
+	unselected []string
+	warnings   api.Problems
 }
 
-// Preview reads both sides, and returns what a run would do. It writes to neither.
-func (r *Run) Preview(ctx context.Context, trigger api.Trigger) (api.Preview, []plan.Change, error) {
-	mapper, faults := mapping.Compile(api.Or(r.Pattern.Mapping, mapping.Spec{}), r.Rules)
-	var problems api.Problems
-	if problems.AddFaults(faults); problems != nil {
-		return api.Preview{}, nil, problems.Err()
-	}
-	s := &survey{Run: r, mapper: mapper, selection: selection{source: r.Source, has: map[series.TagID]bool{}}}
-	input := plan.Input{Watched: mapper.Watched(), Allowed: r.Pattern.Allowed(trigger)}
-	for _, step := range []func(context.Context) error{s.connect, s.selectTags, s.findPaired, s.findCandidates} {
-		if err := step(ctx); err != nil {
-			return api.Preview{}, nil, err
-		}
-	}
-	if err := s.findClaims(ctx, &input); err != nil {
+// Preview reads both sides, and returns what a run would do, in batches for Apply. It writes to neither.
+func (r *Run) Preview(ctx context.Context, trigger api.Trigger) (api.Preview, []plan.Batch, error) {
+	mapper, err := r.compile()
+	if err != nil {
 		return api.Preview{}, nil, err
 	}
-	input.Wanted = s.wanted
-	for _, p := range s.pairs {
-		input.Pairs = append(input.Pairs, p.Pair)
+	s := &survey{
+		Run: r, trigger: trigger, mapper: mapper, template: api.Hash(mapper.KeyTemplate())[:8], frozen: api.Masks(r.Pattern.KeepInSyncOff),
+		selection: selection{source: r.Source, excluded: api.Masks(r.Pattern.Exclude)},
 	}
-	result := plan.Diff(input)
-	s.warnOfFindings(result.Findings, input.Allowed, trigger)
+	if err := s.connect(ctx); err != nil {
+		return api.Preview{}, nil, err
+	}
+	if err := s.selectTags(ctx); err != nil {
+		return api.Preview{}, nil, err
+	}
+	report := newReport(s)
+	// Orphans go first, since an adoption may take over the destination tag of one.
+	for ids := range slices.Chunk(s.unselected, tagsPerPart) {
+		p, err := s.orphans(ctx, ids)
+		if err != nil {
+			return api.Preview{}, nil, err
+		}
+		report.add(p)
+	}
+	for wave := range slices.Chunk(s.parts(), partsAtATime) {
+		parts, err := connector.InChunks(ctx, wave, 1, partsAtATime, func(ctx context.Context, tags [][]series.Tag) ([]*part, error) {
+			p, err := s.compare(ctx, tags[0])
+			return []*part{p}, err
+		})
+		if err != nil {
+			return api.Preview{}, nil, err
+		}
+		for _, p := range parts {
+			report.add(p)
+		}
+	}
+	return report.finish()
+}
 
-	preview := api.Preview{Changes: api.SummarizeChanges(result.Changes, r.Pattern.NameLimit()), Warnings: s.warnings}
-	preview.Counts, preview.Names = api.SummarizeFindings(result.Findings, r.Pattern.NameLimit())
-	return preview, result.Changes, nil
+// compile checks the pattern against the destination's rules.
+func (r *Run) compile() (*mapping.Mapper, error) {
+	const mode = "mode"
+	var problems api.Problems
+	spec := api.Or(r.Pattern.Mapping, mapping.Spec{}).WithDefaults(r.Rules)
+	if _, mapped := spec.Properties[mode]; mapped && r.Rules.Has(mode) {
+		problems.Add(api.Path{"mapping", "properties", mode}, "mode is derived from the pattern's own mode; set that instead")
+	}
+	if r.Rules.Has(mode) {
+		properties := map[string]string{}
+		maps.Copy(properties, spec.Properties)
+		properties[mode], spec.Properties = api.Or(r.Pattern.Mode, api.Stored), properties
+		if spec.KeepInSync != nil {
+			spec.KeepInSync = append(slices.Clone(spec.KeepInSync), mode)
+		}
+	} else if r.Pattern.Mode != nil {
+		problems.Add(api.Path{mode}, "only a stage destination has a mode, and %q is %s; remove it", r.Pattern.Destination, r.Rules.Destination)
+	}
+	if api.Or(r.Pattern.OnKeyChange, "") == api.RenameKeys && !r.Rules.Renames {
+		problems.Add(api.Path{"on_key_change"}, `%s tags cannot be renamed in place; use "keep" or "create"`, r.Rules.Destination)
+	}
+	mapper, faults := mapping.Compile(spec, r.Rules)
+	problems.AddFaults(faults)
+	return mapper, problems.Err()
 }
 
 func (s *survey) connect(ctx context.Context) error {
@@ -81,89 +128,71 @@ func (s *survey) selectTags(ctx context.Context) error {
 	if err := s.find(ctx, s.Pattern, &s.warnings); err != nil {
 		return s.sourceFailed(ctx, err)
 	}
-	if err := s.loadPairs(ctx); err != nil {
+	unlisted, pairs, err := s.Store.FedSources(ctx, plan.Tag, s.OwnerID, func(id string) bool { return !s.has(series.TagID(id)) })
+	if err != nil {
 		return fmt.Errorf("load the pairs: %w", err)
 	}
-	var unlisted []series.TagID
-	for id, pair := range s.pairs {
-		if !s.has[id] && !pair.Orphaned && id.In(s.archive) {
-			unlisted = append(unlisted, id)
+	s.unpaired = pairs == 0
+	var ours []series.TagID
+	for _, id := range unlisted {
+		if series.TagID(id).In(s.archive) {
+			ours = append(ours, series.TagID(id))
 		}
 	}
-	err := s.recover(ctx, s.Pattern, unlisted)
-	if err == nil && s.mapper.NeedsStates() {
+	if err := s.recover(ctx, s.Pattern, ours); err != nil {
+		return s.sourceFailed(ctx, err)
+	}
+	// Where copies may be among the tags, which those are is known only once all have been mapped.
+	trial := s.Pattern.TestTagCount
+	if trial != nil && s.DestinationArchive == nil {
+		s.limit(*trial)
+	}
+	if err = s.loadAttributes(ctx, s.mapper.Attributes()); err == nil && s.mapper.NeedsStates() {
 		err = s.loadStates(ctx)
 	}
 	if err != nil {
 		return s.sourceFailed(ctx, err)
 	}
-	s.mapTags()
+	if err := s.dropOwnOutput(ctx); err != nil {
+		return err
+	}
+	if trial != nil {
+		s.limit(*trial)
+	} else {
+		s.unselected = slices.DeleteFunc(unlisted, func(id string) bool { return s.has(series.TagID(id)) })
+		slices.Sort(s.unselected)
+	}
 	return nil
 }
 
-// anonymous is true for a preview of no particular pattern.
-func (s *survey) anonymous() bool { return s.Pattern.Name == "" }
-
-func (s *survey) loadPairs(ctx context.Context) (err error) {
-	var pairs []store.Pair
-	if s.anonymous() {
-		pairs, err = s.borrowPairs(ctx)
-	} else {
-		pairs, err = s.Store.Pairs(ctx, plan.Tag, s.OwnerID)
-	}
-	s.pairs = make(map[series.TagID]store.Pair, len(pairs))
-	for _, p := range pairs {
-		s.pairs[series.TagID(p.SourceID)] = p
-	}
-	return err
-}
-
-// borrowPairs returns the pairs of other patterns that this mapping would have made too.
-func (s *survey) borrowPairs(ctx context.Context) ([]store.Pair, error) {
-	selected := make(map[string]*series.Tag, len(s.tags))
+// parts divides the tags, by name. Those that could find the same destination tag by one property go in a last part together.
+func (s *survey) parts() [][]series.Tag {
+	seed := maphash.MakeSeed()
+	first, entangled := make(map[uint64]int32, len(s.tags)), map[series.TagID]bool{}
 	for i := range s.tags {
-		selected[string(s.tags[i].ID)] = &s.tags[i]
-	}
-	pairs, err := s.Store.PairsFrom(ctx, plan.Tag, s.Destination.Scope(), slices.Collect(maps.Keys(selected)))
-	return slices.DeleteFunc(pairs, func(p store.Pair) bool {
-		finds := func(m mapping.Match) bool { return m.Value == p.DestinationKey }
-		alike := slices.Contains(s.Peers, p.OwnerID) || slices.ContainsFunc(s.mapper.Map(selected[p.SourceID]).Matches, finds)
-		return p.FedBy == "" || !alike
-	}), err
-}
-
-func (s *survey) mapTags() {
-	var cut []string
-	s.wanted, s.matches = make([]plan.Wanted, len(s.tags)), make([][]mapping.Match, len(s.tags))
-	for i := range s.tags {
-		tag := &s.tags[i]
-		d := s.mapper.Map(tag)
-		w := plan.Wanted{Fits: d.Types, Fault: d.Fault, Object: plan.Object{
-			Kind: plan.Tag, SourceID: string(tag.ID), Name: tag.Name, SourceType: string(tag.Type), Key: d.Key, Properties: d.Properties,
-		}}
-		if len(d.Types) > 0 {
-			w.Type = d.Types[0]
-		}
-		if d.Cut != nil {
-			cut = append(cut, tag.Name+": "+strings.Join(d.Cut, ", "))
-		}
-		s.wanted[i], s.matches[i] = w, d.Matches
-	}
-	slices.Sort(cut)
-	warn(&s.warnings, api.Path{"destination"}, "Tags with text that is cut to fit "+s.Rules.Destination, cut)
-}
-
-func (s *survey) warnOfFindings(findings []plan.Finding, allowed plan.Allowed, trigger api.Trigger) {
-	var conflicts, missing []string
-	for _, f := range findings {
-		if f.Status == plan.Conflict {
-			conflicts = append(conflicts, f.Name+": "+f.Reason)
-		} else if f.Status == plan.Missing && !allowed.Create {
-			missing = append(missing, f.Name)
+		for _, m := range s.mapper.Identify(&s.tags[i]).Matches {
+			m.Value = series.Fold(m.Value)
+			hash := maphash.Comparable(seed, m)
+			if other, taken := first[hash]; !taken {
+				first[hash] = int32(i)
+			} else if int(other) != i {
+				entangled[s.tags[other].ID], entangled[s.tags[i].ID] = true, true
+			}
 		}
 	}
-	warn(&s.warnings, api.Path{"destination"}, "Tags in conflict, which are not written", conflicts)
-	if trigger == api.Reviewed && !s.anonymous() {
-		warn(&s.warnings, api.Path{"create_missing"}, `Missing tags, which are not created until create_missing = "manual"`, missing)
+	var together []series.Tag
+	if len(entangled) > 0 {
+		s.tags = slices.DeleteFunc(s.tags, func(tag series.Tag) bool {
+			if entangled[tag.ID] {
+				together = append(together, tag)
+			}
+			return entangled[tag.ID]
+		})
 	}
+	slices.SortFunc(s.tags, byName)
+	parts := slices.Collect(slices.Chunk(s.tags, tagsPerPart))
+	if together != nil {
+		parts = append(parts, together)
+	}
+	return parts
 }

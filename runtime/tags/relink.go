@@ -26,12 +26,12 @@ func (r *Run) Relink(ctx context.Context, gone []series.TagID) error {
 	var keys []string
 	for _, p := range pairs {
 		if p.OwnerID == r.OwnerID && !p.Orphaned {
-			object := plan.Object{Kind: p.Kind, SourceID: p.SourceID, Name: p.SourceName, SourceType: p.SourceType, Key: p.DestinationKey}
+			object := plan.Object{Kind: p.Kind, SourceID: p.SourceID, Name: p.SourceName, SourceType: p.SourceType, Key: p.DestinationKey, Selection: p.Selection}
 			wanted = append(wanted, plan.Wanted{Object: object, Fits: r.Rules.Types[series.Type(p.SourceType)], MatchedOn: r.Rules.Key.Name})
 			keys = append(keys, p.DestinationKey)
 		}
 	}
-	found, err := r.Destination.Match(ctx, r.Rules.Key.Name, keys)
+	found, err := r.Destination.Match(ctx, r.Rules.Key.Name, keys, markOnly)
 	if err != nil {
 		return r.destinationFailed(ctx, err)
 	}
@@ -43,6 +43,6 @@ func (r *Run) Relink(ctx context.Context, gone []series.TagID) error {
 	changes := slices.DeleteFunc(plan.Diff(plan.Input{Wanted: wanted, Allowed: allowed}).Changes, func(c plan.Change) bool {
 		return slices.ContainsFunc(pairs, func(p store.Pair) bool { return p.DestinationID == c.DestinationID })
 	})
-	_, _, err = r.Apply(ctx, changes, api.Counts{})
+	_, _, err = r.Apply(ctx, []plan.Batch{plan.Pack(changes)}, api.Counts{})
 	return err
 }

@@ -1,6 +1,7 @@
 package tags
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,94 +13,149 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
 
+// fixedList stands for tags and web_ids in place of a query's index.
+const fixedList = -1
+
 // selection is the source tags that a pattern names.
 type selection struct {
-	source  connector.Catalog
-	archive series.Archive
-	tags    []series.Tag
-	has     map[series.TagID]bool
+	source   connector.Catalog
+	archive  series.Archive
+	excluded func(name string) bool
+	tags     []series.Tag
+	// owner holds the index of the query that first found each tag.
+	owner map[series.TagID]int32
 }
 
+func (s *selection) has(id series.TagID) bool {
+	_, selected := s.owner[id]
+	return selected
+}
+
+// query is an api.Query, parsed.
 type query struct {
-	name        series.Mask
-	pointSource *series.Mask
+	connector.Search
+	pointType, class, description *series.Mask
 }
 
-func newQuery(q api.Query) query {
-	name, _ := series.ParseMask(api.Or(q.NameMask, "*")) // Validate has checked both masks
-	parsed := query{name: name}
-	if q.PointSource != nil {
-		mask, _ := series.ParseMask(*q.PointSource)
-		parsed.pointSource = &mask
-	}
-	return parsed
-}
-
-func (s *selection) add(tags []series.Tag) {
-	for _, tag := range tags {
-		if !s.has[tag.ID] {
-			s.has[tag.ID] = true
-			s.tags = append(s.tags, tag)
+func newQuery(q api.Query, pageSize int) query {
+	parse := func(text *string) *series.Mask {
+		if text == nil {
+			return nil
 		}
+		mask, _ := series.ParseMask(*text) // Validate has checked it
+		return &mask
 	}
+	return query{
+		connector.Search{Name: *parse(cmp.Or(q.NameMask, new("*"))), PointSource: parse(q.PointSource), InstrumentTag: parse(q.InstrumentTag), PageSize: pageSize},
+		parse(q.PointType), parse(q.PointClass), parse(q.Description),
+	}
+}
+
+func fits(mask *series.Mask, text string) bool { return mask == nil || mask.Match(text) }
+
+// misses applies the conditions that a search leaves to us.
+func (q query) misses(tag series.Tag) bool {
+	return !fits(q.pointType, string(tag.Type)) || !fits(q.class, tag.Class) || !fits(q.description, tag.Description)
+}
+
+// add takes the tags that are new, in place, since a million must not be held twice.
+func (s *selection) add(tags []series.Tag, owner int) {
+	if len(s.owner) == 0 {
+		s.owner = make(map[series.TagID]int32, len(tags))
+	}
+	tags = slices.DeleteFunc(tags, func(tag series.Tag) bool {
+		if s.has(tag.ID) || s.excluded(tag.Name) {
+			return true
+		}
+		s.owner[tag.ID] = int32(owner)
+		return false
+	})
+	if len(tags) > len(s.tags) {
+		s.tags, tags = tags, s.tags
+	}
+	s.tags = append(s.tags, tags...)
+}
+
+// remove takes tags out again.
+func (s *selection) remove(unwanted func(series.Tag) bool) {
+	s.tags = slices.DeleteFunc(s.tags, func(tag series.Tag) bool {
+		if !unwanted(tag) {
+			return false
+		}
+		delete(s.owner, tag.ID)
+		return true
+	})
+}
+
+func byName(a, b series.Tag) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) }
+
+// limit keeps the first n tags: the fixed ones, then each query's, by name.
+func (s *selection) limit(n int) {
+	slices.SortFunc(s.tags, func(a, b series.Tag) int { return cmp.Or(cmp.Compare(s.owner[a.ID], s.owner[b.ID]), byName(a, b)) })
+	s.remove(func(series.Tag) bool {
+		n--
+		return n < 0
+	})
 }
 
 // find selects the fixed tags, then each query's.
 func (s *selection) find(ctx context.Context, p api.Pattern, warnings *api.Problems) error {
-	unknown, err := s.addFixed(ctx, p.Tags)
-	if err != nil {
+	if err := s.addFixed(ctx, p, warnings); err != nil {
 		return fmt.Errorf("look up the fixed tags: %w", err)
 	}
-	warn(warnings, api.Path{"tags"}, "Tags that do not exist on "+s.archive.Name+", or that the account may not read", unknown)
 	for i, spec := range p.Queries {
-		q := newQuery(spec)
-		tags, err := s.source.Search(ctx, s.archive, q.name)
-		if err == nil {
-			tags, err = s.filter(ctx, q, tags)
-		}
+		q := newQuery(spec, api.Or(p.PageSize, 1000))
+		tags, err := s.source.Search(ctx, s.archive, q.Search)
 		if err != nil {
 			return fmt.Errorf("run the query %q: %w", spec.Name, err)
 		}
-		if len(tags) == 0 {
+		if tags = slices.DeleteFunc(tags, q.misses); len(tags) == 0 {
 			warnings.Add(api.Path{"queries", strconv.Itoa(i)}, "The query %q matches no tag on %s. Check its masks, and the account's read rights.", spec.Name, s.archive.Name)
 		}
-		s.add(tags)
+		s.add(tags, i)
 	}
 	return nil
 }
 
-func (s *selection) addFixed(ctx context.Context, listed []string) (unknown []string, err error) {
+func (s *selection) addFixed(ctx context.Context, p api.Pattern, warnings *api.Problems) error {
 	var names []string
 	found := map[string]bool{}
-	for _, name := range listed {
+	for _, name := range p.Tags {
 		name = strings.TrimSpace(name)
 		if _, repeated := found[series.Fold(name)]; !repeated {
 			names, found[series.Fold(name)] = append(names, name), false
 		}
 	}
 	tags, err := s.source.ByName(ctx, s.archive, names)
-	s.add(tags)
+	if err != nil {
+		return err
+	}
 	for _, tag := range tags {
 		found[series.Fold(tag.Name)] = true
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return found[series.Fold(name)] }), err
-}
+	unknown := " on " + s.archive.Name + ", or that the account may not read"
+	notesOf(slices.DeleteFunc(names, func(name string) bool { return found[series.Fold(name)] })).
+		warn(warnings, api.Path{"tags"}, "Tags that do not exist"+unknown)
 
-// filter returns the tags that fit q.
-func (s *selection) filter(ctx context.Context, q query, tags []series.Tag) ([]series.Tag, error) {
-	tags = slices.DeleteFunc(tags, func(tag series.Tag) bool { return !q.name.Match(tag.Name) })
-	if q.pointSource == nil {
-		return tags, nil
+	webIDs := make([]string, len(p.WebIDs))
+	for i, id := range p.WebIDs {
+		webIDs[i] = strings.TrimSpace(id)
 	}
-	ids := make([]series.TagID, len(tags))
-	for i, tag := range tags {
-		ids[i] = tag.ID
+	byWebID, err := s.source.ByWebID(ctx, s.archive, webIDs)
+	if err != nil {
+		return err
 	}
-	sources, err := s.source.Attribute(ctx, ids, "pointsource")
-	return slices.DeleteFunc(tags, func(tag series.Tag) bool {
-		source, exists := sources[tag.ID]
-		return !exists || !q.pointSource.Match(source)
-	}), err
+	var lost notes
+	for _, id := range webIDs {
+		if tag, ok := byWebID[id]; ok {
+			tags = append(tags, tag)
+		} else {
+			lost.add(id)
+		}
+	}
+	lost.warn(warnings, api.Path{"web_ids"}, "WebIDs of points that do not exist"+unknown)
+	s.add(tags, fixedList)
+	return nil
 }
 
 // recover looks directly for paired tags that the listings lacked, since a
@@ -112,21 +168,40 @@ func (s *selection) recover(ctx context.Context, p api.Pattern, ids []series.Tag
 	if err != nil {
 		return fmt.Errorf("look up the paired tags that were not listed: %w", err)
 	}
-	for _, spec := range p.Queries {
-		tags, err := s.filter(ctx, newQuery(spec), slices.Clone(existing))
-		if err != nil {
-			return err
+	for i, spec := range p.Queries {
+		q := newQuery(spec, 0)
+		tags := slices.DeleteFunc(slices.Clone(existing), func(tag series.Tag) bool {
+			return s.has(tag.ID) || s.excluded(tag.Name) || !q.Name.Match(tag.Name) || q.misses(tag)
+		})
+		if q.PointSource != nil || q.InstrumentTag != nil {
+			values, err := s.source.Attributes(ctx, idsOf(tags), []string{"pointsource", "instrumenttag"})
+			if err != nil {
+				return err
+			}
+			tags = slices.DeleteFunc(tags, func(tag series.Tag) bool {
+				v, exists := values[tag.ID]
+				return !exists || !fits(q.PointSource, v[0]) || !fits(q.InstrumentTag, v[1])
+			})
 		}
-		s.add(tags)
+		s.add(tags, i)
 	}
 	return nil
 }
 
+func idsOf(tags []series.Tag) []series.TagID {
+	ids := make([]series.TagID, len(tags))
+	for i := range tags {
+		ids[i] = tags[i].ID
+	}
+	return ids
+}
+
 func (s *selection) loadStates(ctx context.Context) error {
+	used := map[string]bool{"": true}
 	var names []string
-	for _, tag := range s.tags {
-		if tag.DigitalSet != "" {
-			names = append(names, tag.DigitalSet)
+	for i := range s.tags {
+		if name := s.tags[i].DigitalSet; !used[name] {
+			names, used[name] = append(names, name), true
 		}
 	}
 	if names == nil {
@@ -137,4 +212,24 @@ func (s *selection) loadStates(ctx context.Context) error {
 		s.tags[i].States = sets[series.Fold(s.tags[i].DigitalSet)]
 	}
 	return err
+}
+
+// loadAttributes drops the tags that have been deleted since they were listed, which would map to empty text.
+func (s *selection) loadAttributes(ctx context.Context, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	values, err := s.source.Attributes(ctx, idsOf(s.tags), names)
+	if err != nil {
+		return err
+	}
+	s.remove(func(tag series.Tag) bool { return values[tag.ID] == nil })
+	for i := range s.tags {
+		tag := &s.tags[i]
+		tag.Attributes = make(map[string]string, len(names))
+		for n, name := range names {
+			tag.Attributes[name] = values[tag.ID][n]
+		}
+	}
+	return nil
 }

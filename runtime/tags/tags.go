@@ -4,8 +4,6 @@ package tags
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
@@ -18,12 +16,16 @@ type Run struct {
 	Pattern api.Pattern
 	// OwnerID owns the pattern's pairs. It is zero for a pattern that has never been applied.
 	OwnerID int64
-	// Peers are the owners whose pairs a pattern without a name takes as its own, whatever their keys.
-	Peers       []int64
-	Source      connector.Source
-	Destination connector.Destination
-	Rules       *mapping.Rules
-	Store       *store.Store
+	// Givers are the owners whose pairs it takes over. A pattern without a name takes theirs as its own, whatever their keys.
+	Givers []int64
+	// Origin goes into the audit trail.
+	Origin api.Origin
+	// DestinationArchive is set where the destination is a PI archive, and so may be the source's.
+	DestinationArchive connector.Source
+	Source             connector.Source
+	Destination        connector.Destination
+	Rules              *mapping.Rules
+	Store              *store.Store
 }
 
 func (r *Run) sourceFailed(ctx context.Context, err error) error {
@@ -42,17 +44,4 @@ func endpointFailed(ctx context.Context, side, name string, err error) error {
 		return ctx.Err()
 	}
 	return api.Errorf(api.EndpointFailed, api.Path{side}, "endpoint %q: %v", name, err)
-}
-
-// warn adds a warning that counts lines and shows the first few.
-func warn(warnings *api.Problems, at api.Path, heading string, lines []string) {
-	const shown = 20
-	if len(lines) == 0 {
-		return
-	}
-	text := fmt.Sprintf("%s (%d):\n  %s", heading, len(lines), strings.Join(lines[:min(len(lines), shown)], "\n  "))
-	if len(lines) > shown {
-		text += fmt.Sprintf("\n  and %d more", len(lines)-shown)
-	}
-	warnings.Add(at, "%s", text)
 }

@@ -1,4 +1,4 @@
--- Times are nanoseconds since the Unix epoch. {{id}} is the dialect's generated key.
+-- Times are nanoseconds since the Unix epoch. {{id}} is the dialect's generated key, and {{bytes}} its binary type.
 
 CREATE TABLE settings (
   name  TEXT PRIMARY KEY,
@@ -15,6 +15,10 @@ CREATE TABLE resources (
   state       TEXT   NOT NULL,
   revision    BIGINT NOT NULL,
   deleted_at  BIGINT,
+  -- How long its orphaned pairs, and it once deleted, are kept. Zero is for ever.
+  retention   BIGINT NOT NULL DEFAULT 2592000000000000,
+  -- When a run last saw all of its pairs.
+  synced_at   BIGINT NOT NULL DEFAULT 0,
   UNIQUE (kind, folded_name)
 );
 
@@ -28,30 +32,49 @@ CREATE TABLE pairs (
   scope            TEXT   NOT NULL,
   destination_id   TEXT   NOT NULL,
   destination_key  TEXT   NOT NULL,
+  folded_key       TEXT   NOT NULL,
   destination_type TEXT   NOT NULL,
+  query            TEXT   NOT NULL,
+  template         TEXT   NOT NULL,
+  frozen           BOOLEAN NOT NULL,
   matched_on       TEXT   NOT NULL,
   created_at       BIGINT NOT NULL,
   updated_at       BIGINT NOT NULL,
   orphaned_at      BIGINT,
+  -- Null while the pair is kept in sync, as its owner's then holds.
+  synced_at        BIGINT,
   PRIMARY KEY (owner_id, kind, source_id),
   UNIQUE (destination_id, scope, kind)
 );
 CREATE INDEX pairs_by_source ON pairs (source_id);
 CREATE INDEX pairs_by_name ON pairs (owner_id, kind, folded_name, source_id);
+CREATE INDEX pairs_by_key ON pairs (owner_id, kind, folded_key);
+CREATE INDEX pairs_by_type ON pairs (owner_id, kind, source_type, folded_name);
+CREATE INDEX pairs_not_synced ON pairs (owner_id, kind, folded_name) WHERE synced_at IS NOT NULL;
+
+CREATE TABLE audit (
+  id          {{id}},
+  made_at     BIGINT NOT NULL,
+  owner_id    BIGINT NOT NULL,
+  kind        TEXT   NOT NULL,
+  source_id   TEXT   NOT NULL,
+  folded_name TEXT   NOT NULL,
+  action      TEXT   NOT NULL,
+  body        TEXT   NOT NULL
+);
+CREATE INDEX audit_by_owner ON audit (owner_id, id);
 
 CREATE TABLE change_sets (
   digest     TEXT PRIMARY KEY,
-  subject    TEXT   NOT NULL,
-  counts     TEXT   NOT NULL,
+  summary    TEXT   NOT NULL,
   created_at BIGINT NOT NULL
 );
 
+-- A row is a plan.Batch.
 CREATE TABLE changes (
-  digest    TEXT   NOT NULL REFERENCES change_sets (digest) ON DELETE CASCADE,
-  position  BIGINT NOT NULL,
-  kind      TEXT   NOT NULL,
-  source_id TEXT   NOT NULL,
-  body      TEXT   NOT NULL,
+  digest   TEXT   NOT NULL REFERENCES change_sets (digest) ON DELETE CASCADE,
+  position BIGINT NOT NULL,
+  batch    {{bytes}} NOT NULL,
   PRIMARY KEY (digest, position)
 );
 

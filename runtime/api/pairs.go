@@ -1,0 +1,135 @@
+package api
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
+)
+
+// Pair is one source tag and its destination tag.
+type Pair struct {
+	SourceName      string `json:"source_name"`
+	SourceID        string `json:"source_id"`
+	DestinationName string `json:"destination_name"`
+	DestinationID   string `json:"destination_id"`
+	Type            string `json:"type"`
+	// Query is empty for a tag of a fixed list.
+	Query     string    `json:"query"`
+	MatchedOn string    `json:"matched_on"`
+	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at"`
+	// LastSyncAt is when a run last kept the definition in sync.
+	LastSyncAt time.Time `json:"last_sync_at"`
+	KeepInSync bool      `json:"keep_in_sync"`
+	Orphaned   bool      `json:"orphaned"`
+}
+
+// PairFilter selects among a pattern's pairs.
+type PairFilter struct {
+	Pattern         string `json:"pattern"`
+	SourceMask      string `json:"source_mask,omitzero"`
+	DestinationMask string `json:"destination_mask,omitzero"`
+	DestinationID   string `json:"destination_id,omitzero"`
+	Type            string `json:"type,omitzero"`
+	// LastSyncOlderThan is a length of time, such as 7d.
+	LastSyncOlderThan string `json:"last_sync_older_than,omitzero"`
+	KeepInSync        *bool  `json:"keep_in_sync,omitzero"`
+	Orphaned          *bool  `json:"orphaned,omitzero"`
+	Page
+}
+
+// Validate finds the mistakes in a filter.
+func (f PairFilter) Validate() (p Problems) {
+	p.checkMask(Path{"source_mask"}, given(f.SourceMask))
+	p.checkMask(Path{"destination_mask"}, given(f.DestinationMask))
+	p.checkOneOf(Path{"type"}, given(f.PointType()), pointTypes...)
+	p.checkSpan(Path{"last_sync_older_than"}, given(f.LastSyncOlderThan), 0, century)
+	f.validate(&p)
+	return p
+}
+
+// PointType returns Type as PI spells it.
+func (f PairFilter) PointType() string {
+	if i := slices.IndexFunc(pointTypes, func(t string) bool { return strings.EqualFold(t, f.Type) }); i >= 0 {
+		return pointTypes[i]
+	}
+	return f.Type
+}
+
+func given(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
+// Abandon is the audit trail's action for a destination tag that a pair has left for a new one.
+const Abandon = "abandon"
+
+// Origin is who asked for a run, and by what: an apply, a sync, the schedule, or a task that found a tag made again.
+type Origin struct {
+	Caller  string `json:"caller"`
+	Trigger string `json:"trigger"`
+}
+
+// AuditEntry is one change to a destination tag or a pair.
+type AuditEntry struct {
+	ID       int64     `json:"id,omitzero"`
+	At       time.Time `json:"at"`
+	Pattern  string    `json:"pattern"`
+	Action   string    `json:"action"`
+	Tag      string    `json:"tag"`
+	SourceID string    `json:"source_id"`
+	Key      string    `json:"key"`
+	// Changes holds each property that was written.
+	Changes map[string]plan.Edit `json:"changes,omitempty"`
+	Origin
+}
+
+// AuditFilter selects among the audit trail's entries, which are listed newest first.
+type AuditFilter struct {
+	// Pattern is empty for all patterns.
+	Pattern string `json:"pattern,omitzero"`
+	TagMask string `json:"tag_mask,omitzero"`
+	Action  string `json:"action,omitzero"`
+	Page
+}
+
+// Validate finds the mistakes in a filter.
+func (f AuditFilter) Validate() (p Problems) {
+	p.checkMask(Path{"tag_mask"}, given(f.TagMask))
+	p.checkOneOf(Path{"action"}, given(f.Action), string(plan.Create), string(plan.Update), string(plan.Adopt), string(plan.Orphan), Abandon)
+	f.validate(&p)
+	return p
+}
+
+// ValueFilter selects the values of one of a pattern's destination tags, which are listed oldest first.
+type ValueFilter struct {
+	Pattern string `json:"pattern"`
+	// Tag is its name at the destination or, failing that, at the source.
+	Tag string `json:"tag"`
+	// Start and End are PI times or RFC 3339, and both are included. Default: the last day.
+	Start string `json:"start,omitzero"`
+	End   string `json:"end,omitzero"`
+	Page
+}
+
+// Validate finds the mistakes in a filter.
+func (f ValueFilter) Validate() Problems {
+	p := Selection{Start: f.Start, End: f.End}.Validate()
+	p.checkRequired(Path{"tag"}, f.Tag)
+	f.validate(&p)
+	return p
+}
+
+// Value is one event.
+type Value struct {
+	Time time.Time `json:"time"`
+	// Value is the number as text, the text, or a state's name. It is empty for an event with no content.
+	Value string `json:"value"`
+	// Kind is number, text, state, system state or none, and Quality is good, bad, questionable or substituted, or the last two.
+	Kind    string `json:"kind"`
+	Quality string `json:"quality"`
+}

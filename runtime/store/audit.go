@@ -1,0 +1,55 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"math"
+	"strconv"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+)
+
+// AddAudit appends to an owner's audit trail.
+func (s *Store) AddAudit(ctx context.Context, ownerID int64, kind plan.Kind, entries []api.AuditEntry) error {
+	return transactInChunks(ctx, s, entries, func(tx *sql.Tx, chunk []api.AuditEntry) error {
+		return execEach(ctx, tx, `INSERT INTO audit (made_at, owner_id, kind, source_id, folded_name, action, body) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+			chunk, func(e *api.AuditEntry) []any {
+				return []any{series.TimeOf(e.At), ownerID, kind, e.SourceID, series.Fold(e.Tag), e.Action, asJSON{e}}
+			})
+	})
+}
+
+// Audit returns a page of an owner's audit trail, or for zero of all, newest first. The filter must be valid.
+func (s *Store) Audit(ctx context.Context, ownerID int64, filter api.AuditFilter) (api.List[api.AuditEntry], error) {
+	mask, args := maskOf(filter.TagMask), &parameters{idBefore(filter.After)}
+	where := args.fits("folded_name", mask)
+	if ownerID != 0 {
+		where += ` AND owner_id = ` + args.add(ownerID)
+	}
+	if filter.Action != "" {
+		where += ` AND action = ` + args.add(filter.Action)
+	}
+	rows, err := selectAll(ctx, s, func(e *api.AuditEntry) []any { return []any{asJSON{e}, &e.ID} },
+		`SELECT body, id FROM audit WHERE id < $1`+where+` ORDER BY id DESC LIMIT `+args.add(filter.Size()+1), *args...)
+	list := api.List[api.AuditEntry]{Items: []api.AuditEntry{}}
+	if len(rows) > filter.Size() {
+		rows = rows[:filter.Size()]
+		list.Next = strconv.FormatInt(rows[len(rows)-1].ID, 10)
+	}
+	for _, e := range rows {
+		if mask.Match(e.Tag) {
+			list.Items = append(list.Items, e)
+		}
+	}
+	return list, err
+}
+
+// idBefore reads the Next of a list that goes by falling id.
+func idBefore(after string) int64 {
+	if id, err := strconv.ParseInt(after, 10, 64); err == nil {
+		return id
+	}
+	return math.MaxInt64
+}

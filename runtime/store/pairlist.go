@@ -1,0 +1,86 @@
+package store
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+)
+
+type pairRow struct {
+	api.Pair
+	created, updated, synced series.Time
+	// order is the value that the list is sorted by.
+	order string
+}
+
+// ListPairs returns a page of an owner's tag pairs, by source name, or by destination
+// name if only that is filtered. The filter must be valid. A mask with a set can make a page short.
+func (s *Store) ListPairs(ctx context.Context, ownerID int64, filter api.PairFilter) (api.List[api.Pair], error) {
+	list := api.List[api.Pair]{Items: []api.Pair{}}
+	ownerSynced, err := selectOne(ctx, s, func(t *series.Time) []any { return []any{t} }, `SELECT synced_at FROM resources WHERE id = $1`, ownerID)
+	if err != nil {
+		return list, err
+	}
+	source, destination := maskOf(filter.SourceMask), maskOf(filter.DestinationMask)
+	order := "folded_name"
+	if filter.SourceMask == "" && filter.DestinationMask != "" {
+		order = "folded_key"
+	}
+	args := &parameters{ownerID}
+	where := args.fits("folded_name", source) + args.fits("folded_key", destination) + pairConditions(args, filter, ownerSynced)
+	if afterName, afterID, paged := strings.Cut(filter.After, "\n"); paged {
+		where += ` AND (` + order + `, source_id) > (` + args.add(afterName) + `, ` + args.add(afterID) + `)`
+	}
+	// One pair has a destination id, so sorting by an index would only lead away from the index that finds it.
+	sorting := ` ORDER BY ` + order + `, source_id`
+	if filter.DestinationID != "" {
+		sorting = ""
+	}
+	rows, err := selectAll(ctx, s, func(r *pairRow) []any {
+		return []any{&r.SourceName, &r.SourceID, &r.DestinationName, &r.DestinationID, &r.Type, &r.Query, &r.MatchedOn,
+			&r.created, &r.updated, &r.synced, &r.KeepInSync, &r.Orphaned, &r.order}
+	}, `SELECT source_name, source_id, destination_key, destination_id, source_type, query, matched_on,
+		created_at, updated_at, COALESCE(synced_at, 0), NOT frozen, orphaned_at IS NOT NULL, `+order+`
+		FROM pairs WHERE owner_id = $1 AND kind = 'tag'`+where+sorting+` LIMIT `+args.add(filter.Size()+1), *args...)
+	if len(rows) > filter.Size() {
+		rows = rows[:filter.Size()]
+		list.Next = rows[len(rows)-1].order + "\n" + rows[len(rows)-1].SourceID
+	}
+	for _, r := range rows {
+		if r.KeepInSync && !r.Orphaned {
+			r.synced = max(ownerSynced, r.updated)
+		}
+		if r.CreatedAt, r.UpdatedAt, r.LastSyncAt = r.created.Std(), r.updated.Std(), r.synced.Std(); source.Match(r.SourceName) && destination.Match(r.DestinationName) {
+			list.Items = append(list.Items, r.Pair)
+		}
+	}
+	return list, err
+}
+
+// pairConditions says "synced_at IS NOT NULL" wherever it can, since few pairs are so and an index holds just those.
+func pairConditions(args *parameters, filter api.PairFilter, ownerSynced series.Time) (where string) {
+	if filter.DestinationID != "" {
+		where += ` AND destination_id = ` + args.add(filter.DestinationID)
+	}
+	if filter.Type != "" {
+		where += ` AND source_type = ` + args.add(filter.PointType())
+	}
+	if filter.KeepInSync != nil {
+		where += map[bool]string{true: ` AND NOT frozen`, false: ` AND frozen AND synced_at IS NOT NULL`}[*filter.KeepInSync]
+	}
+	if filter.Orphaned != nil {
+		where += map[bool]string{true: ` AND orphaned_at IS NOT NULL AND synced_at IS NOT NULL`, false: ` AND orphaned_at IS NULL`}[*filter.Orphaned]
+	}
+	if filter.LastSyncOlderThan != "" {
+		cutoff := series.TimeOf(time.Now().Add(-api.Span(&filter.LastSyncOlderThan, 0)))
+		if ownerSynced < cutoff {
+			where += ` AND COALESCE(synced_at, updated_at) < ` + args.add(cutoff)
+		} else {
+			where += ` AND synced_at IS NOT NULL AND synced_at < ` + args.add(cutoff)
+		}
+	}
+	return where
+}
