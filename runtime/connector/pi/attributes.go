@@ -6,14 +6,43 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
 )
 
-// Attribute implements connector.Catalog.
-func (s *Source) Attribute(ctx context.Context, ids []series.TagID, name string) (map[series.TagID]string, error) {
-	return s.attribute(ctx, ids, name, transport.Foreground)
+// Attributes implements connector.Catalog.
+func (s *Source) Attributes(ctx context.Context, ids []series.TagID, names []string) (map[series.TagID][]string, error) {
+	routes := make([]string, len(ids))
+	for i, id := range ids {
+		routes[i] = "points/" + pointWebID(id) + "/attributes?" + selecting("Items.Name", "Items.Value")
+	}
+	replies, err := getEach[list[struct {
+		Name  string
+		Value any
+	}]](ctx, s, routes, transport.Foreground)
+	if err != nil {
+		return nil, fmt.Errorf("read point attributes: %w", err)
+	}
+	values := make(map[series.TagID][]string, len(ids))
+	for i, reply := range replies {
+		if reply == nil {
+			continue
+		}
+		items, err := reply.items()
+		if err != nil {
+			return nil, err
+		}
+		texts := make([]string, len(names))
+		for _, item := range items {
+			if j := slices.Index(names, strings.ToLower(item.Name)); j >= 0 {
+				texts[j], _ = attributeText(item.Value)
+			}
+		}
+		values[ids[i]] = texts
+	}
+	return values, nil
 }
 
 func (s *Source) attribute(ctx context.Context, ids []series.TagID, name string, priority transport.Priority) (map[series.TagID]string, error) {

@@ -108,10 +108,10 @@ func TestAFailedReplyIsNeverAbsence(t *testing.T) {
 			ctx, ids := t.Context(), []series.TagID{point.ID}
 			mask, _ := series.ParseMask("*")
 			errs := p.readErrors(ctx, point)
-			_, errs["Search"] = p.Search(ctx, p.archive, mask)
+			_, errs["Search"] = p.Search(ctx, p.archive, connector.Search{Name: mask})
 			_, errs["ByName"] = p.ByName(ctx, p.archive, []string{"A"})
 			_, errs["ByID"] = p.ByID(ctx, p.archive, ids)
-			_, errs["Attribute"] = p.Attribute(ctx, ids, "step")
+			_, errs["Attribute"] = p.Attributes(ctx, ids, []string{"step"})
 			_, errs["DigitalSets"] = p.DigitalSets(ctx, p.archive, []string{"Modes"})
 			allFail(t, errs)
 		})
@@ -178,7 +178,7 @@ func TestAFailureInABatchIsNeverAbsence(t *testing.T) {
 			p, point := faulty(t, inBatch(100, part))
 			ctx, ids, errs := t.Context(), []series.TagID{point.ID}, map[string]error{}
 			_, errs["ByID"] = p.ByID(ctx, p.archive, ids)
-			_, errs["Attribute"] = p.Attribute(ctx, ids, "step")
+			_, errs["Attribute"] = p.Attributes(ctx, ids, []string{"step"})
 			_, errs["DigitalSets"] = p.DigitalSets(ctx, p.archive, []string{"Modes"})
 			allFail(t, errs)
 		})

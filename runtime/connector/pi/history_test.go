@@ -263,7 +263,7 @@ func TestNoPointsNeedNoRequest(t *testing.T) {
 	_, errs[1] = p.Newest(ctx, nil, new(series.Column))
 	_, errs[2] = p.ByID(ctx, p.archive, nil)
 	_, errs[3] = p.ByName(ctx, p.archive, nil)
-	_, errs[4] = p.Attribute(ctx, nil, "step")
+	_, errs[4] = p.Attributes(ctx, nil, []string{"step"})
 	must(t, cmp.Or(errs[:]...))
 	equal(t, p.sim.Stats().Requests, before)
 }

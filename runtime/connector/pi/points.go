@@ -59,8 +59,47 @@ func (p *point) tag(archive series.Archive) (series.Tag, error) {
 	}, nil
 }
 
-// Search implements connector.Catalog. It lists by name filter, which every version of the API has.
-func (s *Source) Search(ctx context.Context, archive series.Archive, mask series.Mask) ([]series.Tag, error) {
+// Search implements connector.Catalog.
+func (s *Source) Search(ctx context.Context, archive series.Archive, search connector.Search) ([]series.Tag, error) {
+	tags, err := s.named(ctx, archive, search.Name)
+	if err != nil || (search.PointSource == nil && search.InstrumentTag == nil) {
+		return tags, err
+	}
+	ids := make([]series.TagID, len(tags))
+	for i, tag := range tags {
+		ids[i] = tag.ID
+	}
+	values, err := s.Attributes(ctx, ids, []string{"pointsource", "instrumenttag"})
+	if err != nil {
+		return nil, err
+	}
+	fits := func(mask *series.Mask, text string) bool { return mask == nil || mask.Match(text) }
+	return slices.DeleteFunc(tags, func(tag series.Tag) bool {
+		v := values[tag.ID]
+		return v == nil || !fits(search.PointSource, v[0]) || !fits(search.InstrumentTag, v[1])
+	}), nil
+}
+
+// ByWebID implements connector.Catalog.
+func (s *Source) ByWebID(ctx context.Context, archive series.Archive, webIDs []string) (map[string]series.Tag, error) {
+	found := map[string]series.Tag{}
+	for _, webID := range webIDs {
+		if !strings.HasPrefix(pointKey(webID), encodeGUID(archive.GUID)) {
+			continue
+		}
+		tags, err := s.lookUp(ctx, archive, []reference{{"webId", webID}})
+		if err != nil {
+			return nil, err
+		}
+		for _, tag := range tags {
+			found[webID] = tag
+		}
+	}
+	return found, nil
+}
+
+// named lists by name filter, which every version of the API has.
+func (s *Source) named(ctx context.Context, archive series.Archive, mask series.Mask) ([]series.Tag, error) {
 	for size := pointsPerPage; ; size /= 2 {
 		tags, err := s.search(ctx, archive, mask, size)
 		// Sites lower the cap on items, and it shows only as a 400.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	sim "github.com/tagsync/terraform-provider-tagsync/internal/sim/pi"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
 
@@ -15,7 +16,7 @@ func (p *plant) find(t *testing.T, text string) []series.Tag {
 	t.Helper()
 	mask, err := series.ParseMask(text)
 	must(t, err)
-	tags, err := p.Search(t.Context(), p.archive, mask)
+	tags, err := p.Search(t.Context(), p.archive, connector.Search{Name: mask})
 	must(t, err)
 	return tags
 }
@@ -64,7 +65,7 @@ func TestSearchStopsIfPagesRepeat(t *testing.T) {
 		})
 	})
 	mask, _ := series.ParseMask("*")
-	if tags, err := p.Search(t.Context(), p.archive, mask); err == nil {
+	if tags, err := p.Search(t.Context(), p.archive, connector.Search{Name: mask}); err == nil {
 		t.Errorf("Search found %d of 40 tags, and no error", len(tags))
 	}
 }
@@ -146,9 +147,9 @@ func TestAttribute(t *testing.T) {
 		for name, want := range map[string]string{
 			"pointsource": "R", "exdesc": "", "compressing": "1", "step": "0", "pointid": "1000001", "creationdate": "2024-03-01T00:00:00Z",
 		} {
-			got, err := p.Attribute(t.Context(), []series.TagID{deleted.ID, kept.ID}, name)
+			got, err := p.Attributes(t.Context(), []series.TagID{deleted.ID, kept.ID}, []string{name})
 			must(t, err)
-			equal(t, got, map[series.TagID]string{kept.ID: want})
+			equal(t, got, map[series.TagID][]string{kept.ID: {want}})
 		}
 	})
 }

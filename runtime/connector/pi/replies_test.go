@@ -28,7 +28,7 @@ var realReplies = map[string]func(t *testing.T, body string){
 	"points-list.json": func(t *testing.T, body string) {
 		archive := series.Archive{GUID: "280eaaf4-af1c-4f73-aec7-2be84d5d547d", Name: "PISRV01"}
 		mask, _ := series.ParseMask("*")
-		tags, err := open(t, serve(t, reply(200, body))).Search(t.Context(), archive, mask)
+		tags, err := open(t, serve(t, reply(200, body))).Search(t.Context(), archive, connector.Search{Name: mask})
 		must(t, err)
 		want := []series.Tag{
 			{ID: "85817", Name: "17.Monthly Usage", Type: series.Float32, Span: 100},
