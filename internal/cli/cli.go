@@ -29,6 +29,11 @@ var errDifferent = errors.New("differences found")
 type commands struct {
 	Serve     serveCommand     `cmd:"" help:"Run the runtime in the foreground."`
 	Status    statusCommand    `cmd:"" help:"Show the runtime's endpoints, patterns and tasks."`
+	Preview   previewCommand   `cmd:"" help:"Show what a pattern would do now. Exits 2 if its tags are not all Found and paired."`
+	Sync      syncCommand      `cmd:"" help:"Show what a pattern would do now, ask, and do exactly that."`
+	Pairs     pairsCommand     `cmd:"" help:"List a pattern's pairs."`
+	Audit     auditCommand     `cmd:"" help:"List what was created, updated, adopted, orphaned and abandoned, and by whom."`
+	Values    valuesCommand    `cmd:"" help:"Print the values of one of a pattern's destination tags."`
 	Tags      tagsCommand      `cmd:"" help:"List how a task's tags stand, and why any have stopped."`
 	Incidents incidentsCommand `cmd:"" help:"List the periods in which tasks may have missed values, and their repair."`
 	Verify    verifyCommand    `cmd:"" help:"Compare a task's values with their source. Exits 2 on a difference."`
@@ -42,8 +47,11 @@ type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 }
 
-// console is where a command writes.
-type console struct{ out, err io.Writer }
+// console is where a command reads and writes.
+type console struct {
+	in       io.Reader
+	out, err io.Writer
+}
 
 func (c console) printf(format string, args ...any) { _, _ = fmt.Fprintf(c.out, format, args...) }
 
@@ -55,7 +63,7 @@ func (c console) printJSON(v any) error {
 }
 
 // Run carries out a command line, and returns its exit code.
-func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
@@ -63,7 +71,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	parser := kong.Must(new(commands), kong.Name("tagsync"),
 		kong.Description("tagsync replicates an AVEVA PI System. Configure it with Terraform, and operate it with these commands."),
 		kong.Vars{"version": api.Version}, kong.Writers(stdout, stderr), kong.Exit(func(int) { exited = true }),
-		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(console{stdout, stderr}))
+		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(console{stdin, stdout, stderr}))
 	command, err := parser.Parse(args)
 	switch {
 	case exited:

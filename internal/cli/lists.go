@@ -34,6 +34,9 @@ func printList[T any](con console, f pageFlags, columns []column[T], none string
 		rows, page.After = append(rows, list.Items...), list.Next
 		more = list.Next != "" && (f.Limit == 0 || len(rows) < f.Limit)
 	}
+	if f.Limit != 0 {
+		rows = rows[:min(len(rows), f.Limit)]
+	}
 	switch {
 	case f.JSON:
 		return con.printJSON(rows)

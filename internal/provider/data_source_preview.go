@@ -50,6 +50,7 @@ func (*previewDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, 
 		fields[name] = f
 	}
 	maps.Copy(fields, fieldsOf(reflect.TypeFor[api.Counts](), true))
+	maps.Copy(fields, fieldsOf(reflect.TypeFor[api.QueryCounts](), true))
 	maps.Copy(fields, fieldsOf(reflect.TypeFor[api.Names](), true))
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "How a selection of source tags stands at a destination now. It writes nothing, and fails if either endpoint cannot be reached.",
@@ -68,7 +69,7 @@ func (d *previewDataSource) Read(ctx context.Context, req datasource.ReadRequest
 		return
 	}
 	report.warn("The preview needs a look", preview.Warnings)
-	resp.State.Raw, err = overlay(req.Config.Raw, preview.Counts, preview.Names)
+	resp.State.Raw, err = overlay(req.Config.Raw, preview.Counts, preview.QueryCounts, preview.Names)
 	report.failed(err)
 }
 

@@ -49,7 +49,7 @@ func (s *session) planPattern(ctx context.Context, p planning[api.Pattern]) (tft
 	if !edited && !preview.Changes.Pending() {
 		return p.prior, nil
 	}
-	planned, err := overlay(p.proposed, api.PatternStatus{Counts: preview.Counts, Changes: preview.Changes})
+	planned, err := overlay(p.proposed, api.PatternStatus{Counts: preview.Counts, QueryCounts: preview.QueryCounts, Changes: preview.Changes})
 	return withUnknown(planned, "last_run_at"), err
 }
 

@@ -58,6 +58,8 @@ func typeOf(t reflect.Type) attr.Type {
 	switch t.Kind() {
 	case reflect.String:
 		return types.StringType
+	case reflect.Int:
+		return types.Int64Type
 	case reflect.Slice:
 		return types.ListType{ElemType: typeOf(t.Elem())}
 	case reflect.Map:

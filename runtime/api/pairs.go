@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
 
 // Pair is one source tag and its destination tag.
@@ -132,4 +133,26 @@ type Value struct {
 	// Kind is number, text, state, system state or none, and Quality is good, bad, questionable or substituted, or the last two.
 	Kind    string `json:"kind"`
 	Quality string `json:"quality"`
+}
+
+// NewValue returns an event as the API shows it.
+func NewValue(v series.Value) Value {
+	shown := Value{Time: v.Time.Std(), Value: v.Text, Quality: "good"}
+	shown.Kind = map[series.Kind]string{
+		series.Number: "number", series.Text: "text", series.State: "state", series.SystemState: "system state", series.Empty: "none",
+	}[v.Kind]
+	if v.Kind == series.Number {
+		shown.Value = v.Content()
+	}
+	switch {
+	case v.Quality&series.Bad != 0:
+		shown.Quality = "bad"
+	case v.Quality == series.Questionable:
+		shown.Quality = "questionable"
+	case v.Quality == series.Substituted:
+		shown.Quality = "substituted"
+	case v.Quality != series.Good:
+		shown.Quality = "questionable, substituted"
+	}
+	return shown
 }

@@ -34,6 +34,26 @@ func (c *Client) Preview(ctx context.Context, request api.PreviewRequest) (api.P
 	return call[api.Preview](ctx, c, http.MethodPost, api.RoutePreview, request)
 }
 
+// Sync makes exactly the changes behind a digest of a stored pattern's preview.
+func (c *Client) Sync(ctx context.Context, request api.SyncRequest) (api.Record[api.Pattern, api.PatternStatus], error) {
+	return call[api.Record[api.Pattern, api.PatternStatus]](ctx, c, http.MethodPost, api.RouteSync, request)
+}
+
+// Pairs returns a page of a pattern's pairs.
+func (c *Client) Pairs(ctx context.Context, filter api.PairFilter) (api.List[api.Pair], error) {
+	return call[api.List[api.Pair]](ctx, c, http.MethodPost, api.RoutePairs, filter)
+}
+
+// Audit returns a page of the audit trail.
+func (c *Client) Audit(ctx context.Context, filter api.AuditFilter) (api.List[api.AuditEntry], error) {
+	return call[api.List[api.AuditEntry]](ctx, c, http.MethodPost, api.RouteAudit, filter)
+}
+
+// Values returns a page of a destination tag's values.
+func (c *Client) Values(ctx context.Context, filter api.ValueFilter) (api.List[api.Value], error) {
+	return call[api.List[api.Value]](ctx, c, http.MethodPost, api.RouteValues, filter)
+}
+
 // PreviewBackfill counts the tags that a task would backfill.
 func (c *Client) PreviewBackfill(ctx context.Context, request api.BackfillRequest) (api.Backfill, error) {
 	return call[api.Backfill](ctx, c, http.MethodPost, api.RouteBackfill, request)

@@ -27,7 +27,9 @@ type Config struct {
 	Open    Opener
 	Runner  Runner
 	Runtime api.Runtime
-	Log     *slog.Logger
+	// User is the one account that can reach the socket, and so the caller in the audit trail.
+	User string
+	Log  *slog.Logger
 }
 
 // Control is safe for concurrent use.

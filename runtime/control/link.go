@@ -15,6 +15,8 @@ type link struct {
 	from, to    api.Endpoint
 	source      connector.Source
 	destination connector.Destination
+	// destinationArchive is set if the destination could be a source too.
+	destinationArchive connector.Source
 }
 
 // link opens a pattern's endpoints, preferring planned settings to stored ones. It makes no request.
@@ -30,10 +32,7 @@ func (c *Control) link(ctx context.Context, p api.Pattern, planned []api.Endpoin
 	if err != nil {
 		return link{}, err
 	}
-	if destination.Destination == nil {
-		return link{}, api.Errorf(api.Invalid, api.Path{"destination"}, "%q is a %s endpoint, which cannot be a destination; name a cdf endpoint", to.Name, to.Type())
-	}
-	return link{from, to, source.Source, destination.Destination}, nil
+	return link{from, to, source.Source, destination.Destination, destination.Source}, nil
 }
 
 func (c *Control) side(ctx context.Context, attribute, name string, planned []api.EndpointCheck) (e api.Endpoint, connection Connection, err error) {
@@ -67,6 +66,36 @@ func (l link) subject(p api.Pattern) string {
 	return api.Hash(p, l.from.Fingerprint(), l.to.Fingerprint())
 }
 
-func (c *Control) tagRun(l link, p api.Pattern, ownerID int64) *tags.Run {
-	return &tags.Run{Pattern: p, OwnerID: ownerID, Source: l.source, Destination: l.destination, Rules: l.to.Rules(), Store: c.Store}
+// tagRun returns the engine for a pattern. trigger is for the audit trail.
+func (c *Control) tagRun(ctx context.Context, l link, p api.Pattern, ownerID int64, trigger string) (run *tags.Run, err error) {
+	run = &tags.Run{
+		Pattern: p, OwnerID: ownerID, Origin: api.Origin{Caller: c.User, Trigger: trigger}, Store: c.Store,
+		Source: l.source, Destination: l.destination, DestinationArchive: l.destinationArchive, Rules: l.to.Rules(),
+	}
+	if trigger == bySchedule || trigger == byTask {
+		run.Origin.Caller = "runtime"
+	}
+	if p.Name == "" {
+		run.Givers, err = c.keyedAlike(ctx, p, run.Rules)
+		return run, err
+	}
+	// One that no longer exists has nothing left to give, so the setting can stay.
+	for _, name := range p.TakesOverFrom {
+		id, err := c.patterns.OwnerID(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		if id != 0 && id != ownerID {
+			run.Givers = append(run.Givers, id)
+		}
+	}
+	return run, nil
 }
+
+// The triggers in the audit trail.
+const (
+	byApply    = "apply"
+	bySync     = "sync"
+	bySchedule = "schedule"
+	byTask     = "task"
+)

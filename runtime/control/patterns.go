@@ -8,11 +8,13 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/tags"
 )
 
 type patternState struct {
-	Counts    api.Counts `json:"counts"`
-	LastRunAt time.Time  `json:"last_run_at"`
+	Counts api.Counts `json:"counts"`
+	api.QueryCounts
+	LastRunAt time.Time `json:"last_run_at"`
 	// Error is why the last scheduled run failed or left tags out.
 	Error string `json:"error,omitzero"`
 }
@@ -24,7 +26,7 @@ type PatternRecord = api.Record[api.Pattern, api.PatternStatus]
 
 func patternRecord(r storedPattern) PatternRecord {
 	return PatternRecord{Spec: r.Spec, Status: api.PatternStatus{
-		Counts: r.State.Counts, Changes: api.SummarizeChanges(nil, 0), LastRunAt: r.State.LastRunAt.Format(time.RFC3339),
+		Counts: r.State.Counts, QueryCounts: r.State.QueryCounts, Changes: api.NewPreview().Changes, LastRunAt: r.State.LastRunAt.Format(time.RFC3339),
 	}}
 }
 
@@ -37,6 +39,19 @@ func (c *Control) GetPattern(ctx context.Context, name string) (PatternRecord, e
 // PutPattern makes exactly the changes behind the write's digest, and then stores the pattern.
 // If that fails part-way, the pairs made so far wait under the pattern's name for the next apply.
 func (c *Control) PutPattern(ctx context.Context, stored string, w api.Write[api.Pattern]) (PatternRecord, error) {
+	return c.applyPattern(ctx, stored, w, byApply)
+}
+
+// Sync makes exactly the changes behind a digest of a stored pattern's preview.
+func (c *Control) Sync(ctx context.Context, request api.SyncRequest) (PatternRecord, error) {
+	r, err := get(ctx, c.patterns, request.Pattern)
+	if err != nil {
+		return PatternRecord{}, err
+	}
+	return c.applyPattern(ctx, request.Pattern, api.Write[api.Pattern]{Spec: r.Spec, Digest: request.Digest}, bySync)
+}
+
+func (c *Control) applyPattern(ctx context.Context, stored string, w api.Write[api.Pattern], trigger string) (PatternRecord, error) {
 	if err := w.Spec.Validate().Err(); err != nil {
 		return PatternRecord{}, err
 	}
@@ -66,7 +81,15 @@ func (c *Control) PutPattern(ctx context.Context, stored string, w api.Write[api
 	if err != nil {
 		return PatternRecord{}, err
 	}
-	counts, warnings, err := c.tagRun(l, w.Spec, r.ID).Apply(ctx, set.Changes, set.Counts)
+	// A sync must not undo an apply that it waited for.
+	if trigger == bySync && api.Hash(r.Spec) != api.Hash(w.Spec) {
+		return PatternRecord{}, errPlanAgain
+	}
+	run, err := c.tagRun(ctx, l, w.Spec, r.ID, trigger)
+	if err != nil {
+		return PatternRecord{}, err
+	}
+	state, warnings, err := c.carryOut(ctx, run, set)
 	// Whatever came of it, the set no longer describes what is left to do.
 	if dropErr := c.Store.DropChangeSet(context.WithoutCancel(ctx), w.Digest); err == nil {
 		err = dropErr
@@ -78,10 +101,19 @@ func (c *Control) PutPattern(ctx context.Context, stored string, w api.Write[api
 	if err != nil {
 		return PatternRecord{}, err
 	}
-	r.Spec, r.State = w.Spec, patternState{Counts: counts, LastRunAt: time.Now().UTC()}
+	r.Spec, r.State = w.Spec, state
 	record := patternRecord(r)
 	record.Warnings = warnings
 	return record, save(ctx, c, c.patterns, r)
+}
+
+// carryOut makes a set of changes, and returns the pattern's state after them.
+func (c *Control) carryOut(ctx context.Context, run *tags.Run, set store.ChangeSet) (patternState, api.Problems, error) {
+	counts, warnings, err := run.Apply(ctx, set.Batches, set.Counts)
+	if err == nil {
+		err = c.Store.RecordRun(ctx, run.OwnerID, run.Pattern.Retention(), run.Pattern.TestTagCount == nil)
+	}
+	return patternState{Counts: counts, QueryCounts: set.QueryCounts, LastRunAt: time.Now().UTC()}, warnings, err
 }
 
 // DeletePattern stops the pattern's work. Its destination tags stay.

@@ -16,7 +16,7 @@ import (
 // keepUnused outlasts the pause after a refused login, which a connection remembers.
 const keepUnused = time.Hour
 
-// Connection is what an endpoint can be used as. At least one field is set.
+// Connection is what an endpoint can be used as. Every kind is a destination, and Source is set for PI.
 type Connection struct {
 	Source      connector.Source
 	Destination connector.Destination

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
@@ -47,13 +46,11 @@ func (c *Control) Preview(ctx context.Context, request api.PreviewRequest) (api.
 	if err != nil {
 		return api.Preview{}, err
 	}
-	run := c.tagRun(l, p, ownerID)
-	if p.Name == "" {
-		if run.Peers, err = c.keyedAlike(ctx, p, run.Rules); err != nil {
-			return api.Preview{}, err
-		}
+	run, err := c.tagRun(ctx, l, p, ownerID, "")
+	if err != nil {
+		return api.Preview{}, err
 	}
-	preview, changes, err := run.Preview(ctx, api.Reviewed)
+	preview, batches, err := run.Preview(ctx, api.Reviewed)
 	if err != nil || pin == nil {
 		return preview, err
 	}
@@ -62,14 +59,14 @@ func (c *Control) Preview(ctx context.Context, request api.PreviewRequest) (api.
 	}
 
 	preview.Changes.Digest = subject
-	for chunk := range slices.Chunk(changes, 1000) {
-		preview.Changes.Digest = api.Hash(preview.Changes.Digest, chunk)
+	for _, batch := range batches {
+		preview.Changes.Digest = api.Hash(preview.Changes.Digest, batch)
 	}
 	lifetime := pinLifetime
 	if pin.Nonce == "" && !pin.Renew {
 		lifetime = anonymousPinLifetime
 	}
-	set := store.ChangeSet{Subject: subject, Counts: preview.Counts, Changes: changes}
+	set := store.ChangeSet{Subject: subject, Counts: preview.Counts, QueryCounts: preview.QueryCounts, Batches: batches}
 	if err := c.Store.Pin(ctx, api.Hash(subject, pin.Nonce), lifetime, preview, set); err != nil {
 		return api.Preview{}, fmt.Errorf("keep the preview: %w", err)
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/work"
 )
@@ -42,26 +43,26 @@ func (c *Control) runSchedule(ctx context.Context, id int64) error {
 		return err
 	}
 
-	run := c.tagRun(l, r.Spec, r.ID)
-	preview, changes, err := run.Preview(ctx, api.Scheduled)
+	run, err := c.tagRun(ctx, l, r.Spec, r.ID, bySchedule)
 	if err != nil {
 		return err
 	}
-	counts, notes := preview.Counts, preview.Warnings
-	if stop := r.Spec.Guard(preview.Changes, api.Scheduled); stop != nil {
-		notes = api.AsError(stop).Problems
-	} else {
-		var refused api.Problems
-		if counts, refused, err = run.Apply(ctx, changes, counts); err != nil {
-			return err
-		}
-		notes = append(refused, notes...)
+	preview, batches, err := run.Preview(ctx, api.Scheduled)
+	if err != nil {
+		return err
 	}
+	var notes api.Problems
+	if stop := r.Spec.Guard(preview.Changes, api.Scheduled); stop != nil {
+		r.State, notes = patternState{Counts: preview.Counts, QueryCounts: preview.QueryCounts, LastRunAt: time.Now().UTC()}, api.AsError(stop).Problems
+	} else if r.State, notes, err = c.carryOut(ctx, run, store.ChangeSet{Counts: preview.Counts, QueryCounts: preview.QueryCounts, Batches: batches}); err != nil {
+		return err
+	}
+	notes = append(notes, preview.Warnings...)
 	lines := make([]string, len(notes))
 	for i, note := range notes {
 		lines[i] = note.Message
 	}
-	r.State = patternState{Counts: counts, LastRunAt: time.Now().UTC(), Error: strings.Join(lines, "\n")}
-	c.Log.Info("scheduled run", "pattern", r.Spec.Name, "counts", counts, "notes", r.State.Error)
+	r.State.Error = strings.Join(lines, "\n")
+	c.Log.Info("scheduled run", "pattern", r.Spec.Name, "counts", r.State.Counts, "notes", r.State.Error)
 	return c.patterns.SaveState(ctx, r)
 }

@@ -50,6 +50,9 @@ func (c *Control) runTask(ctx context.Context, lease store.Lease) error {
 	if err != nil {
 		return err
 	}
+	if err := takesValues(f.pattern.Spec); err != nil {
+		return err
+	}
 	d, err := c.duty(ctx, r, f.pattern)
 	if err != nil {
 		return err
@@ -94,5 +97,9 @@ func (c *Control) relink(ctx context.Context, f feed, gone []series.TagID) error
 	}
 	defer unlock()
 	defer c.Runner.Nudge()
-	return c.tagRun(f.link, f.pattern.Spec, f.OwnerID).Relink(ctx, gone)
+	run, err := c.tagRun(ctx, f.link, f.pattern.Spec, f.OwnerID, byTask)
+	if err != nil {
+		return err
+	}
+	return run.Relink(ctx, gone)
 }

@@ -40,8 +40,12 @@ func (c *Control) PutTask(ctx context.Context, stored string, w api.Write[api.Ta
 	defer c.Runner.Sync(ctx)
 	c.naming.Lock()
 	defer c.naming.Unlock()
-	if _, err := get(ctx, c.patterns, w.Spec.Pattern); err != nil {
+	pattern, err := get(ctx, c.patterns, w.Spec.Pattern)
+	if err != nil {
 		return record, referredTo(api.Invalid, api.Path{"pattern"}, err)
+	}
+	if err := takesValues(pattern.Spec); err != nil {
+		return record, err
 	}
 	r, err := claim(ctx, c.tasks, stored, w.Spec)
 	if err != nil {
@@ -66,6 +70,13 @@ func (c *Control) PutTask(ctx context.Context, stored string, w api.Write[api.Ta
 			"and it copies what it missed. For production, run `tagsync serve --home %s` under a service manager such as systemd, after `tagsync stop`. `tagsync status` shows progress.", c.Runtime.Home)
 	}
 	return record, save(ctx, c, c.tasks, r)
+}
+
+func takesValues(p api.Pattern) error {
+	if api.Or(p.Mode, api.Stored) == api.Reference {
+		return api.Errorf(api.Invalid, api.Path{"pattern"}, `the pattern %q has mode = "reference", so its tags hold no values; remove the task, or set mode = "stored"`, p.Name)
+	}
+	return nil
 }
 
 // DeleteTask stops a task. What it has copied stays on record with the pairs.

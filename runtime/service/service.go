@@ -10,7 +10,9 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"os/user"
 	"path/filepath"
+	"strconv"
 	"sync"
 	"time"
 
@@ -65,7 +67,7 @@ func Run(ctx context.Context, config Config) (err error) {
 	defer func() { err = errors.Join(err, st.Close()) }()
 	runner := work.NewLocal(config.Log)
 	return serve(ctx, config, runner, control.New(control.Config{
-		Store: st, Vault: vault, Open: open, Runner: runner, Log: config.Log,
+		Store: st, Vault: vault, Open: open, Runner: runner, Log: config.Log, User: userName(),
 		Runtime: api.Runtime{
 			ID: st.ID(), Version: api.Version, PID: os.Getpid(), Home: string(config.Home),
 			Embedded: config.Embedded, StartedAt: time.Now().UTC(),
@@ -143,4 +145,12 @@ func expireHourly(ctx context.Context, st *store.Store, log *slog.Logger) {
 			return
 		}
 	}
+}
+
+// userName falls back on the id, since a container's user often has no name.
+func userName() string {
+	if me, err := user.Current(); err == nil {
+		return me.Username
+	}
+	return "user " + strconv.Itoa(os.Getuid())
 }
