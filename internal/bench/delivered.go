@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"time"
@@ -56,13 +57,25 @@ func postCDF(ctx context.Context, cdfURL, path string, in, out any) error {
 		return err
 	}
 	request.Header = http.Header{"Authorization": {"Bearer any"}, "Content-Type": {"application/json"}}
+	if out == nil {
+		return fetch(request, discard)
+	}
+	return fetch(request, func(body io.Reader) error { return json.NewDecoder(body).Decode(out) })
+}
+
+func fetch(request *http.Request, read func(io.Reader) error) error {
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s: %s", path, response.Status)
+		return fmt.Errorf("%s: %s", request.URL.Path, response.Status)
 	}
-	return json.NewDecoder(response.Body).Decode(out)
+	return read(response.Body)
+}
+
+func discard(body io.Reader) error {
+	_, err := io.Copy(io.Discard, body)
+	return err
 }

@@ -24,6 +24,7 @@ type benchmark struct {
 var benchmarks = []benchmark{
 	{"backfill", benchBackfill},
 	{"verify", benchVerify},
+	{"plan", benchPlan},
 	{"live", benchLive},
 	{"capped", benchCapped},
 }

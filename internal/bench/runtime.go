@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	project  = "bench"
+	project  = "demo" // as in the quickstart
 	taskName = "bench"
 )
 
@@ -25,13 +25,13 @@ type served struct {
 	started time.Time
 }
 
-// serve starts a runtime with default settings, and creates the tags.
-func (b *bench) serve(ctx context.Context, piURL, cdfURL string) (*served, error) {
+// start runs a runtime with default settings, at a site with the quickstart's configuration.
+func (b *bench) start(ctx context.Context) (*served, error) {
 	dir, err := os.MkdirTemp(b.dir, "")
 	if err != nil {
 		return nil, err
 	}
-	site, err := b.NewSite(dir, "")
+	site, err := b.NewSite(dir, "quickstart")
 	if err != nil {
 		return nil, err
 	}
@@ -39,37 +39,59 @@ func (b *bench) serve(ctx context.Context, piURL, cdfURL string) (*served, error
 	if err := s.cmd.Start(); err != nil {
 		return nil, err
 	}
-	if err := s.configure(ctx, piURL, cdfURL); err != nil {
+	for {
+		if _, err := s.Client().Runtime(ctx); !errors.Is(err, embedded.ErrNotRunning) || time.Since(s.started) > time.Minute {
+			return s, err
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+}
+
+// serve starts a runtime, and creates the generated tags in CDF.
+func (b *bench) serve(ctx context.Context, piURL, cdfURL string) (*served, error) {
+	s, err := b.start(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err = s.connect(ctx, piURL, cdfEndpoint(cdfURL)); err == nil {
+		err = s.apply(ctx, generatedTags)
+	}
+	if err != nil {
 		_, stopErr := s.stop()
 		return nil, errors.Join(err, stopErr)
 	}
 	return s, nil
 }
 
-func (s *served) configure(ctx context.Context, piURL, cdfURL string) error {
-	c := s.Client()
-	for {
-		if _, err := c.Runtime(ctx); !errors.Is(err, embedded.ErrNotRunning) || time.Since(s.started) > time.Minute {
-			break
-		}
-		time.Sleep(5 * time.Millisecond)
-	}
-	for _, e := range []api.Endpoint{
-		{Name: "pi", PI: &api.PI{URL: piURL + "/piwebapi", DataArchive: "PISRV01", Basic: api.Basic{Username: "any", Password: new("simulated")}}},
-		{Name: "cdf", CDF: &api.CDF{URL: cdfURL, Project: project, OAuth: api.OAuth{TokenURL: cdfURL + "/token", ClientID: "any", ClientSecret: new("simulated")}}},
-	} {
-		if _, err := c.Endpoints().Put(ctx, "", api.Write[api.Endpoint]{Spec: e}); err != nil {
-			return err
-		}
-	}
-	return s.apply(ctx, api.Pattern{Name: taskName, Queries: []api.Query{{Name: "generated", NameMask: new("SIM.*")}}})
+var generatedTags = api.Pattern{Name: taskName, Queries: []api.Query{{Name: "generated", NameMask: new("SIM.*")}}}
+
+func piEndpoint(url, archive string) api.Endpoint {
+	return api.Endpoint{PI: &api.PI{URL: url + "/piwebapi", DataArchive: archive, Basic: api.Basic{Username: "any", Password: new("simulated")}}}
+}
+
+func cdfEndpoint(url string) api.Endpoint {
+	return api.Endpoint{CDF: &api.CDF{URL: url, Project: project, OAuth: api.OAuth{TokenURL: url + "/token", ClientID: "any", ClientSecret: new("simulated")}}}
+}
+
+func (s *served) connect(ctx context.Context, piURL string, destination api.Endpoint) error {
+	source := piEndpoint(piURL, "PISRV01")
+	source.Name, destination.Name = "source", "destination"
+	_, sourceErr := s.Client().Endpoints().Put(ctx, "", api.Write[api.Endpoint]{Spec: source})
+	_, destinationErr := s.Client().Endpoints().Put(ctx, "", api.Write[api.Endpoint]{Spec: destination})
+	return errors.Join(sourceErr, destinationErr)
+}
+
+// plan returns the write that applies what it previews.
+func (s *served) plan(ctx context.Context, pattern api.Pattern) (api.Write[api.Pattern], error) {
+	pattern.Source, pattern.Destination, pattern.CreateMissing = "source", "destination", new(api.Manual)
+	preview, err := s.Client().Preview(ctx, api.PreviewRequest{Pattern: pattern, Pin: &api.Pin{Renew: true}})
+	return api.Write[api.Pattern]{Spec: pattern, Digest: preview.Changes.Digest}, err
 }
 
 func (s *served) apply(ctx context.Context, pattern api.Pattern) error {
-	pattern.Source, pattern.Destination, pattern.CreateMissing = "pi", "cdf", new(api.Manual)
-	preview, err := s.Client().Preview(ctx, api.PreviewRequest{Pattern: pattern, Pin: &api.Pin{Renew: true}})
+	write, err := s.plan(ctx, pattern)
 	if err == nil {
-		_, err = s.Client().Patterns().Put(ctx, "", api.Write[api.Pattern]{Spec: pattern, Digest: preview.Changes.Digest})
+		_, err = s.Client().Patterns().Put(ctx, "", write)
 	}
 	return err
 }

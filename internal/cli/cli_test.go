@@ -27,7 +27,7 @@ func isolate(t *testing.T, dir home.Dir) {
 func run(t *testing.T, code int, args ...string) string {
 	t.Helper()
 	var stdout, stderr strings.Builder
-	if got := cli.Run(t.Context(), args, &stdout, &stderr); got != code || (stderr.Len() > 0) != (code == 1) {
+	if got := cli.Run(t.Context(), args, strings.NewReader(""), &stdout, &stderr); got != code || (stderr.Len() > 0) != (code == 1) {
 		t.Fatalf("tagsync %q exits %d, want %d\nstdout: %s\nstderr: %s", args, got, code, &stdout, &stderr)
 	}
 	return stdout.String() + stderr.String()

@@ -1,0 +1,175 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/internal/sim/cdf"
+	"github.com/tagsync/terraform-provider-tagsync/internal/sim/pi"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+)
+
+const (
+	latency     = 50 * time.Millisecond
+	tagsPerPage = 1000
+)
+
+// planTimes is how long `terraform plan` took before the tags existed, and after.
+type planTimes struct{ first, again time.Duration }
+
+// benchPlan runs real Terraform on the quickstart. The baseline only fetches the same pages, one after another.
+func benchPlan(ctx context.Context, b *bench) error {
+	const some, many = 100_000, 1_000_000
+	fmt.Printf("terraform plan on tags chosen by a name mask, to CDF, with %v a request.\n", latency)
+	var small planTimes
+	err := b.withSite(ctx, some, func(s *site) (err error) {
+		small, err = s.planTwice(ctx, func(label string, took time.Duration, requests [2]int64) error {
+			baseline, err := s.fetchPages(ctx)
+			b.target(took <= baseline, "plan, %d tags, %s: %.1f s (target: the %.1f s of fetching the pages)", some, label, took.Seconds(), baseline.Seconds())
+			b.target(max(requests[0], requests[1]) <= some/tagsPerPage*115/100,
+				"plan, %d tags, %s: %d requests to PI and %d to CDF (target: about %d each)", some, label, requests[0], requests[1], some/tagsPerPage)
+			return err
+		})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return b.withSite(ctx, many, func(s *site) error {
+		references := []time.Duration{small.first, small.again}
+		if _, err := s.planTwice(ctx, func(label string, took time.Duration, _ [2]int64) error {
+			ratio := took.Seconds() / references[0].Seconds()
+			references = references[1:]
+			spent, err := sample(s.cmd.Process.Pid)
+			b.target(ratio <= 12, "plan, %d tags, %s: %.1f s, %.1f times as long (target: 12)", many, label, took.Seconds(), ratio)
+			b.target(spent.peakMB < 1000, "plan, %d tags, %s: %.0f MB at most so far (target: under 1000)", many, label, spent.peakMB)
+			return err
+		}); err != nil {
+			return err
+		}
+		return s.listPairs(ctx, b)
+	})
+}
+
+// site is the quickstart with a runtime and two slow simulators.
+type site struct {
+	*served
+	tags          int
+	pi            *pi.Server
+	cdf           *cdf.Server
+	piURL, cdfURL string
+}
+
+func (b *bench) withSite(ctx context.Context, tags int, do func(*site) error) error {
+	source, piErr := pi.New(pi.Config{Generate: tags, Latency: latency})
+	destination, cdfErr := cdf.New(cdf.Config{Latency: latency})
+	if err := errors.Join(piErr, cdfErr); err != nil {
+		return err
+	}
+	piHost, cdfHost := httptest.NewServer(source), httptest.NewServer(destination)
+	defer piHost.Close()
+	defer cdfHost.Close()
+	runtime, err := b.start(ctx)
+	if err != nil {
+		return err
+	}
+	runtime.Env = append(runtime.Env, "TF_VAR_pi_server="+piHost.URL, "TF_VAR_cdf_cluster="+cdfHost.URL)
+	if err = runtime.Init(ctx); err == nil {
+		err = do(&site{runtime, tags, source, destination, piHost.URL, cdfHost.URL})
+	}
+	_, stopErr := runtime.stop()
+	return errors.Join(err, stopErr)
+}
+
+// planTwice plans, applies and plans again, leaving the task out.
+func (s *site) planTwice(ctx context.Context, judge func(label string, took time.Duration, requests [2]int64) error) (times planTimes, err error) {
+	plan := func(label string, took *time.Duration, flag string) error {
+		piBefore, cdfBefore := s.pi.Stats().Requests, s.cdf.Stats().Requests
+		u, err := measure(s.Command(ctx, s.Terraform, "plan", "-target=tagsync_pattern.plant", flag))
+		if *took = u.wall; err != nil {
+			return err
+		}
+		return judge(label, u.wall, [2]int64{s.pi.Stats().Requests - piBefore, s.cdf.Stats().Requests - cdfBefore})
+	}
+	if err := plan("all Missing", &times.first, "-out=plan"); err != nil {
+		return times, err
+	}
+	applied, err := measure(s.Command(ctx, s.Terraform, "apply", "plan"))
+	if made := s.cdf.Stats().Series; err != nil || made != int64(s.tags) {
+		return times, errors.Join(err, fmt.Errorf("the apply made %d of %d tags", made, s.tags))
+	}
+	fmt.Printf("  The apply created %d tags in %.1f s.\n", s.tags, applied.wall.Seconds())
+	return times, plan("all Found", &times.again, "-detailed-exitcode")
+}
+
+// fetchPages asks for what a plan asks for, and decodes none of it.
+func (s *site) fetchPages(ctx context.Context) (time.Duration, error) {
+	const fields = "Items.Id;Items.Name;Items.Descriptor;Items.PointClass;Items.PointType;Items.DigitalSetName;Items.EngineeringUnits;Items.Zero;Items.Span;Items.Step"
+	var server struct{ WebID string }
+	started := time.Now()
+	err := s.getPI(ctx, "dataservers?name=PISRV01", func(body io.Reader) error { return json.NewDecoder(body).Decode(&server) })
+	for first := 0; first < s.tags && err == nil; first += tagsPerPage {
+		items := make([]map[string]string, tagsPerPage)
+		for i := range items {
+			items[i] = map[string]string{"externalId": fmt.Sprintf("pi:SIM.%07d", first+i+1)}
+		}
+		err = errors.Join(
+			s.getPI(ctx, fmt.Sprintf("dataservers/%s/points?startIndex=%d&maxCount=%d&selectedFields=%s", server.WebID, first, tagsPerPage, strings.ReplaceAll(fields, ";", "%3B")), discard),
+			postCDF(ctx, s.cdfURL, "/timeseries/byids", map[string]any{"items": items, "ignoreUnknownIds": true}, nil))
+	}
+	return time.Since(started), err
+}
+
+func (s *site) getPI(ctx context.Context, route string, read func(io.Reader) error) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.piURL+"/piwebapi/"+route, nil)
+	if err != nil {
+		return err
+	}
+	request.SetBasicAuth("any", "any")
+	return fetch(request, read)
+}
+
+// listPairs times the first page of each filter, with values that fit many pairs, few and none.
+func (s *site) listPairs(ctx context.Context, b *bench) error {
+	var slowest time.Duration
+	var slowestLabel string
+	for label, filter := range map[string]api.PairFilter{
+		"no filter":                   {},
+		"source prefix":               {SourceMask: "SIM.09*"},
+		"source suffix, few fit":      {SourceMask: "*999999"},
+		"source infix, none fits":     {SourceMask: "*pump*"},
+		"source set":                  {SourceMask: "SIM.0[89]9999?"},
+		"destination prefix":          {DestinationMask: "pi:SIM.09*"},
+		"destination suffix, few fit": {DestinationMask: "*999999"},
+		"both masks, none fits":       {SourceMask: "SIM.*", DestinationMask: "*pump*"},
+		"destination id":              {DestinationID: "12345"},
+		"type, all fit":               {Type: "Float32"},
+		"type, none fits":             {Type: "Digital"},
+		"type and infix, none fits":   {Type: "Float32", SourceMask: "*pump*"},
+		"last sync, all fit":          {LastSyncOlderThan: "1ms"},
+		"last sync, none fits":        {LastSyncOlderThan: "7d"},
+		"kept in sync":                {KeepInSync: new(true)},
+		"not kept in sync":            {KeepInSync: new(false)},
+		"orphaned":                    {Orphaned: new(true)},
+	} {
+		filter.Pattern = "plant"
+		started := time.Now()
+		list, err := s.Client().Pairs(ctx, filter)
+		if err != nil {
+			return err
+		}
+		took := time.Since(started)
+		if fmt.Printf("    pairs, %-28s %5d rows %6.0f ms\n", label, len(list.Items), took.Seconds()*1000); took > slowest {
+			slowest, slowestLabel = took, label
+		}
+	}
+	b.target(slowest <= 300*time.Millisecond, "pairs: the slowest first page of %d takes %.0f ms, for %q (target: 300)", s.tags, slowest.Seconds()*1000, slowestLabel)
+	return nil
+}
