@@ -136,7 +136,7 @@ func (s Pattern) validateOptions(p *Problems) {
 	}
 }
 
-var webIDPattern = regexp.MustCompile(`^[\w-]{5,2048}$`)
+var webIDPattern = regexp.MustCompile(`^[\w-]{5,1000}$`)
 
 // AddFaults records the mistakes in a pattern's mapping.
 func (p *Problems) AddFaults(faults []mapping.Fault) {

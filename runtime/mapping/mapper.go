@@ -35,8 +35,7 @@ type Match struct{ Property, Value string }
 // Definition is a destination tag as the destination would hold it.
 type Definition struct {
 	Key string
-	// Legal says that a tag can have the key. Matches then starts with it.
-	Legal   bool
+	// Matches starts with the key, if that is legal.
 	Matches []Match
 	// Types are the destination types that fit. A new tag gets the first.
 	Types      []string
@@ -89,7 +88,7 @@ func (m *Mapper) Identify(tag *series.Tag) (d Definition) {
 		// A cut key could collide with another tag's.
 		d.Fault = fmt.Sprintf("its key is longer than %d characters; use a shorter mapping.key, such as one with [tag.id]", r.Key.MaxLength)
 	default:
-		d.Legal, d.Matches = true, []Match{{r.Key.Name, key}}
+		d.Matches = []Match{{r.Key.Name, key}}
 	}
 	for _, f := range m.matches {
 		if value, fault := f.normalize(f.template.Render(tag)); value != "" && fault == "" && f.holds(value) {

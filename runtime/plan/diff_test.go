@@ -86,7 +86,7 @@ func TestDiff(t *testing.T) {
 		{"drift is updated", Input{Wanted: a(paired(drifted)), Pairs: pairOf("a"), Allowed: all}, "a out of sync, update a unit:ft>m", ""},
 		{"drift is only reported", Input{Wanted: a(paired(drifted)), Pairs: pairOf("a")}, "a out of sync", ""},
 		{"an update marks", Input{Wanted: a(paired(have("", ""))), Pairs: pairOf("a"), Allowed: all}, "a out of sync, update a unit:>m mark", ""},
-		{"a faulty mapping is not written", Input{Wanted: a(paired(drifted), faulty), Pairs: pairOf("a"), Allowed: all}, "a out of sync", ""},
+		{"a faulty mapping is not written", Input{Wanted: a(paired(drifted), faulty), Pairs: pairOf("a"), Allowed: all}, "a conflict", ""},
 		{"a rename keeps the pair and writes nothing", Input{Wanted: a(paired(unmarked), renamed), Pairs: pairOf("a"), Allowed: all}, "new found, refresh new", ""},
 		{"a deselected tag is orphaned", Input{Pairs: pairOf("a")}, "orphan a", ""},
 		{"but only once", Input{Pairs: orphanOf("a")}, "", ""},

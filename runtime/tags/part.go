@@ -23,10 +23,8 @@ type part struct {
 	// tags, input.Wanted and matches are parallel.
 	tags    []series.Tag
 	matches [][]mapping.Match
-	// legal says of each tag that its first match is its key.
-	legal []bool
-	pairs map[series.TagID]store.Pair
-	input plan.Input
+	pairs   map[series.TagID]store.Pair
+	input   plan.Input
 
 	result plan.Result
 	batch  plan.Batch
@@ -74,7 +72,7 @@ func (p *part) diff() {
 }
 
 func (p *part) mapTags() {
-	p.input.Wanted, p.matches, p.legal = make([]plan.Wanted, len(p.tags)), make([][]mapping.Match, len(p.tags)), make([]bool, len(p.tags))
+	p.input.Wanted, p.matches = make([]plan.Wanted, len(p.tags)), make([][]mapping.Match, len(p.tags))
 	for i := range p.tags {
 		tag := &p.tags[i]
 		d := p.mapper.Map(tag)
@@ -97,7 +95,7 @@ func (p *part) mapTags() {
 		if d.Cut != nil {
 			p.cut.add(tag.Name + ": " + strings.Join(d.Cut, ", "))
 		}
-		p.input.Wanted[i], p.matches[i], p.legal[i] = w, d.Matches, d.Legal
+		p.input.Wanted[i], p.matches[i] = w, d.Matches
 	}
 }
 
@@ -212,7 +210,7 @@ func (p *part) findCandidates(ctx context.Context) error {
 		for i := range p.input.Wanted {
 			w := &p.input.Wanted[i]
 			rekeyed := w.Rename || w.Abandons != ""
-			if round < len(p.matches[i]) && w.Candidates == nil && ((rekeyed && round == 0 && p.legal[i]) || (!rekeyed && w.Paired == nil)) {
+			if round < len(p.matches[i]) && w.Candidates == nil && ((rekeyed && p.byKey(i, round)) || (!rekeyed && w.Paired == nil)) {
 				property := p.matches[i][round].Property
 				searching[property] = append(searching[property], i)
 			}
@@ -231,12 +229,17 @@ func (p *part) findCandidates(ctx context.Context) error {
 			}
 			for j, i := range indexes {
 				w := &p.input.Wanted[i]
-				if w.Candidates, w.MatchedOn = found[values[j]], property; round > 0 || !p.legal[i] {
+				if w.Candidates, w.MatchedOn = found[values[j]], property; !p.byKey(i, round) {
 					w.MatchedOn += additional
 				}
 			}
 		}
 	}
+}
+
+// byKey reports whether one of a tag's matches is its key.
+func (p *part) byKey(tag, round int) bool {
+	return p.matches[tag][round] == mapping.Match{Property: p.Rules.Key.Name, Value: p.input.Wanted[tag].Key}
 }
 
 // findClaims finds who else has a hold on the destination tags: by their marks, or by pairs in this store.
