@@ -2,7 +2,6 @@ package control
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
@@ -73,7 +72,7 @@ func (c *Control) PutPattern(ctx context.Context, stored string, w api.Write[api
 	}
 	if api.Is(err, api.EndpointFailed) {
 		failure := api.AsError(err).Problems[0]
-		err = api.Errorf(api.EndpointFailed, failure.Path, "%s. Some of the changes may have been made; plan again to see the rest", strings.TrimSuffix(failure.Message, "."))
+		err = api.Errorf(api.EndpointFailed, failure.Path, "%s. Some of the changes may have been made; plan again to see the rest", failure.Message)
 	}
 	if err != nil {
 		return PatternRecord{}, err

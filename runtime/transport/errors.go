@@ -5,6 +5,8 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"net/http"
 	"strings"
 	"time"
@@ -85,17 +87,27 @@ func (e *StallError) Unwrap() error { return context.DeadlineExceeded }
 // Timeout is what a url.Error asks of the error that it wraps.
 func (*StallError) Timeout() bool { return true }
 
+// explainDrop rewords the many forms that a connection's sudden end takes, such as a bare "EOF".
+func explainDrop(err error) error {
+	op, _ := errors.AsType[*net.OpError](err)
+	broken := op != nil && (op.Op == "read" || op.Op == "write") && !op.Timeout()
+	if broken || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return &rewordedError{"the connection was dropped by the server, or by something on the way", err}
+	}
+	return err
+}
+
 // Untrusted reports whether err is a server's certificate failing verification.
 func Untrusted(err error) bool {
 	_, ok := errors.AsType[*tls.CertificateVerificationError](err)
 	return ok
 }
 
-// Excerpt makes text fit one line of a message. Unlike [Reply.Excerpt], it hides no secret.
+// Excerpt makes text fit into one line of a message, which may go on after it. Unlike [Reply.Excerpt], it hides no secret.
 func Excerpt(text string) string {
 	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
 	if cut := mapping.CutBytes(text, 300); cut != text {
 		return cut + "…"
 	}
-	return text
+	return strings.TrimRight(text, ". ")
 }

@@ -83,7 +83,7 @@ func (s *Socket) failure(err error) error {
 	if ended := s.watch.ctx.Err(); ended != nil {
 		return s.watch.explain(ended)
 	}
-	return s.secrets.hideIn(err)
+	return s.secrets.hideIn(explainDrop(err))
 }
 
 // Close drops the connection without a closing handshake, which a stalled one would not answer.

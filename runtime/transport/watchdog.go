@@ -86,10 +86,10 @@ func (w *watchdog) expire() {
 	w.cancel(&StallError{For: w.patience})
 }
 
-// explain replaces an error that a stall has caused.
+// explain replaces an error that a stall or a dropped connection has caused.
 func (w *watchdog) explain(err error) error {
 	if stall, ok := errors.AsType[*StallError](context.Cause(w.ctx)); ok && err != nil {
 		return stall
 	}
-	return err
+	return explainDrop(err)
 }

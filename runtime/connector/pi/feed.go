@@ -33,7 +33,9 @@ func newSubscription(points []connector.Point, receive func(int, series.Column))
 // Listen implements connector.Feed.
 func (s *Source) Listen(ctx context.Context, points []connector.Point, opened func(), receive func(point int, events series.Column)) error {
 	socket, err := s.openChannel(ctx, points)
-	if err != nil {
+	if errors.Is(err, connector.ErrNoFeed) {
+		return err
+	} else if err != nil {
 		return fmt.Errorf("open a channel: %w", err)
 	}
 	if socket == nil {

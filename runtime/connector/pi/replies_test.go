@@ -52,7 +52,7 @@ var realReplies = map[string]func(t *testing.T, body string){
 	"batch-point-by-path.json": func(t *testing.T, body string) { findsVibration(t, strings.Replace(body, "point_0", "0", 1)) },
 	"batch-parent-failed.json": func(t *testing.T, body string) {
 		_, err := lookUpIn(t, strings.Replace(body, `"GetAttributes"`, `"0"`, 1))
-		failsWith(t, err, 409, "The following ParentIds did not complete successfully: GetElements.")
+		failsWith(t, err, 409, "The following ParentIds did not complete successfully: GetElements")
 		_, err = lookUpIn(t, strings.Replace(body, `"GetElements"`, `"0"`, 1))
 		failsWith(t, err, 400, "The specified element category was not found")
 	},
