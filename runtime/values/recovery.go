@@ -70,8 +70,9 @@ func (r *run) queueRepairs(waiting []*incident) {
 
 func (r *run) doubt(i *incident, s *stream, span series.Range) {
 	parts := s.copied(r.grid, span)
-	if i.Type == api.Repair && s.HistoryStart != "" {
+	if (i.Type == api.Repair || i.Foreign) && s.HistoryStart != "" {
 		// An operator's own range may reach before history_start or a takeover, and into what was skipped.
+		// So may an event's, which would otherwise be marked as repaired without having been compared.
 		if span.To = min(span.To, s.copiedTo(r.grid)); i.Copied {
 			parts = parts.Without(s.Owed)
 		} else {
