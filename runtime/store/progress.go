@@ -15,6 +15,8 @@ type Progress struct {
 	Floor        series.Time `json:"floor,omitzero"`
 	// Takeover is where copying began if the history before it was trusted, and else zero.
 	Takeover series.Time `json:"takeover,omitzero"`
+	// TakeoverEnd is where the values ended that the destination had then.
+	TakeoverEnd series.Time `json:"takeover_end,omitzero"`
 	// Joined is where Cursor began. What is owed before it is history, and after it backlog.
 	Joined series.Time `json:"joined,omitzero"`
 	// Cursor is where the next live read starts: the last confirmed event.

@@ -60,6 +60,9 @@ func (r *run) judge(c claim, p *payment, have series.Column) {
 	want, f := compare(r.Sink, s.target(), p.events, have, func(l connector.Loss) { losses = append(losses, l) })
 	if f.ignore(unsteady); s.Snapshots {
 		f.extra = nil
+	} else if s.Takeover != 0 {
+		// The overlap holds the other tool's last values, and those are often snapshots.
+		f.extra = slices.DeleteFunc(f.extra, series.Range{From: s.Takeover, To: s.TakeoverEnd}.Holds)
 	}
 	if p.finding, p.events = f, (series.Column{}); r.audit != nil {
 		r.audit.excuseTail(s, &p.finding, have)
@@ -116,7 +119,11 @@ func (r *run) concludeRepair(l *lane, done series.Range, p *payment) {
 	l.rechecking = l.rechecking.Remove(done)
 	r.tally(s, done, f.extra)
 	if l.kind == doubtedLane {
-		r.docket.credit(r, s, done, written, deleted, len(f.extra))
+		kept := len(f.extra)
+		if recheck {
+			kept = 0 // the comparison before the write has counted them
+		}
+		r.docket.credit(r, s, done, written, deleted, kept)
 	}
 	if written+deleted+len(p.losses) > 0 {
 		s.Repaired, s.Deleted = s.Repaired+int64(written), s.Deleted+int64(deleted)

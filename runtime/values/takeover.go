@@ -116,7 +116,7 @@ func (r *run) decide(t trial, p *payment, have series.Column) (next trial, decid
 		t.span.From = r.grid.Slot(t.span.To.Add(-trialWidening * max(t.span.Length(), time.Minute)))
 		return t, false
 	default:
-		s.Takeover = t.takeover
+		s.Takeover, s.TakeoverEnd = t.takeover, t.span.To
 	}
 	return t, true
 }
