@@ -18,7 +18,10 @@ func (s Selection) Validate() (p Problems) {
 	now := time.Now()
 	var start, end time.Time
 	if s.Start != "" {
-		start, _ = p.checkTime(Path{"start"}, s.Start, now)
+		// An hour allows for a clock that differs from the plant's.
+		if start, _ = p.checkTime(Path{"start"}, s.Start, now); s.End == "" && start.After(now.Add(time.Hour)) {
+			p.Add(Path{"start"}, `%q is in the future; for the past, subtract, as in "*-1d", and for future data, give an end too`, s.Start)
+		}
 	}
 	if s.End != "" {
 		if end, _ = p.checkTime(Path{"end"}, s.End, now); p == nil && end.Before(start) {
@@ -41,6 +44,8 @@ type Verification struct {
 	Tags int `json:"tags"`
 	// Owing counts the tags with history still to copy that was left out.
 	Owing int `json:"owing"`
+	// Pending counts the source's newest values that the task has yet to come to. They are not Missing.
+	Pending int64 `json:"pending"`
 	Comparison
 	// Differences lists the tags that differ or could not be read.
 	Differences []TagComparison `json:"differences"`

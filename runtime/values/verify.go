@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -25,6 +26,8 @@ type audit struct {
 	tags    map[*stream]*api.TagComparison
 	// total and done are lengths of time, summed over tags.
 	total, done float64
+	// pending counts the values that lenient has excused. Comparisons run side by side.
+	pending atomic.Int64
 }
 
 // Verify reads both sides of a selection and compares them. It writes nothing, and tells progress the share that is done.
@@ -56,6 +59,7 @@ func (t *Task) Verify(ctx context.Context, selection api.Selection, progress fun
 			result.Differences = append(result.Differences, *tag)
 		}
 	}
+	result.Pending = r.audit.pending.Load()
 	slices.SortFunc(result.Differences, func(a, b api.TagComparison) int { return cmp.Compare(a.Tag, b.Tag) })
 	return result, nil
 }
@@ -118,7 +122,9 @@ func (a *audit) excuseTail(s *stream, f *finding, have series.Column) {
 	if n := have.Len(); n > 0 {
 		reached = max(reached, have.Time(n-1))
 	}
-	f.missing = slices.DeleteFunc(f.missing, func(t series.Time) bool { return t >= reached })
+	due, _ := slices.BinarySearch(f.missing, reached)
+	a.pending.Add(int64(len(f.missing) - due))
+	f.missing = f.missing[:due]
 }
 
 // add and fail are called under r.mu.
