@@ -31,10 +31,17 @@ func (s *Store) Summary(ctx context.Context, f Feed) (api.Progress, error) {
 	return p, err
 }
 
-// Unfilled counts a feed's tags that would be backfilled if its history started at from.
-func (s *Store) Unfilled(ctx context.Context, f Feed, from series.Time) (int, error) {
-	return selectOne(ctx, s, func(n *int) []any { return []any{n} }, `SELECT COUNT(*) `+fedStreams+fedPairs+`
-		AND (COALESCE(g.history_start, '') = '' OR (g.history_start <> $3 AND g.floor_at > $4))`, f.OwnerID, f.Scope, f.HistoryStart, from)
+// Filled returns, by destination id, the source of each of these destination tags that
+// has nothing to backfill under historyStart, which stands for the time from.
+func (s *Store) Filled(ctx context.Context, destinationIDs []string, historyStart string, from series.Time) (map[string]string, error) {
+	rows, err := selectIn(ctx, s, func(ids *[2]string) []any { return []any{&ids[0], &ids[1]} },
+		`SELECT s.destination_id, s.source_id FROM streams s JOIN progress g ON g.stream_id = s.id
+		WHERE g.history_start <> '' AND (g.history_start = $1 OR g.floor_at <= $2) AND s.destination_id IN`, destinationIDs, historyStart, from)
+	sources := make(map[string]string, len(rows))
+	for _, ids := range rows {
+		sources[ids[0]] = ids[1]
+	}
+	return sources, err
 }
 
 type troubleRow struct {
@@ -146,4 +153,10 @@ func (r *tagRow) describe(rejects []api.Trouble) api.TagState {
 		t.Rejected += rejects[i].Values
 	}
 	return t
+}
+
+// Unfilled counts a feed's tags that would be backfilled if its history started at from.
+func (s *Store) Unfilled(ctx context.Context, f Feed, from series.Time) (int, error) {
+	return selectOne(ctx, s, func(n *int) []any { return []any{n} }, `SELECT COUNT(*) `+fedStreams+fedPairs+`
+		AND (COALESCE(g.history_start, '') = '' OR (g.history_start <> $3 AND g.floor_at > $4))`, f.OwnerID, f.Scope, f.HistoryStart, from)
 }
