@@ -45,10 +45,10 @@ func (s *session) planPattern(ctx context.Context, p planning[api.Pattern]) (tft
 		return p.proposed, err
 	}
 	p.warn("Pattern "+pattern.Name+" needs a look", preview.Warnings)
-	s.rememberPattern(pattern.Name, plannedPattern{p.stored, preview.Changes.CreateCount + preview.Changes.AdoptCount})
 	if !edited && !preview.Changes.Pending() {
 		return p.prior, nil
 	}
+	s.rememberPattern(pattern.Name, plannedPattern{p.stored, preview.Changes.Digest})
 	planned, err := overlay(p.proposed, api.PatternStatus{Counts: preview.Counts, Changes: preview.Changes})
 	return withUnknown(planned, "last_run_at"), err
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
@@ -25,17 +26,17 @@ func newTaskResource(s *session) resource.Resource {
 func (s *session) planTask(ctx context.Context, p planning[api.Task]) (tftypes.Value, error) {
 	task := p.config.value
 	pattern := s.plannedPattern(task.Pattern)
-	prior := decode[api.Task](p.prior).value
-	if len(p.config.unknown) > 0 || (pattern.joining == 0 && prior.HistoryStart == task.HistoryStart && prior.Pattern == task.Pattern) {
+	if len(p.config.unknown) > 0 || (pattern.digest == "" && p.proposed.Equal(p.prior)) {
 		return p.proposed, nil
 	}
-	backfill, err := p.runtime.PreviewBackfill(ctx, api.BackfillRequest{Task: task, Stored: pattern.stored, Joining: pattern.joining})
+	backfill, err := p.runtime.PreviewBackfill(ctx, api.BackfillRequest{Task: task, Stored: pattern.stored, Digest: pattern.digest})
 	if err == nil && backfill.Tags > 0 {
-		text := fmt.Sprintf("It will backfill %d tags from %s.", backfill.Tags, backfill.From.UTC().Format(time.RFC3339))
+		tags := english.Plural(backfill.Tags, "tag", "")
+		text := fmt.Sprintf("It will backfill %s from %s.", tags, backfill.From.UTC().Format(time.RFC3339))
 		if api.Or(task.ExistingHistory, "") == api.TrustHistory {
 			text += " Adopted tags that have values start just before their newest instead."
 		}
-		p.warn(fmt.Sprintf("Task %s will backfill %d tags", task.Name, backfill.Tags), api.Problems{{Path: api.Path{"history_start"}, Message: text}})
+		p.warn(fmt.Sprintf("Task %s will backfill %s", task.Name, tags), api.Problems{{Path: api.Path{"history_start"}, Message: text}})
 	}
 	return p.proposed, err
 }

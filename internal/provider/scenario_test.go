@@ -62,6 +62,8 @@ type step struct {
 	between, after func()
 	// fails is the one error that the plan gives, and warns is among its warnings.
 	fails, warns *message
+	// quiet says that it gives no warning.
+	quiet bool
 	// base holds whatever else the step sets.
 	base resource.TestStep
 }
@@ -150,6 +152,9 @@ func (s *scenario) checkHeard(st step) {
 	failures, warnings := s.heard.take()
 	if st.fails != nil && (len(failures) != 1 || failures[0].on != st.fails.on) {
 		s.t.Errorf("%s: errors = %q, want one on %q", st.name, failures, st.fails.on)
+	}
+	if st.quiet && len(warnings) > 0 {
+		s.t.Errorf("%s: warnings = %q, want none", st.name, warnings)
 	}
 	if st.warns != nil && !st.warns.among(warnings) {
 		s.t.Errorf("%s: warnings = %q, want %q", st.name, warnings, *st.warns)

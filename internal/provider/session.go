@@ -26,8 +26,8 @@ type session struct {
 
 type plannedPattern struct {
 	stored string
-	// joining counts the pairs that the apply adds.
-	joining int
+	// digest names the apply's changes, and is empty if it has none.
+	digest string
 }
 
 type plannedEndpoint struct {

@@ -123,9 +123,9 @@ func (t Task) MayBackfill(at time.Time) bool {
 // BackfillRequest asks what applying a task would add to its backfill.
 type BackfillRequest struct {
 	Task Task `json:"task"`
-	// Stored is the name that the task's pattern has in the runtime, and Joining the pairs that the same apply adds to it.
-	Stored  string `json:"stored,omitzero"`
-	Joining int    `json:"joining"`
+	// Stored is the name that the task's pattern has in the runtime, and Digest names the changes that the same apply makes to it.
+	Stored string `json:"stored,omitzero"`
+	Digest string `json:"digest,omitzero"`
 }
 
 // Backfill is how many tags would be backfilled, and about when from.

@@ -1,11 +1,9 @@
 package control
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
@@ -88,27 +86,6 @@ func (c *Control) Pause(ctx context.Context, request api.PauseRequest) (TaskReco
 		r.Spec.Paused = r.State.Unpaused
 	}
 	return TaskRecord{Spec: r.Spec}, save(ctx, c, c.tasks, r)
-}
-
-// PreviewBackfill counts the tags that a task would backfill. It reads only the store.
-func (c *Control) PreviewBackfill(ctx context.Context, request api.BackfillRequest) (api.Backfill, error) {
-	if err := request.Task.Validate().Err(); err != nil {
-		return api.Backfill{}, err
-	}
-	now := time.Now()
-	from, _ := series.ParseTime(request.Task.HistoryStart, now) // Validate has checked it
-	if !from.Before(now) {
-		return api.Backfill{From: from}, nil
-	}
-	backfill := api.Backfill{Tags: request.Joining, From: from}
-	request.Task.Pattern = cmp.Or(request.Stored, request.Task.Pattern)
-	f, err := c.feed(ctx, request.Task)
-	if err != nil {
-		return backfill, nil //nolint:nilerr // a pattern or endpoint that is not stored yet has no pairs
-	}
-	unfilled, err := c.Store.Unfilled(ctx, f.Feed, series.TimeOf(from))
-	backfill.Tags += unfilled
-	return backfill, err
 }
 
 // feed is what a task works on.
