@@ -154,9 +154,3 @@ func (r *tagRow) describe(rejects []api.Trouble) api.TagState {
 	}
 	return t
 }
-
-// Unfilled counts a feed's tags that would be backfilled if its history started at from.
-func (s *Store) Unfilled(ctx context.Context, f Feed, from series.Time) (int, error) {
-	return selectOne(ctx, s, func(n *int) []any { return []any{n} }, `SELECT COUNT(*) `+fedStreams+fedPairs+`
-		AND (COALESCE(g.history_start, '') = '' OR (g.history_start <> $3 AND g.floor_at > $4))`, f.OwnerID, f.Scope, f.HistoryStart, from)
-}
