@@ -79,9 +79,24 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	case errors.Is(err, errDifferent):
 		return exitDifferent
 	default:
-		_, _ = fmt.Fprintln(stderr, "tagsync:", err)
+		_, _ = fmt.Fprintln(stderr, "tagsync:", withFlags(err))
 		return exitError
 	}
+}
+
+// flagsByField gives the flag that sets each field of a request.
+var flagsByField = map[string]string{"tags": "--tag", "name_mask": "--name", "start": "--start", "end": "--end", "state": "--state", "limit": "--limit"}
+
+// withFlags makes a refusal name the flag at fault, since a user never sees the request.
+func withFlags(err error) error {
+	if refusal, ok := errors.AsType[*api.Error](err); ok {
+		for i, p := range refusal.Problems {
+			if len(p.Path) > 0 && flagsByField[p.Path[0]] != "" {
+				refusal.Problems[i].Path = api.Path{flagsByField[p.Path[0]]}
+			}
+		}
+	}
+	return err
 }
 
 type homeFlag struct {

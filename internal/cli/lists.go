@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -67,6 +68,7 @@ var tagColumns = []column[api.TagState]{
 	{"LAG", func(t api.TagState) any { return seconds(t.LagSeconds) }},
 	{"COPIED", func(t api.TagState) any { return t.Copied }},
 	{"REPAIRED", func(t api.TagState) any { return t.Repaired }},
+	{"DELETED", func(t api.TagState) any { return t.Deleted }},
 	{"EXTRA", func(t api.TagState) any { return t.Extra }},
 	{"REJECTED", func(t api.TagState) any { return t.Rejected }},
 	{"WHY", func(t api.TagState) any {
@@ -102,12 +104,12 @@ var incidentColumns = []column[api.Incident]{
 	{"TASK", func(i api.Incident) any { return i.Task }},
 	{"TYPE", func(i api.Incident) any { return i.Type }},
 	{"SUBTYPE", func(i api.Incident) any { return i.Subtype }},
-	{"START", func(i api.Incident) any { return i.Start }},
-	{"END", func(i api.Incident) any { return i.End }},
+	{"START", func(i api.Incident) any { return bound(i.Start) }},
+	{"END", func(i api.Incident) any { return bound(i.End) }},
 	{"REPAIR STARTED", func(i api.Incident) any { return i.RepairStartedAt }},
 	{"REPAIR COMPLETED", func(i api.Incident) any { return i.RepairCompletedAt }},
 	{"WRITTEN", func(i api.Incident) any { return i.Written }},
-	{"NOTE", func(i api.Incident) any { return i.Note }},
+	{"NOTE", func(i api.Incident) any { return cmp.Or(i.Error, i.Note) }},
 }
 
 func (c incidentsCommand) Run(ctx context.Context, con console) error {

@@ -34,7 +34,7 @@ func TestStatus(t *testing.T) {
 	plant.AwaitStatus(t, r.Client, "the trouble", func(s api.Status) bool { return len(s.Tasks[0].Troubles) > 0 })
 	p.Source.Cut()
 	plant.AwaitTask(t, r.Client, api.TaskFailing)
-	plant.Contains(t, run(t, 0, "status"), "Task feed keeps trying", "cannot reach", "REASON HUGE 1")
+	plant.Contains(t, run(t, 0, "status"), "Task feed It keeps trying", "cannot reach", "the connection was dropped", "REASON HUGE 1")
 }
 
 func TestVerify(t *testing.T) {

@@ -46,7 +46,12 @@ var taskColumns = []column[api.TaskState]{
 
 var troubleColumns = []column[api.Trouble]{
 	{"TAG", func(t api.Trouble) any { return t.Tag }},
-	{"VALUES", func(t api.Trouble) any { return t.Values }},
+	{"VALUES", func(t api.Trouble) any {
+		if t.Values == 0 {
+			return "-" // a stopped tag has no count
+		}
+		return t.Values
+	}},
 	{"LAST", func(t api.Trouble) any { return t.Last }},
 	{"REASON", func(t api.Trouble) any { return t.Reason }},
 }
@@ -118,12 +123,13 @@ func remarks(t api.TaskState) (lines []string) {
 	v := t.Verification
 	add(t.Error != "", "It keeps trying: %s", t.Error)
 	add(t.Feed != "", "New values are noticed by %s.", t.Feed)
-	add(t.Missing > 0, "%s of the pattern's tags are Missing, and are skipped.", display(t.Missing))
-	add(t.Off > 0, "%s tags are switched off.", display(t.Off))
-	add(v.Passes > 0, "All history has been verified %s times, last at %s.", display(v.Passes), display(v.CompletedAt))
+	add(t.Missing > 0, "Missing at the destination, and so skipped: %s.", count(t.Missing, "tag"))
+	add(t.Off > 0, "Switched off: %s.", count(t.Off, "tag"))
+	add(v.Passes > 0, "All history has been verified %s, last at %s.", count(v.Passes, "time"), display(v.CompletedAt))
 	add(!v.BackTo.IsZero(), "Verification has worked back to %s.", display(v.BackTo))
-	add(v.Passes == 0 && v.BackTo.IsZero(), "No history has been verified in the background yet.")
-	add(t.Repaired > 0, "%s values have been repaired.", display(t.Repaired))
-	add(t.Extra > 0, "%s values exist only at the destination; `tagsync tags %s --extra` lists their tags.", display(t.Extra), t.Name)
+	add(v.Off, "Verification in the background is switched off.")
+	add(!v.Off && v.Passes == 0 && v.BackTo.IsZero(), "No history has been verified in the background yet.")
+	add(t.Repaired > 0, "Repaired: %s.", count(t.Repaired, "value"))
+	add(t.Extra > 0, "Only at the destination: %s; `tagsync tags %s --extra` lists the tags.", count(t.Extra, "value"), t.Name)
 	return append(lines, t.Notices...)
 }

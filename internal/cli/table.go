@@ -9,12 +9,21 @@ import (
 	"unicode"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 )
 
 // column is one column of a table of T.
 type column[T any] struct {
 	heading string
 	cell    func(T) any
+}
+
+// bound is an end of a range. It shows its milliseconds, so that the range can be copied into a command.
+type bound time.Time
+
+// count writes a number with its noun.
+func count[N int | int64](n N, noun string) string {
+	return display(n) + " " + english.PluralWord(int(n), noun, "")
 }
 
 func printTable[T any](con console, columns []column[T], rows []T) {
@@ -61,6 +70,8 @@ func export(v any) string {
 			return ""
 		}
 		return v.UTC().Format(time.RFC3339Nano)
+	case bound:
+		return export(time.Time(v))
 	case time.Duration:
 		return fmt.Sprint(int64(v.Seconds()))
 	default:
@@ -76,10 +87,12 @@ func display(v any) string {
 	case int64:
 		return humanize.Comma(v)
 	case time.Time:
-		if v.IsZero() {
+		return display(bound(v.Truncate(time.Second)))
+	case bound:
+		if time.Time(v).IsZero() {
 			return "-"
 		}
-		return v.UTC().Format(time.RFC3339)
+		return time.Time(v).UTC().Truncate(time.Millisecond).Format(time.RFC3339Nano)
 	default:
 		return strings.Join(strings.FieldsFunc(fmt.Sprint(v), unicode.IsControl), " ")
 	}

@@ -3,12 +3,9 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/client"
 )
 
 type selectionFlags struct {
@@ -33,8 +30,8 @@ var comparisonColumns = []column[api.TagComparison]{
 	{"MISSING", func(t api.TagComparison) any { return t.Missing }},
 	{"DIFFERENT", func(t api.TagComparison) any { return t.Different }},
 	{"EXTRA", func(t api.TagComparison) any { return t.Extra }},
-	{"FIRST", func(t api.TagComparison) any { return t.First }},
-	{"LAST", func(t api.TagComparison) any { return t.Last }},
+	{"FIRST", func(t api.TagComparison) any { return bound(t.First) }},
+	{"LAST", func(t api.TagComparison) any { return bound(t.Last) }},
 	{"ERROR", func(t api.TagComparison) any { return t.Error }},
 }
 
@@ -69,71 +66,15 @@ func (c verifyCommand) Run(ctx context.Context, con console) error {
 }
 
 func printVerification(con console, v api.Verification) {
-	con.printf("Compared %s tags: %s values equal, %s missing, %s different, %s extra.\n",
-		display(v.Tags), display(v.Equal), display(v.Missing), display(v.Different), display(v.Extra))
+	con.printf("Compared %s: %s equal, %s missing, %s different, %s extra.\n",
+		count(v.Tags, "tag"), count(v.Equal, "value"), display(v.Missing), display(v.Different), display(v.Extra))
 	printTable(con, comparisonColumns, v.Differences)
+	if v.Pending > 0 {
+		con.printf("Not compared: %s that the task has yet to copy.\n", count(v.Pending, "newer value"))
+	}
 	if v.Owing > 0 {
-		con.printf("%s tags have history still to copy, which was not compared.\n", display(v.Owing))
-	} else if len(v.Differences) == 0 {
+		con.printf("Not compared: the history still to copy of %s.\n", count(v.Owing, "tag"))
+	} else if len(v.Differences) == 0 && v.Pending == 0 {
 		con.printf("Source and destination are equal.\n")
 	}
-}
-
-type repairCommand struct {
-	operatorFlags
-	selectionFlags
-}
-
-func (c repairCommand) Run(ctx context.Context, con console) error {
-	runtime, err := c.client()
-	if err != nil {
-		return err
-	}
-	repair, err := runtime.Repair(ctx, c.selection())
-	if err != nil {
-		return err
-	}
-	line := con.progress()
-	for err == nil && repair.RepairCompletedAt.IsZero() && (repair.Blocked == 0 || repair.Blocked < repair.Remaining) {
-		line.show("Repairing: %s values written, %s tags to go", display(repair.Written), display(repair.Remaining))
-		repair, err = c.await(ctx, runtime, repair)
-	}
-	if line.clear(); err != nil {
-		return fmt.Errorf("%w. The repair goes on in the runtime; `tagsync incidents %s` shows it", err, c.Task)
-	}
-	if c.JSON {
-		err = con.printJSON(repair)
-	} else {
-		con.printf("Wrote %s values, and deleted %s.\n", display(repair.Written), display(repair.Deleted))
-		if repair.Kept > 0 {
-			con.printf("%s values that only the destination has were kept.\n", display(repair.Kept))
-		}
-	}
-	switch {
-	case err != nil:
-		return err
-	case repair.Blocked > 0:
-		return fmt.Errorf("%d tags have stopped, and are repaired once they can go on; `tagsync tags %s --state stopped` says why", repair.Blocked, c.Task)
-	case repair.Kept > 0:
-		return errDifferent
-	default:
-		return nil
-	}
-}
-
-// await returns the repair as it stands a moment later.
-func (repairCommand) await(ctx context.Context, runtime *client.Client, repair api.Incident) (api.Incident, error) {
-	select {
-	case <-time.After(200 * time.Millisecond):
-	case <-ctx.Done():
-		return repair, ctx.Err()
-	}
-	list, err := runtime.Incidents(ctx, api.IncidentFilter{ID: repair.ID})
-	if err != nil {
-		return repair, err
-	}
-	if len(list.Items) == 0 {
-		return repair, errors.New("the task has been destroyed")
-	}
-	return list.Items[0], nil
 }

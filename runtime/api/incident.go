@@ -44,6 +44,8 @@ type Incident struct {
 	Written int64 `json:"written"`
 	Deleted int64 `json:"deleted"`
 	Kept    int64 `json:"kept"`
+	// Error is the failure that last interrupted an operator's repair. It is tried again.
+	Error string `json:"error,omitzero"`
 	// Reference is the incident's name at the destination, if it is published there.
 	Reference string `json:"reference,omitzero"`
 }
@@ -51,8 +53,8 @@ type Incident struct {
 // IncidentEvents says how incidents are kept as CDF events, in the form that Cognite's PI extractor uses.
 type IncidentEvents struct {
 	Source            string  `json:"source" doc:"The events' source field. Events with this source are both written and repaired from."`
-	ExternalIDPrefix  *string `json:"external_id_prefix,omitzero" doc:"Starts each event's external id. Only events with this prefix are repaired from. Default: none."`
+	ExternalIDPrefix  *string `json:"external_id_prefix,omitzero" doc:"Starts each event's external id. Only events with this prefix are repaired from. Give each task its own, since an event is marked by the first task that has repaired it. Default: none."`
 	DataSetExternalID *string `json:"data_set_external_id,omitzero" doc:"The data set that new events go into. Default: none."`
 	Write             *bool   `json:"write,omitzero" doc:"Writes this task's incidents as events. Default: true."`
-	RepairWindow      *string `json:"repair_window,omitzero" doc:"Also repairs the range of each such event, whoever wrote it, that lies within this long before now and is not marked pi-replace-completed, such as 30d. Default: only this task's own incidents are repaired."`
+	RepairWindow      *string `json:"repair_window,omitzero" doc:"Also repairs the range of each such event, whoever wrote it, that lies within this long before now and is not marked pi-replace-completed, such as 30d. It is repaired even if it lies before history_start or a takeover. Default: only this task's own incidents are repaired."`
 }

@@ -87,6 +87,8 @@ type Progress struct {
 
 // Verified says how far the background verification has got.
 type Verified struct {
+	// Off says that its budget is zero.
+	Off bool `json:"off,omitzero"`
 	// BackTo is the time that the pass under way has reached, working back from its start.
 	BackTo time.Time `json:"back_to,omitzero"`
 	// Passes counts the complete ones, and CompletedAt is when the last of them ended.

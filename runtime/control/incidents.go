@@ -35,31 +35,6 @@ func (c *Control) Verify(ctx context.Context, selection api.Selection, progress 
 	return result, nil
 }
 
-// Repair hands a selection to the task's unit, since only that writes to its tags. It works while the task is paused too.
-func (c *Control) Repair(ctx context.Context, selection api.Selection) (api.Incident, error) {
-	r, task, err := c.selected(ctx, selection)
-	if err != nil {
-		return api.Incident{}, err
-	}
-	archive, err := task.Source.Connect(ctx)
-	if err == nil {
-		err = task.Sink.Connect(ctx)
-	}
-	if err != nil {
-		return api.Incident{}, api.Errorf(api.EndpointFailed, nil, "repair %q: %v", selection.Task, err)
-	}
-	span, err := values.Resolve(selection, archive.Now.Sub(series.Now()))
-	if err != nil {
-		return api.Incident{}, err
-	}
-	repair := store.Incident{Copied: selection.Start == "", Incident: api.Incident{
-		Task: r.Spec.Name, Type: api.Repair, Start: span.From.Std(), End: span.To.Std(), Tags: selection.Tags,
-	}}
-	defer c.Runner.Sync(ctx)
-	err = c.Store.AddIncident(ctx, r.ID, &repair)
-	return repair.Incident, err
-}
-
 // selected loads a selection's task. A name that fits none of its tags is an error, or a typing mistake would pass for "no differences".
 func (c *Control) selected(ctx context.Context, selection api.Selection) (storedTask, *values.Task, error) {
 	if err := selection.Validate().Err(); err != nil {

@@ -3,7 +3,6 @@ package control
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -130,7 +129,7 @@ func (j *journal) syncEvents(ctx context.Context) error {
 		return errNoJournal
 	}
 	if err := j.publish(ctx, *settings); err != nil {
-		return fmt.Errorf("write events: %w", err)
+		return err
 	}
 	if settings.RepairWindow == nil || time.Since(j.readAt) < min(j.task.Spec.PollEvery(), heartbeatEvery) {
 		return nil
@@ -138,7 +137,7 @@ func (j *journal) syncEvents(ctx context.Context) error {
 	now := series.Now()
 	entries, err := j.to.Unrepaired(ctx, *settings, series.Range{From: now.Add(-api.Span(settings.RepairWindow, 0)), To: now.Add(24 * time.Hour)})
 	if err != nil {
-		return fmt.Errorf("read events: %w", err)
+		return err
 	}
 	for _, entry := range entries {
 		// One that is stored already, as each of our own is, stays as it is.

@@ -72,7 +72,9 @@ func (c *Control) taskState(ctx context.Context, t storedTask) (api.TaskState, e
 	}
 	state.Missing, state.OpenIncidents, state.Feed = f.pattern.State.Counts.Missing, len(open), report.State.Feed
 	sweep := report.State.All
-	state.Verification = api.Verified{BackTo: timeOrZero(sweep.Reached), Passes: sweep.Passes, CompletedAt: timeOrZero(sweep.CompletedAt)}
+	state.Verification = api.Verified{
+		Off: api.Or(t.Spec.VerifyValuesPerSecond, 1) == 0, BackTo: timeOrZero(sweep.Reached), Passes: sweep.Passes, CompletedAt: timeOrZero(sweep.CompletedAt),
+	}
 	state.Notices = append(slices.Sorted(maps.Values(report.State.Notices)), c.journalState(t.ID).notices()...)
 	switch {
 	case api.Or(t.Spec.Paused, false):
@@ -80,9 +82,11 @@ func (c *Control) taskState(ctx context.Context, t storedTask) (api.TaskState, e
 	case report.State.Finished == version(t, f.pattern):
 		state.State = api.TaskFinished
 	case state.Error != "":
-		state.State = api.TaskFailing
+		state.State, state.Feed = api.TaskFailing, ""
 	case state.Owing > 0:
-		state.State = api.TaskBackfilling
+		if state.State = api.TaskBackfilling; !t.Spec.MayBackfill(time.Now()) {
+			state.Notices = append(state.Notices, "History waits for backfill_hours, "+*t.Spec.BackfillHours+".")
+		}
 	case state.Waiting > 0 || state.PolledAt.Before(t.State.HistorySetAt.Std()):
 		state.State = api.TaskStarting
 	default:

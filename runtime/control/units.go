@@ -53,7 +53,9 @@ func (c *Control) Run(ctx context.Context, unit work.Unit) error {
 		return fmt.Errorf("start the %s: %w", unit.Kind, err)
 	}
 	if unit.Kind == api.KindTask {
-		err = c.runTask(ctx, lease)
+		if err = c.noteInterruption(ctx, lease, ""); err == nil {
+			err = c.runTask(ctx, lease)
+		}
 	} else {
 		err = c.runSchedule(ctx, unit.ID)
 	}
@@ -63,6 +65,7 @@ func (c *Control) Run(ctx context.Context, unit work.Unit) error {
 	text := ""
 	if err != nil {
 		text = err.Error()
+		err = errors.Join(err, c.noteInterruption(ctx, lease, text))
 	}
 	return errors.Join(err, c.Store.ReportError(ctx, lease, text))
 }

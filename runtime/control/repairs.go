@@ -1,0 +1,79 @@
+package control
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/values"
+)
+
+// Repair hands a selection to the task's unit, since only that writes to its tags. It works while the task is paused too.
+func (c *Control) Repair(ctx context.Context, selection api.Selection) (api.Incident, error) {
+	r, task, err := c.selected(ctx, selection)
+	if err != nil {
+		return api.Incident{}, err
+	}
+	note, err := repairNote(task, selection)
+	if err != nil {
+		return api.Incident{}, err
+	}
+	archive, err := task.Source.Connect(ctx)
+	if err == nil {
+		err = task.Sink.Connect(ctx)
+	}
+	if err != nil {
+		return api.Incident{}, api.Errorf(api.EndpointFailed, nil, "repair %q: %v", selection.Task, err)
+	}
+	span, err := values.Resolve(selection, archive.Now.Sub(series.Now()))
+	if err != nil {
+		return api.Incident{}, err
+	}
+	repair := store.Incident{Copied: selection.Start == "", Incident: api.Incident{
+		Task: r.Spec.Name, Type: api.Repair, Start: span.From.Std(), End: span.To.Std(), Tags: selection.Tags, Note: note,
+	}}
+	defer c.Runner.Sync(ctx)
+	err = c.Store.AddIncident(ctx, r.ID, &repair)
+	return repair.Incident, err
+}
+
+// repairNote tells of what a repair cannot reach, and refuses one that can reach no tag. Either would pass for "no differences".
+func repairNote(task *values.Task, selection api.Selection) (string, error) {
+	fits, disabled := api.Masks(selection.Tags), api.Masks(task.Spec.DisabledTags)
+	selected, leftOut := 0, 0
+	for i := range task.Streams {
+		if s := &task.Streams[i]; len(selection.Tags) == 0 || fits(s.SourceName) {
+			if selected++; disabled(s.SourceName) || s.HistoryStart == "" {
+				leftOut++
+			}
+		}
+	}
+	var notes []string
+	if leftOut > 0 {
+		advice := fmt.Sprintf("`tagsync tags %s` shows how each stands", task.Spec.Name)
+		if leftOut == selected {
+			return "", api.Errorf(api.Conflict, nil, "nothing can be repaired, since each selected tag is switched off or has not started; %s", advice)
+		}
+		notes = append(notes, fmt.Sprintf("Tags left out, since they are switched off or have not started: %d; %s.", leftOut, advice))
+	}
+	if api.Or(task.Spec.Paused, false) {
+		notes = append(notes, "The task is paused, so values newer than it has copied wait until it goes on.")
+	}
+	return strings.Join(notes, " "), nil
+}
+
+// noteInterruption tells those who wait for a task's repairs why they have stopped, or with no text, that they go on.
+// The task's own error would not do: it may be older than a repair.
+func (c *Control) noteInterruption(ctx context.Context, lease store.Lease, text string) error {
+	open, err := c.Store.OpenIncidents(ctx, lease.ID)
+	for n := 0; n < len(open) && err == nil; n++ {
+		if i := &open[n]; i.Type == api.Repair && i.Error != text {
+			i.Error = text
+			err = c.Store.SaveIncident(ctx, lease, i)
+		}
+	}
+	return err
+}
