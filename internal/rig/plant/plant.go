@@ -34,9 +34,16 @@ type Plant struct {
 // does, it fails if the source is written to or a destination tag is deleted.
 func New(t testing.TB, tags ...string) *Plant {
 	t.Helper()
+	return NewWith(t, pi.Config{}, tags...)
+}
+
+// NewWith is New with settings for the PI simulator, other than its login.
+func NewWith(t testing.TB, source pi.Config, tags ...string) *Plant {
+	t.Helper()
 	p := &Plant{t: t, clientSecret: ClientSecret}
+	source.Username, source.Password = Username, Password
 	var err error
-	p.PI, err = pi.New(pi.Config{Username: Username, Password: Password})
+	p.PI, err = pi.New(source)
 	Must(t, err)
 	p.CDF, err = cdf.New(cdf.Config{ClientID: ClientID, ClientSecret: ClientSecret})
 	Must(t, err)

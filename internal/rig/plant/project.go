@@ -40,8 +40,13 @@ func (p *Plant) send(r *http.Request, reply any) {
 	Must(p.t, json.Unmarshal(w.Body.Bytes(), reply))
 }
 
-// post calls the project as another client of CDF would.
 func (p *Plant) post(path string, body object, reply any) {
+	p.t.Helper()
+	p.Call("/timeseries"+path, body, reply)
+}
+
+// Call posts to a path of the project, as another client of CDF would.
+func (p *Plant) Call(path string, body map[string]any, reply any) {
 	p.t.Helper()
 	form := url.Values{"grant_type": {"client_credentials"}, "client_id": {ClientID}, "client_secret": {p.clientSecret}, "scope": {p.Destination.URL + "/.default"}}
 	login := httptest.NewRequest(http.MethodPost, "/token", strings.NewReader(form.Encode()))
@@ -53,7 +58,7 @@ func (p *Plant) post(path string, body object, reply any) {
 
 	encoded, err := json.Marshal(body)
 	Must(p.t, err)
-	r := httptest.NewRequest(http.MethodPost, "/api/v1/projects/"+ProjectName+"/timeseries"+path, bytes.NewReader(encoded))
+	r := httptest.NewRequest(http.MethodPost, "/api/v1/projects/"+ProjectName+path, bytes.NewReader(encoded))
 	r.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json"}, "Authorization": {"Bearer " + token.Text}}
 	p.send(r, reply)
 }
@@ -88,10 +93,13 @@ func (p *Plant) WantKeys(want ...string) {
 	Equal(p.t, "destination tags", slices.Sorted(maps.Keys(p.Series())), want)
 }
 
+// lastTime is the last millisecond that CDF can hold. Without an end, a read stops at now.
+const lastTime = 4102444799999
+
 // Datapoints returns all of a series' values, oldest first, whatever their status.
 func (p *Plant) Datapoints(externalID string) (all []Datapoint) {
 	p.t.Helper()
-	item := object{"externalId": externalID, "start": 0, "limit": 100_000, "includeStatus": true, "ignoreBadDataPoints": false, "treatUncertainAsBad": false}
+	item := object{"externalId": externalID, "start": 0, "end": lastTime, "limit": 100_000, "includeStatus": true, "ignoreBadDataPoints": false, "treatUncertainAsBad": false}
 	for item["cursor"] != "" {
 		var reply struct {
 			Items [1]struct {
