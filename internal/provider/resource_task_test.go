@@ -13,7 +13,7 @@ import (
 
 func TestPlanTellsOfBackfill(t *testing.T) {
 	s := newScenario(t, "A", "B")
-	s.config.Task.HistoryStart = "2024-02-01T00:00:00Z"
+	s.config.Task.HistoryStart, s.config.Task.DisabledTags = "2024-02-01T00:00:00Z", []string{"OFF"}
 	backfills := func(says string) *message { return &message{"history_start", "It will backfill " + says} }
 	copied := func() { plant.AwaitTask(t, s.runtime.Client, api.TaskFollowing) }
 	s.run(
@@ -24,7 +24,6 @@ func TestPlanTellsOfBackfill(t *testing.T) {
 		},
 		step{
 			name: "new tags, of which one is switched off", before: func() { s.AddTags("C", "OFF") },
-			edit:  func(c *plant.Config) { c.Task.DisabledTags = []string{"OFF"} },
 			warns: backfills("1 tag from 2024-01-01T00:00:00Z."), after: copied,
 		},
 		step{name: "a tag is switched on", edit: func(c *plant.Config) { c.Task.DisabledTags = nil }, warns: backfills("1 tag from"), after: copied},
