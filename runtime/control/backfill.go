@@ -1,0 +1,87 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+)
+
+// PreviewBackfill counts the tags that a task would backfill. It reads only the store.
+func (c *Control) PreviewBackfill(ctx context.Context, request api.BackfillRequest) (api.Backfill, error) {
+	task, now := request.Task, time.Now()
+	if err := task.Validate().Err(); err != nil {
+		return api.Backfill{}, err
+	}
+	from, _ := series.ParseTime(task.HistoryStart, now) // Validate has checked it
+	backfill := api.Backfill{From: from}
+	if !from.Before(now) {
+		return backfill, nil
+	}
+	disabled := api.Masks(task.DisabledTags)
+	err := c.eachPlannedPair(ctx, cmp.Or(request.Stored, task.Pattern), request.Digest, func(pairs []plan.Pair) error {
+		pairs = slices.DeleteFunc(pairs, func(p plan.Pair) bool { return p.Orphaned || disabled(p.SourceName) })
+		var ids []string
+		for _, p := range pairs {
+			if p.DestinationID != "" {
+				ids = append(ids, p.DestinationID)
+			}
+		}
+		// What has been copied belongs to the two tags, so a pair that is only adopted again has nothing to backfill.
+		filled, err := c.Store.Filled(ctx, ids, task.HistoryStart, series.TimeOf(from))
+		for _, p := range pairs {
+			if filled[p.DestinationID] != p.SourceID {
+				backfill.Tags++
+			}
+		}
+		return err
+	})
+	return backfill, err
+}
+
+// eachPlannedPair hands do a pattern's pairs, some at a time, as they will be after the changes behind a digest. Neither need exist.
+func (c *Control) eachPlannedPair(ctx context.Context, name, digest string, do func([]plan.Pair) error) error {
+	set, err := c.Store.ChangeSet(ctx, digest)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	changed := map[string]bool{}
+	for _, batch := range set.Batches {
+		changes, err := batch.Changes()
+		if err != nil {
+			return err
+		}
+		pairs := make([]plan.Pair, len(changes))
+		for i := range changes {
+			pairs[i], changed[changes[i].SourceID] = changes[i].Pair(), true
+		}
+		if err := do(pairs); err != nil {
+			return err
+		}
+	}
+	ownerID, err := c.patterns.OwnerID(ctx, name)
+	if err != nil {
+		return err
+	}
+	kept, _, err := c.Store.FedSources(ctx, plan.Tag, ownerID, func(id string) bool { return !changed[id] })
+	for ids := range slices.Chunk(kept, 10_000) {
+		stored, err := c.Store.Pairs(ctx, plan.Tag, ownerID, ids)
+		if err != nil {
+			return err
+		}
+		pairs := make([]plan.Pair, len(stored))
+		for i := range stored {
+			pairs[i] = stored[i].Pair
+		}
+		if err := do(pairs); err != nil {
+			return err
+		}
+	}
+	return err
+}
