@@ -34,17 +34,16 @@ func (s *Store) ListPairs(ctx context.Context, ownerID int64, filter api.PairFil
 	if afterName, afterID, paged := strings.Cut(filter.After, "\n"); paged {
 		where += ` AND (` + order + `, source_id) > (` + args.add(afterName) + `, ` + args.add(afterID) + `)`
 	}
-	// One pair has a destination id, so sorting by an index would only lead away from the index that finds it.
-	sorting := ` ORDER BY ` + order + `, source_id`
+	owned := `owner_id = $1`
 	if filter.DestinationID != "" {
-		sorting = ""
+		owned = `owner_id + 0 = $1` // keeps SQLite from walking the owner's whole index
 	}
 	rows, err := selectAll(ctx, s, func(r *pairRow) []any {
 		return []any{&r.SourceName, &r.SourceID, &r.DestinationName, &r.DestinationID, &r.Type, &r.Query, &r.MatchedOn,
 			&r.created, &r.updated, &r.synced, &r.KeepInSync, &r.Orphaned, &r.order}
 	}, `SELECT source_name, source_id, destination_key, destination_id, source_type, query, matched_on,
 		created_at, updated_at, COALESCE(synced_at, 0), NOT frozen, orphaned_at IS NOT NULL, `+order+`
-		FROM pairs WHERE owner_id = $1 AND kind = 'tag'`+where+sorting+` LIMIT `+args.add(filter.Size()+1), *args...)
+		FROM pairs WHERE kind = 'tag' AND `+owned+where+` ORDER BY `+order+`, source_id LIMIT `+args.add(filter.Size()+1), *args...)
 	if len(rows) > filter.Size() {
 		rows = rows[:filter.Size()]
 		list.Next = rows[len(rows)-1].order + "\n" + rows[len(rows)-1].SourceID
