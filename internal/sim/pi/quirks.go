@@ -35,6 +35,8 @@ var (
 	noMaskSets                 = quirk("no-mask-sets", "[bc] in a mask is literal text.")
 	searchAppendsStar          = quirk("search-appends-star", "A search term without an attribute gains a trailing *.")
 	searchDescriptorsByDefault = quirk("search-descriptors-by-default", "searchNameAndDescriptor is true unless it is sent.")
+	searchPassesBasePoints     = quirk("search-passes-base-points", "A search term on an attribute that a point's class lacks holds for that point, instead of excluding it.")
+	searchNeedsBaseAttributes  = quirk("search-needs-base-attributes", "A search term on an attribute that the base class lacks gives 400.")
 	attributeNamesMixedCase    = quirk("attribute-names-mixed-case", "Point attributes are named in mixed case, and flags are booleans.")
 )
 

@@ -74,6 +74,11 @@ var quirkScenarios = []scenario{
 	{name: "no-mask-sets", steps: []step{{do: listing + "&nameFilter=[mn]o*", want: names("Mode", "Note"), quirked: names()}}},
 	{name: "search-appends-star", steps: []step{{do: searching + "Flo", want: names(), quirked: names("Flow")}}},
 	{name: "search-descriptors-by-default", steps: []step{{do: searching + "Tag:=Feed*", want: names(), quirked: names("Flow")}}},
+	{name: "search-passes-base-points", steps: []step{
+		{do: `POST dataservers/<DS>/points {"Name":"Plain"}`, want: "201"},
+		{do: searching + "InstrumentTag:=FT1", want: names("Flow"), quirked: names("Flow", "Plain")},
+	}},
+	{name: "search-needs-base-attributes", steps: []step{{do: searching + "InstrumentTag:=FT1", want: names("Flow"), quirked: refused}}},
 	{name: "attribute-names-mixed-case", steps: []step{
 		{do: "GET points/<Flow>/attributes/step", want: `200 {"Name":"step","Value":0,…`, quirked: `200 {"Name":"Step","Value":false,…`},
 	}},

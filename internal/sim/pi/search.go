@@ -101,9 +101,15 @@ func (s *search) parseTerm(name, operator, value string) (searchTerm, error) {
 		}
 		s.onValues = true
 	}
+	if attr.classicOnly && s.archive.quirks.has(searchNeedsBaseAttributes) {
+		return searchTerm{}, badRequest("Not every point has the attribute '%s'.", name)
+	}
 	test, err := s.archive.comparison(operator, value)
 	return searchTerm{name, func(p *point) bool {
-		return attr.appliesTo(p) && test(attr.get(p)) || name == "tag" && s.descriptorsToo && test(p.descriptor)
+		if !attr.appliesTo(p) {
+			return s.archive.quirks.has(searchPassesBasePoints)
+		}
+		return test(attr.get(p)) || name == "tag" && s.descriptorsToo && test(p.descriptor)
 	}}, err
 }
 

@@ -2,83 +2,97 @@ package pi
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/go-faster/jx"
+
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
 )
 
+// universal are attributes that points of every class have. Only these can be asked
+// for by name, since one name that a point lacks fails its whole reply.
+var universal = strings.Fields(`archiving changedate changer compdev compdevpercent compmax compmin compressing creationdate creator
+	datasecurity descriptor digitalset displaydigits engunits excdev excdevpercent excmax excmin exdesc pointid pointsource
+	ptclassname ptsecurity recno scan shutdown sourcetag span step typicalvalue zero`)
+
 // Attributes implements connector.Catalog.
 func (s *Source) Attributes(ctx context.Context, ids []series.TagID, names []string) (map[series.TagID][]string, error) {
+	return s.attributes(ctx, ids, names, transport.Foreground)
+}
+
+func (s *Source) attributes(ctx context.Context, ids []series.TagID, names []string, priority transport.Priority) (map[series.TagID][]string, error) {
+	query := "/attributes?" + selecting("Items.Name", "Items.Value")
+	if len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(universal, name) }) {
+		query += "&" + url.Values{"name": slices.Compact(slices.Sorted(slices.Values(names)))}.Encode()
+	}
 	routes := make([]string, len(ids))
 	for i, id := range ids {
-		routes[i] = "points/" + pointWebID(id) + "/attributes?" + selecting("Items.Name", "Items.Value")
+		routes[i] = "points/" + pointWebID(id) + query
 	}
-	replies, err := getEach[list[struct {
-		Name  string
-		Value any
-	}]](ctx, s, routes, transport.Foreground)
+	replies, err := decodeEach(ctx, s, routes, priority, func(reply transport.Reply, texts *[]string) (err error) {
+		*texts, err = decodeAttributes(reply, names)
+		return err
+	})
 	if err != nil {
-		return nil, fmt.Errorf("read point attributes: %w", err)
+		return nil, fmt.Errorf("read the attributes %s: %w", strings.Join(names, ", "), err)
 	}
 	values := make(map[series.TagID][]string, len(ids))
-	for i, reply := range replies {
-		if reply == nil {
-			continue
+	for i, texts := range replies {
+		if texts != nil {
+			values[ids[i]] = *texts
 		}
-		items, err := reply.items()
-		if err != nil {
-			return nil, err
-		}
-		texts := make([]string, len(names))
-		for _, item := range items {
-			if j := slices.Index(names, strings.ToLower(item.Name)); j >= 0 {
-				texts[j], _ = attributeText(item.Value)
-			}
-		}
-		values[ids[i]] = texts
 	}
 	return values, nil
 }
 
-func (s *Source) attribute(ctx context.Context, ids []series.TagID, name string, priority transport.Priority) (map[series.TagID]string, error) {
-	routes := make([]string, len(ids))
-	for i, id := range ids {
-		routes[i] = "points/" + pointWebID(id) + "/attributes/" + url.PathEscape(name)
-	}
-	replies, err := getEach[struct{ Value any }](ctx, s, routes, priority)
-	if err != nil {
-		return nil, fmt.Errorf("read the attribute %s: %w", name, err)
-	}
-	values := make(map[series.TagID]string, len(ids))
-	for i, reply := range replies {
-		if reply == nil {
-			continue
+// decodeAttributes returns the text of each named attribute, which is empty if the reply lacks it.
+func decodeAttributes(reply transport.Reply, names []string) ([]string, error) {
+	texts := make([]string, len(names))
+	return texts, decodeItems(reply, func(d *jx.Decoder) error {
+		var name string
+		var value jx.Raw
+		err := d.ObjBytes(func(d *jx.Decoder, key []byte) (err error) {
+			switch string(key) {
+			case "Name":
+				name, err = sharedText(d)
+			case "Value":
+				value, err = d.Raw()
+			default:
+				err = d.Skip()
+			}
+			return err
+		})
+		for i := range names {
+			if err == nil && strings.EqualFold(name, names[i]) {
+				texts[i], err = attributeText(value)
+			}
 		}
-		text, plain := attributeText(reply.Value)
-		if !plain {
-			return nil, fmt.Errorf("%w: the attribute %s has no plain Value", errMalformed, name)
-		}
-		values[ids[i]] = text
-	}
-	return values, nil
+		return err
+	})
 }
 
 // attributeText gives a flag as 0 or 1, whichever way the server spells it.
-func attributeText(value any) (text string, plain bool) {
+func attributeText(raw []byte) (string, error) {
+	var value any
+	err := json.Unmarshal(raw, &value)
 	switch value := value.(type) {
+	case nil:
+		return "", err
 	case string:
-		return value, true
+		return value, nil
 	case float64:
-		return strconv.FormatFloat(value, 'f', -1, 64), true
+		return strconv.FormatFloat(value, 'f', -1, 64), nil
 	case bool:
-		return map[bool]string{false: "0", true: "1"}[value], true
+		return map[bool]string{false: "0", true: "1"}[value], nil
 	default:
-		return "", false
+		return "", errors.New("an attribute has no plain Value")
 	}
 }
 

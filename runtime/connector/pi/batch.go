@@ -28,6 +28,11 @@ func (s *Source) batchSize() int { return min(s.http.Limiter().Burst(), largestB
 
 // getEach GETs many routes in batches. A result is nil where the object does not exist.
 func getEach[T any](ctx context.Context, s *Source, routes []string, priority transport.Priority) ([]*T, error) {
+	return decodeEach(ctx, s, routes, priority, func(reply transport.Reply, out *T) error { return decodeReply(reply, out) })
+}
+
+// decodeEach is getEach with a decoder of its own.
+func decodeEach[T any](ctx context.Context, s *Source, routes []string, priority transport.Priority, decode func(transport.Reply, *T) error) ([]*T, error) {
 	parallel := 1
 	if priority == transport.Foreground {
 		parallel = s.http.Limiter().Concurrency()
@@ -41,7 +46,7 @@ func getEach[T any](ctx context.Context, s *Source, routes []string, priority tr
 			results := make([]*T, len(routes))
 			for i, reply := range replies {
 				result := new(T)
-				if err := decodeReply(reply, result); err == nil {
+				if err := decode(reply, result); err == nil {
 					results[i] = result
 				} else if !errors.Is(err, errAbsent) {
 					return nil, err

@@ -31,6 +31,8 @@ type Source struct {
 	// countsPerStream is set once a reply has shown that maxCount does not bound a whole set.
 	countsPerStream atomic.Bool
 	patience        patience
+	// ignoresCase is set once a mask has found a point whose name is in another case.
+	ignoresCase atomic.Bool
 }
 
 var _ connector.Source = (*Source)(nil)
@@ -65,6 +67,8 @@ func (s *Source) call(ctx context.Context, r transport.Request, out any) error {
 
 // errMalformed marks a success whose body is not what PI Web API sends.
 var errMalformed = errors.New("the reply is not in PI Web API's form")
+
+var errNoItems = fmt.Errorf("%w: it has no Items", errMalformed)
 
 // decodeReply fills out, unless the reply reports a failure in any of the API's ways.
 func decodeReply(reply transport.Reply, out any) error {
@@ -131,7 +135,7 @@ func getList[T any](ctx context.Context, s *Source, route string) ([]T, error) {
 
 func (l list[T]) items() ([]T, error) {
 	if l.Items == nil {
-		return nil, fmt.Errorf("%w: it has no Items", errMalformed)
+		return nil, errNoItems
 	}
 	return l.Items, nil
 }

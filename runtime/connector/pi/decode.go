@@ -38,7 +38,7 @@ func decodeStreamSet(reply transport.Reply, buffer *series.Column) (map[string]c
 		})
 	})
 	if err == nil && streams == nil {
-		err = fmt.Errorf("%w: it has no Items", errMalformed)
+		err = errNoItems
 	}
 	if err != nil {
 		return nil, err

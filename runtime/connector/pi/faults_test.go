@@ -109,6 +109,8 @@ func TestAFailedReplyIsNeverAbsence(t *testing.T) {
 			mask, _ := series.ParseMask("*")
 			errs := p.readErrors(ctx, point)
 			_, errs["Search"] = p.Search(ctx, p.archive, connector.Search{Name: mask})
+			_, errs["Search by source"] = p.Search(ctx, p.archive, searching(t, "*", "Lab", ""))
+			_, errs["ByWebID"] = p.ByWebID(ctx, p.archive, []string{pointWebID(point.ID)})
 			_, errs["ByName"] = p.ByName(ctx, p.archive, []string{"A"})
 			_, errs["ByID"] = p.ByID(ctx, p.archive, ids)
 			_, errs["Attribute"] = p.Attributes(ctx, ids, []string{"step"})

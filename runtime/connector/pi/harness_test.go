@@ -80,7 +80,7 @@ func settingsFor(url string) api.PI {
 	return api.PI{URL: url + "/piwebapi", DataArchive: "PISRV01", Basic: api.Basic{Username: "svc", Password: new(password)}}
 }
 
-func serve(t *testing.T, h http.Handler) api.PI {
+func serve(t testing.TB, h http.Handler) api.PI {
 	t.Helper()
 	server := httptest.NewServer(h)
 	t.Cleanup(server.Close)

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
@@ -129,30 +128,19 @@ func (in *inspection) askEach(ctx context.Context) (failure error) {
 }
 
 func decodeTraits(reply transport.Reply) (connector.Traits, error) {
-	var attributes list[struct {
-		Name  string
-		Value any
-	}]
-	if err := decodeReply(reply, &attributes); err != nil {
-		return connector.Traits{}, err
-	}
-	items, err := attributes.items()
-	flags := map[string]string{}
-	for _, item := range items {
-		flags[strings.ToLower(item.Name)], _ = attributeText(item.Value)
-	}
-	return connector.Traits{Compressing: flags["compressing"] != "0", Future: flags["future"] == "1"}, err
+	flags, err := decodeAttributes(reply, []string{"compressing", "future"})
+	return connector.Traits{Compressing: flags[0] != "0", Future: flags[1] == "1"}, err
 }
 
 // Created implements connector.Inspector.
 func (s *Source) Created(ctx context.Context, _ series.Archive, ids []series.TagID) (map[series.TagID]series.Time, error) {
-	texts, err := s.attribute(ctx, ids, "creationdate", transport.Background)
+	texts, err := s.attributes(ctx, ids, []string{"creationdate"}, transport.Background)
 	if err != nil {
 		return nil, err
 	}
 	created := make(map[series.TagID]series.Time, len(texts))
 	for id, text := range texts {
-		t, err := time.Parse(time.RFC3339, text)
+		t, err := time.Parse(time.RFC3339, text[0])
 		if err != nil {
 			return nil, fmt.Errorf("%w: the creationdate of point %s is not a time", errMalformed, id)
 		}

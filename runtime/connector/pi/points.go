@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -15,11 +14,8 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
 )
 
-const (
-	pointsPerPage = 1000
-	// maxListBytes is the room for repeated parameters in a URL that must stay under 8 KB.
-	maxListBytes = 7000
-)
+// maxListBytes is the room for repeated parameters in a URL that must stay under 8 KB.
+const maxListBytes = 7000
 
 type point struct {
 	WebID            string
@@ -57,94 +53,6 @@ func (p *point) tag(archive series.Archive) (series.Tag, error) {
 		Description: p.Descriptor, Unit: p.EngineeringUnits, Class: p.PointClass, Type: p.PointType,
 		Zero: p.Zero, Span: p.Span, Step: p.Step, DigitalSet: p.DigitalSetName,
 	}, nil
-}
-
-// Search implements connector.Catalog.
-func (s *Source) Search(ctx context.Context, archive series.Archive, search connector.Search) ([]series.Tag, error) {
-	tags, err := s.named(ctx, archive, search.Name)
-	if err != nil || (search.PointSource == nil && search.InstrumentTag == nil) {
-		return tags, err
-	}
-	ids := make([]series.TagID, len(tags))
-	for i, tag := range tags {
-		ids[i] = tag.ID
-	}
-	values, err := s.Attributes(ctx, ids, []string{"pointsource", "instrumenttag"})
-	if err != nil {
-		return nil, err
-	}
-	fits := func(mask *series.Mask, text string) bool { return mask == nil || mask.Match(text) }
-	return slices.DeleteFunc(tags, func(tag series.Tag) bool {
-		v := values[tag.ID]
-		return v == nil || !fits(search.PointSource, v[0]) || !fits(search.InstrumentTag, v[1])
-	}), nil
-}
-
-// ByWebID implements connector.Catalog.
-func (s *Source) ByWebID(ctx context.Context, archive series.Archive, webIDs []string) (map[string]series.Tag, error) {
-	found := map[string]series.Tag{}
-	for _, webID := range webIDs {
-		if !strings.HasPrefix(pointKey(webID), encodeGUID(archive.GUID)) {
-			continue
-		}
-		tags, err := s.lookUp(ctx, archive, []reference{{"webId", webID}})
-		if err != nil {
-			return nil, err
-		}
-		for _, tag := range tags {
-			found[webID] = tag
-		}
-	}
-	return found, nil
-}
-
-// named lists by name filter, which every version of the API has.
-func (s *Source) named(ctx context.Context, archive series.Archive, mask series.Mask) ([]series.Tag, error) {
-	for size := pointsPerPage; ; size /= 2 {
-		tags, err := s.search(ctx, archive, mask, size)
-		// Sites lower the cap on items, and it shows only as a 400.
-		if transport.StatusOf(err) != http.StatusBadRequest || size < 10 {
-			return tags, err
-		}
-	}
-}
-
-// search reads pages in ever wider waves, since no reply tells how many there are.
-func (s *Source) search(ctx context.Context, archive series.Archive, mask series.Mask, size int) ([]series.Tag, error) {
-	route := fmt.Sprintf("dataservers/%s/points?nameFilter=%s&maxCount=%d&%s",
-		serverWebID(archive.GUID), url.QueryEscape(mask.Wide()), size, selecting(pointFields("Items.")))
-	var tags []series.Tag
-	seen := map[series.TagID]bool{}
-	for next, width := 0, 1; ; width = min(2*width, s.http.Limiter().Concurrency()) {
-		starts := make([]int, width)
-		for i := range starts {
-			starts[i], next = next, next+size
-		}
-		points, err := connector.InChunks(ctx, starts, 1, width, func(ctx context.Context, start []int) ([]point, error) {
-			return getList[point](ctx, s, fmt.Sprintf("%s&startIndex=%d", route, start[0]))
-		})
-		if err != nil {
-			return nil, err
-		}
-		before := len(seen)
-		for i := range points {
-			tag, err := points[i].tag(archive)
-			if err != nil {
-				return nil, err
-			}
-			// Pages shift as points come and go, so one can repeat.
-			if !seen[tag.ID] && mask.Match(tag.Name) {
-				tags = append(tags, tag)
-			}
-			seen[tag.ID] = true
-		}
-		if len(points) < width*size {
-			return tags, nil
-		}
-		if len(seen) == before {
-			return nil, fmt.Errorf("%w: every page of points is the same", errMalformed)
-		}
-	}
 }
 
 // reference is a path or a WebID.
@@ -186,6 +94,25 @@ func (s *Source) ByID(ctx context.Context, archive series.Archive, ids []series.
 }
 
 func (s *Source) lookUp(ctx context.Context, archive series.Archive, references []reference) ([]series.Tag, error) {
+	points, err := s.resolve(ctx, references)
+	if err != nil {
+		return nil, err
+	}
+	var tags []series.Tag
+	for _, p := range points {
+		if p != nil {
+			tag, err := p.tag(archive)
+			if err != nil {
+				return nil, err
+			}
+			tags = append(tags, tag)
+		}
+	}
+	return tags, nil
+}
+
+// resolve returns a point for each reference, or nil where the server says that there is none.
+func (s *Source) resolve(ctx context.Context, references []reference) ([]*point, error) {
 	points, err := connector.InChunks(ctx, s.groupForURLs(references), 1, s.http.Limiter().Concurrency(),
 		func(ctx context.Context, group [][]reference) ([]*point, error) { return s.lookUpGroup(ctx, group[0]) })
 	if err != nil {
@@ -202,17 +129,12 @@ func (s *Source) lookUp(ctx context.Context, archive series.Archive, references 
 	if err != nil {
 		return nil, err
 	}
-	var tags []series.Tag
-	for _, p := range slices.Concat(points, confirmed) {
-		if p != nil {
-			tag, err := p.tag(archive)
-			if err != nil {
-				return nil, err
-			}
-			tags = append(tags, tag)
+	for i, p := range points {
+		if p == nil {
+			points[i], confirmed = confirmed[0], confirmed[1:]
 		}
 	}
-	return tags, nil
+	return points, nil
 }
 
 func (s *Source) groupForURLs(references []reference) (groups [][]reference) {

@@ -78,10 +78,7 @@ func TestMasks(t *testing.T) {
 		}
 		want := map[string][]string{
 			"BA:*": {"BA:A1", "BA:B1", "BA:C10"}, "BA:?1": {"BA:A1", "BA:B1"}, "BA:[AC]*": {"BA:A1", "BA:C10"}, "BA:[!A]1": {"BA:B1"},
-			"BA:": nil, `BA:\*`: nil, "Tank 1+2&Sü?": {"Tank 1+2&Süd"},
-		}
-		if !p.has("case-sensitive-names") {
-			want["ba:a*"] = []string{"BA:A1"}
+			"BA:": nil, `BA:\*`: nil, "Tank 1+2&Sü?": {"Tank 1+2&Süd"}, "ba:a*": {"BA:A1"},
 		}
 		got := map[string][]string{}
 		for mask := range want {
@@ -138,19 +135,29 @@ func TestByIDFollowsARenameButNotAName(t *testing.T) {
 	})
 }
 
-func TestAttribute(t *testing.T) {
+func TestAttributes(t *testing.T) {
 	t.Parallel()
 	eachServer(t, sim.Config{}, func(t *testing.T, p *plant) {
-		kept := p.add(t, sim.Point{Name: "A", PointSource: "R", Compressing: true, Created: start})
-		deleted := p.add(t, sim.Point{Name: "B"})
+		p.addMixed(t)
+		classic := p.add(t, sim.Point{Name: "A", PointSource: "R", InstrumentTag: "FT", Compressing: true, Created: start}).ID
+		deleted, base := p.add(t, sim.Point{Name: "B"}).ID, p.find(t, "Base")[0].ID
 		must(t, p.sim.DeletePoint("B"))
-		for name, want := range map[string]string{
-			"pointsource": "R", "exdesc": "", "compressing": "1", "step": "0", "pointid": "1000001", "creationdate": "2024-03-01T00:00:00Z",
+		for _, test := range []struct{ rule, names, classic, base string }{
+			{"values come in the order of the names", "step,pointsource,exdesc,span,step", "0,R,,100,0", "0,Lab,,100,0"},
+			{"one that the class lacks is empty", "instrumenttag,pointsource,location1", "FT,R,0", ",Lab,"},
+			{"one that no point has is empty", "colour,[*,pointsource", ",,R", ",,Lab"},
 		} {
-			got, err := p.Attributes(t.Context(), []series.TagID{deleted.ID, kept.ID}, []string{name})
+			before := p.sim.Stats().Requests
+			got, err := p.Attributes(t.Context(), []series.TagID{deleted, classic, base}, strings.Split(test.names, ","))
 			must(t, err)
-			equal(t, got, map[series.TagID][]string{kept.ID: {want}})
+			equal(t, got, map[series.TagID][]string{classic: strings.Split(test.classic, ","), base: strings.Split(test.base, ",")})
+			if requests := p.sim.Stats().Requests - before; requests > 4 {
+				t.Errorf("%s: %d requests, want a batch and one for each point", test.rule, requests)
+			}
 		}
+		got, err := p.Attributes(t.Context(), []series.TagID{classic}, []string{"compressing", "pointid", "creationdate"})
+		must(t, err)
+		equal(t, got[classic], []string{"1", "1000005", "2024-03-01T00:00:00Z"})
 	})
 }
 

@@ -14,6 +14,8 @@ import (
 // never fall back on another point that has taken the name.
 const (
 	pointPrefix  = "I1DP"
+	fullPrefix   = "F1DP"
+	pathPrefix   = "P1DP"
 	serverPrefix = "I1DS"
 
 	guidLength       = 22
@@ -40,7 +42,7 @@ func encodeGUID(text string) string {
 
 // pointKey returns the part that a point's full and ID-only WebIDs share, or nothing for any other form.
 func pointKey[T string | []byte](webID T) T {
-	if len(webID) < pointWebIDLength || (string(webID[:4]) != pointPrefix && string(webID[:4]) != "F1DP") {
+	if len(webID) < pointWebIDLength || (string(webID[:4]) != pointPrefix && string(webID[:4]) != fullPrefix) {
 		return webID[:0]
 	}
 	return webID[len(pointPrefix):pointWebIDLength]
@@ -52,7 +54,7 @@ func pointNumber(webID string) (int32, bool) {
 		return 0, false
 	}
 	raw, err := webEncoding.DecodeString(key[guidLength:])
-	if err != nil {
+	if err != nil || len(raw) < 4 {
 		return 0, false
 	}
 	return int32(binary.LittleEndian.Uint32(raw)), true
