@@ -55,7 +55,7 @@ func (s *served) configure(ctx context.Context, piURL, cdfURL string) error {
 		time.Sleep(5 * time.Millisecond)
 	}
 	for _, e := range []api.Endpoint{
-		{Name: "pi", PI: &api.PI{URL: piURL + "/piwebapi", DataArchive: "PISRV01", Basic: api.Basic{Username: "any", Password: new("simulated")}}},
+		{Name: "pi", PI: &api.PI{URL: piURL + "/piwebapi", DataArchive: "PISRV01", Basic: &api.Basic{Username: "any", Password: new("simulated")}}},
 		{Name: "cdf", CDF: &api.CDF{URL: cdfURL, Project: project, OAuth: api.OAuth{TokenURL: cdfURL + "/token", ClientID: "any", ClientSecret: new("simulated")}}},
 	} {
 		if _, err := c.Endpoints().Put(ctx, "", api.Write[api.Endpoint]{Spec: e}); err != nil {

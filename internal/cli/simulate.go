@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/alecthomas/kong"
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/tagsync/terraform-provider-tagsync/internal/sim/cdf"
@@ -34,17 +35,21 @@ type simulatorFlags struct {
 
 type simulatePI struct {
 	simulatorFlags
-	Archive         string        `default:"PISRV01" help:"The Data Archive's name."`
-	Points          []string      `type:"existingfile" sep:"none" help:"Load points, as GET dataservers/{id}/points returns them." placeholder:"FILE.json"`
-	Values          []string      `type:"existingfile" sep:"none" help:"Load values, in the columns tag, timestamp and value." placeholder:"FILE.csv[.gz]"`
-	Generate        int           `help:"Add the tags SIM.0000001 to N, whose values are computed on demand." placeholder:"N"`
-	Every           time.Duration `default:"1s" help:"The time between generated values."`
-	Mix             []pi.Rate     `help:"Give shares of the generated tags other rates than --every, such as 1%:1s,19%:1m,80%:1h." placeholder:"SHARE:EVERY"`
-	Stagger         bool          `help:"Spread the generated tags' timestamps evenly over the time between their values."`
-	ValuesPerSecond int           `help:"Delay reads of history so that all together get no more. Default: no cap." placeholder:"N"`
-	ChannelInterval time.Duration `default:"1s" help:"How often a channel sends its changes."`
-	Username        string        `and:"login" help:"The only user name to accept. Default: any."`
-	Password        string        `and:"login" help:"The only password to accept. Default: any."`
+	Archive         string               `default:"PISRV01" help:"The Data Archive's name."`
+	Points          []string             `type:"existingfile" sep:"none" help:"Load points, as GET dataservers/{id}/points returns them." placeholder:"FILE.json"`
+	Values          []string             `type:"existingfile" sep:"none" help:"Load values, in the columns tag, timestamp and value." placeholder:"FILE.csv[.gz]"`
+	Generate        int                  `help:"Add the tags SIM.0000001 to N, whose values are computed on demand." placeholder:"N"`
+	Every           time.Duration        `default:"1s" help:"The time between generated values."`
+	Mix             []pi.Rate            `help:"Give shares of the generated tags other rates than --every, such as 1%:1s,19%:1m,80%:1h." placeholder:"SHARE:EVERY"`
+	Stagger         bool                 `help:"Spread the generated tags' timestamps evenly over the time between their values."`
+	ValuesPerSecond int                  `help:"Delay reads of history so that all together get no more. Default: no cap." placeholder:"N"`
+	ChannelInterval time.Duration        `default:"1s" help:"How often a channel sends its changes."`
+	Username        string               `and:"login" help:"The only user name to accept. Default: any."`
+	Password        string               `and:"login" help:"The only password to accept. Default: any."`
+	Keytab          kong.FileContentFlag `help:"Also take Kerberos logins (Negotiate) for the services in this keytab." placeholder:"FILE"`
+	Bearer          bool                 `help:"Also take bearer tokens, and issue them at /identitymanager/connect/token."`
+	ClientID        string               `and:"client" help:"The only client id to give a token. Implies --bearer. Default: any."`
+	ClientSecret    string               `and:"client" help:"The only client secret to accept. Default: any."`
 }
 
 func (c simulatePI) Run(ctx context.Context, con console) error {
@@ -57,6 +62,7 @@ func (c simulatePI) Run(ctx context.Context, con console) error {
 	server, err := pi.New(pi.Config{
 		Archive: c.Archive, Username: c.Username, Password: c.Password, Quirks: c.Quirk, Generate: c.Generate, Every: c.Every,
 		Mix: c.Mix, Stagger: c.Stagger, Latency: c.Latency, ValuesPerSecond: c.ValuesPerSecond, ChannelInterval: c.ChannelInterval,
+		Keytab: c.Keytab, Bearer: c.Bearer || c.ClientID != "", ClientID: c.ClientID, ClientSecret: c.ClientSecret,
 	})
 	if err == nil {
 		err = load(c.Points, server.LoadPoints)

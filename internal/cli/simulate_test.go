@@ -9,8 +9,27 @@ import (
 	"testing"
 
 	"github.com/tagsync/terraform-provider-tagsync/internal/rig/plant"
+	"github.com/tagsync/terraform-provider-tagsync/internal/testenv/kdc"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 )
+
+func TestSimulatedPITakesTicketsAndTokens(t *testing.T) {
+	realm, keytab := kdc.Start(t), filepath.Join(t.TempDir(), "keytab")
+	realm.Admin(t, "addprinc", "-randkey", "HTTP/127.0.0.1")
+	realm.Admin(t, "addprinc", "-pw", "right", "svc")
+	plant.Must(t, os.WriteFile(keytab, realm.Keytab(t, "HTTP/127.0.0.1"), 0o600))
+	url := strings.TrimPrefix(background(t, "simulate", "pi", "--keytab", keytab, "--client-id", "me", "--client-secret", "right"), "listening on ")
+
+	r := plant.NewRuntime(t)
+	for _, settings := range []api.PI{
+		{OAuth: &api.OAuth{TokenURL: url + "/identitymanager/connect/token", ClientID: "me", ClientSecret: new("right")}},
+		{Kerberos: &api.Kerberos{Username: "svc", Realm: kdc.Realm, KDCs: []string{realm.Address}, Password: new("right")}},
+	} {
+		settings.URL, settings.DataArchive = url+"/piwebapi", "PISRV01"
+		_, err := r.CheckEndpoint(t.Context(), api.EndpointCheck{Endpoint: api.Endpoint{Name: "plant", PI: &settings}})
+		plant.Must(t, err)
+	}
+}
 
 func TestSimulatorsServeWhatTheFlagsSay(t *testing.T) {
 	points, values := filepath.Join(t.TempDir(), "points.json"), filepath.Join(t.TempDir(), "values.csv.gz")
@@ -32,7 +51,7 @@ func TestSimulatorsServeWhatTheFlagsSay(t *testing.T) {
 	cdfURL := simulate("cdf", "--listen", "127.0.0.1:0")
 
 	r := plant.NewRuntime(t)
-	source := api.Endpoint{Name: "plant", PI: &api.PI{URL: piURL + "/piwebapi", DataArchive: "LAB", Basic: api.Basic{Username: "svc", Password: new("wrong")}}}
+	source := api.Endpoint{Name: "plant", PI: &api.PI{URL: piURL + "/piwebapi", DataArchive: "LAB", Basic: &api.Basic{Username: "svc", Password: new("wrong")}}}
 	_, err := r.CheckEndpoint(t.Context(), api.EndpointCheck{Endpoint: source})
 	plant.WantError(t, err, api.EndpointFailed, "pi.basic.password_wo")
 	source.PI.Basic.Password = new("right")

@@ -100,7 +100,7 @@ func TestValidateNeedsNothingRunning(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.config.Extra = "variable \"insecure\" { type = bool }\n" + strings.Replace(plant.Block(`resource "tagsync_endpoint" "lab"`, api.Endpoint{Name: "lab", PI: &api.PI{
-		URL: "http://pi.invalid/piwebapi", DataArchive: "A", Basic: api.Basic{Username: "svc"}, Connection: api.Connection{AllowHTTP: new(false)},
+		URL: "http://pi.invalid/piwebapi", DataArchive: "A", Basic: &api.Basic{Username: "svc"}, Connection: api.Connection{AllowHTTP: new(false)},
 	}}), "false", "var.insecure", 1)
 	s.terraform("validate")
 

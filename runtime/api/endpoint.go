@@ -152,7 +152,7 @@ func (e Endpoint) secretFields() map[string]**string {
 	return fields
 }
 
-// Secrets returns an entry for each secret that the endpoint needs.
+// Secrets returns an entry for each secret that the endpoint can have.
 func (e Endpoint) Secrets() Secrets {
 	secrets := Secrets{}
 	for path, field := range e.secretFields() {

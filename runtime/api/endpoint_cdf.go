@@ -13,13 +13,13 @@ type CDF struct {
 func (s *CDF) validate(p *Problems, at Path) {
 	s.checkURL(p, at.At("url"), s.URL)
 	s.checkURL(p, at.At("oauth", "token_url"), s.OAuth.TokenURL)
-	s.checkCA(p, at)
+	s.checkConnection(p, at)
 	p.checkRequired(at.At("project"), s.Project)
 	p.checkRequired(at.At("oauth", "client_id"), s.OAuth.ClientID)
 }
 
 func (s *CDF) secrets() map[string]**string {
-	return map[string]**string{"oauth.client_secret_wo": &s.OAuth.ClientSecret}
+	return s.withConnectionSecrets(map[string]**string{"oauth.client_secret_wo": &s.OAuth.ClientSecret})
 }
 func (*CDF) defaultConcurrency() int { return 5 }
 func (*CDF) rules() *mapping.Rules   { return &CDFRules }

@@ -1,31 +1,48 @@
 package api
 
 import (
-	"strings"
-
 	"github.com/tagsync/terraform-provider-tagsync/runtime/mapping"
 )
 
 // PI is a PI Data Archive behind PI Web API.
 type PI struct {
-	URL         string `json:"url" doc:"The root of PI Web API, such as https://pi.example.com/piwebapi."`
-	DataArchive string `json:"data_archive" doc:"The Data Archive's name, as PI Web API lists it."`
-	Basic       Basic  `json:"basic" doc:"Login with a Windows account. It needs only read access."`
+	URL         string    `json:"url" doc:"The root of PI Web API, such as https://pi.example.com/piwebapi."`
+	DataArchive string    `json:"data_archive" doc:"The Data Archive's name, as PI Web API lists it."`
+	Basic       *Basic    `json:"basic,omitzero" doc:"Login with a Windows account's name and password. A source needs only read access. Set exactly one of basic, kerberos and oauth."`
+	Kerberos    *Kerberos `json:"kerberos,omitzero" doc:"Login with a Windows account by Kerberos (Negotiate). The runtime's machine need not be in the domain."`
+	OAuth       *OAuth    `json:"oauth,omitzero" doc:"Login with a bearer token, by OAuth client credentials. From PI Web API 2023 on, the issuer is AVEVA Identity Manager."`
 	Connection
 }
 
 func (s *PI) validate(p *Problems, at Path) {
 	s.checkURL(p, at.At("url"), s.URL)
-	s.checkCA(p, at)
+	s.checkConnection(p, at)
 	p.checkRequired(at.At("data_archive"), s.DataArchive)
-	p.checkRequired(at.At("basic", "username"), s.Basic.Username)
-	if strings.Contains(s.Basic.Username, ":") {
-		p.Add(at.At("basic", "username"), `a user name cannot hold ":"; give the password in password_wo`)
+	switch {
+	case s.Basic != nil && s.Kerberos == nil && s.OAuth == nil:
+		p.checkUsername(at.At("basic", "username"), s.Basic.Username)
+	case s.Basic == nil && s.Kerberos != nil && s.OAuth == nil:
+		s.Kerberos.validate(p, at.At("kerberos"))
+	case s.Basic == nil && s.Kerberos == nil && s.OAuth != nil:
+		s.checkURL(p, at.At("oauth", "token_url"), s.OAuth.TokenURL)
+		p.checkRequired(at.At("oauth", "client_id"), s.OAuth.ClientID)
+	default:
+		p.Add(at, "set exactly one of basic, kerberos and oauth")
 	}
 }
 
 func (s *PI) secrets() map[string]**string {
-	return map[string]**string{"basic.password_wo": &s.Basic.Password}
+	login := map[string]**string{}
+	switch {
+	case s.Basic != nil:
+		login["basic.password_wo"] = &s.Basic.Password
+	case s.Kerberos != nil:
+		login["kerberos.password_wo"], login["kerberos.keytab_wo"] = &s.Kerberos.Password, &s.Kerberos.Keytab
+	case s.OAuth != nil:
+		login["oauth.client_secret_wo"] = &s.OAuth.ClientSecret
+	}
+	return s.withConnectionSecrets(login)
 }
+
 func (*PI) defaultConcurrency() int { return 8 }
 func (*PI) rules() *mapping.Rules   { return nil }

@@ -6,7 +6,7 @@ import (
 )
 
 func endpointWith(limits *Limits) Endpoint {
-	return Endpoint{Name: "plant", Limits: limits, PI: &PI{URL: "https://pi.example.com", DataArchive: "PI", Basic: Basic{Username: "me"}}}
+	return Endpoint{Name: "plant", Limits: limits, PI: &PI{URL: "https://pi.example.com", DataArchive: "PI", Basic: &Basic{Username: "me"}}}
 }
 
 func TestLinkLimitProblems(t *testing.T) {

@@ -45,7 +45,7 @@ func TestEndpointProblems(t *testing.T) {
 		return s.CDF
 	}
 	checkEdits(t, func() e {
-		return e{Name: "Kjøler 1.a-b_c", PI: &PI{URL: "https://pi.example.com/piwebapi", DataArchive: "PI", Basic: Basic{Username: "me", Password: new(password)}}}
+		return e{Name: "Kjøler 1.a-b_c", PI: &PI{URL: "https://pi.example.com/piwebapi", DataArchive: "PI", Basic: &Basic{Username: "me", Password: new(password)}}}
 	}, []edit[e]{
 		{"PI", func(*e) {}, nil},
 		{"CDF", func(s *e) { cdf(s) }, nil},
@@ -55,7 +55,7 @@ func TestEndpointProblems(t *testing.T) {
 		{"long name", func(s *e) { s.Name = strings.Repeat("é", 129) }, at("name")},
 		{"no kind", func(s *e) { s.PI = nil }, at("")},
 		{"two kinds", func(s *e) { s.CDF = &CDF{} }, at("")},
-		{"empty PI", func(s *e) { s.PI = &PI{} }, at("pi.url", "pi.data_archive", "pi.basic.username")},
+		{"empty PI", func(s *e) { s.PI = &PI{Basic: &Basic{}} }, at("pi.url", "pi.data_archive", "pi.basic.username")},
 		{"empty CDF", func(s *e) { *cdf(s) = CDF{} }, at("cdf.url", "cdf.oauth.token_url", "cdf.project", "cdf.oauth.client_id")},
 		{"no scheme", func(s *e) { s.PI.URL = "pi.example.com/piwebapi" }, at("pi.url")},
 		{"login in the address", func(s *e) { s.PI.URL = "https://me:" + password + "@pi.example.com" }, at("pi.url")},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
@@ -32,6 +33,7 @@ func Blame(path api.Path, format string, args ...any) error {
 func BlameConnection(err error, address string, secret api.Path) error {
 	login, refused := errors.AsType[*transport.LoginError](err)
 	_, noToken := errors.AsType[*transport.TokenError](err)
+	ticket, noTicket := errors.AsType[*transport.KerberosError](err)
 	switch {
 	case errors.Is(err, context.Canceled):
 		return err
@@ -39,6 +41,12 @@ func BlameConnection(err error, address string, secret api.Path) error {
 		return blameLogin(login, address, secret)
 	case transport.Untrusted(err):
 		return Blame(api.Path{"ca_certificate"}, "%s: the certificate is not trusted: %w. Set ca_certificate to the PEM text of the authority that issued it, and use a host name that it covers", address, err)
+	case noTicket:
+		return Blame(append(api.Path{"kerberos"}, strings.Fields(ticket.Setting)...), "%w", err)
+	case transport.CertificateRefused(err):
+		return Blame(api.Path{"client_certificate"}, "%s: %w. Set client_certificate to one that the server trusts, and that has not expired", address, err)
+	case transport.ProxyFailed(err):
+		return Blame(api.Path{"proxy", "url"}, "cannot reach %s through the proxy: %w. Check the proxy's address, here or in the runtime's HTTPS_PROXY, and that it allows this host", address, err)
 	case noToken:
 		return Blame(api.Path{"oauth", "token_url"}, "%w. Check the token URL, and that the runtime's machine can reach it", err)
 	case errors.Is(err, context.DeadlineExceeded):
@@ -59,6 +67,11 @@ func blameLogin(err *transport.LoginError, address string, secret api.Path) erro
 		path, advice = api.Path{"oauth", "token_url"}, "Check that this is the identity provider's token endpoint, for the right tenant"
 	case transport.SuspectToken:
 		path, advice = api.Path{"url"}, "The secret is right, but its token is not taken here: check the address, the scopes and the client's access"
+		if secret[0] == "kerberos" {
+			path, advice = api.Path{"kerberos", "spn"}, "The secret is right, but its ticket is not taken here: check that the server offers Negotiate, and that the SPN belongs to the account that it runs as"
+		}
+	case transport.SuspectProxy:
+		path, advice = api.Path{"proxy", "password_wo"}, "Check the proxy's username and password; only its Basic scheme can be used"
 	}
 	return Blame(path, "%s: %w. %s", address, err, advice)
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
@@ -122,14 +120,9 @@ func (c *Control) complete(e api.Endpoint, r storedEndpoint) (whole api.Endpoint
 		}
 	}
 	var problems api.Problems
-	secrets := e.Secrets()
-	for _, path := range slices.Sorted(maps.Keys(secrets)) {
-		if secrets[path] == "" {
-			secrets[path] = kept[path]
-		}
-		if secrets[path] == "" {
-			problems.Add(strings.Split(path, "."), "%s; give its value in both plan and apply", why)
-		}
+	secrets, missing := e.Secrets().Completed(kept)
+	for _, path := range missing {
+		problems.Add(path, "%s; give its value in both plan and apply", why)
 	}
 	return e.WithSecrets(secrets), kept == nil || !maps.Equal(secrets, kept), problems.Err()
 }

@@ -13,7 +13,7 @@ func TestSealedSecretOpensOnlyForItsSettings(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	e := api.Endpoint{PI: &api.PI{URL: "https://pi.example.com", Basic: api.Basic{Password: new("secret")}}}
+	e := api.Endpoint{PI: &api.PI{URL: "https://pi.example.com", Basic: &api.Basic{Password: new("secret")}}}
 	sealed := vault.seal(e)
 	if got, err := vault.open(e.WithSecrets(nil), sealed); err != nil || !maps.Equal(got, e.Secrets()) {
 		t.Errorf("open = %v, %v, want %v", got, err, e.Secrets())

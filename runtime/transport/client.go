@@ -35,6 +35,8 @@ type Client struct {
 	limiter  *Limiter
 	lockout  *lockout
 	maxReply int64
+
+	proxySecret string
 }
 
 // New returns a client. Clients for the same endpoint must share their limiter.
@@ -48,12 +50,24 @@ func New(settings api.Connection, login Login, limiter *Limiter) (*Client, error
 		roots.AppendCertsFromPEM([]byte(settings.PEM()))
 		config.RootCAs = roots
 	}
+	if settings.ClientCertificate != nil {
+		pair, err := settings.KeyPair()
+		if err != nil {
+			return nil, fmt.Errorf("client_key_wo: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	proxy, err := proxyFor(settings.Proxy)
+	if err != nil {
+		return nil, err
+	}
 	c := &Client{
 		dial:  (&net.Dialer{Timeout: connectTimeout}).DialContext,
 		login: login, limiter: limiter, lockout: newLockout(), maxReply: maxReplyBytes,
+		proxySecret: api.Or(api.Or(settings.Proxy, api.Proxy{}).Password, ""),
 	}
 	c.base = &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
+		Proxy:               proxy,
 		DialContext:         c.dialWire,
 		TLSClientConfig:     config,
 		TLSHandshakeTimeout: handshakeTimeout,
@@ -62,6 +76,8 @@ func New(settings api.Connection, login Login, limiter *Limiter) (*Client, error
 		DisableCompression:  true,
 		ReadBufferSize:      64 << 10,
 		WriteBufferSize:     64 << 10,
+
+		OnProxyConnectResponse: c.checkTunnel,
 	}
 	return c, nil
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"strings"
 	"time"
@@ -47,8 +48,9 @@ const (
 	SuspectClientID
 	SuspectScopes
 	SuspectTokenURL
-	// SuspectToken means that the endpoint refused a token that had just been issued.
+	// SuspectToken means that the endpoint refused a token or ticket that had just been issued.
 	SuspectToken
+	SuspectProxy
 )
 
 // LoginError means that the credentials were refused.
@@ -89,6 +91,13 @@ func (*StallError) Timeout() bool { return true }
 func Untrusted(err error) bool {
 	_, ok := errors.AsType[*tls.CertificateVerificationError](err)
 	return ok
+}
+
+// CertificateRefused reports whether err is a server's TLS alert about our certificate, or the lack of one.
+func CertificateRefused(err error) bool {
+	// crypto/tls exports no type for an alert that it has received.
+	alert, ok := errors.AsType[*net.OpError](err)
+	return ok && alert.Op == "remote error" && strings.Contains(alert.Err.Error(), "certificate")
 }
 
 // Excerpt makes text fit one line of a message. Unlike [Reply.Excerpt], it hides no secret.

@@ -47,7 +47,9 @@ func (x *exchange) reply(response *http.Response) Reply {
 	return Reply{response.StatusCode, response.Header, x.body.Bytes(), x.secrets()}
 }
 
-func (x *exchange) secrets() secrets { return secrets{x.client.login.secret(), x.credential} }
+func (x *exchange) secrets() secrets {
+	return secrets{x.client.login.secret(), x.credential, x.client.proxySecret}
+}
 
 func (x *exchange) free() {
 	if x.body != nil {
@@ -84,24 +86,12 @@ func (x *exchange) sendLoggedIn(r *http.Request) (*http.Response, error) {
 			return response, err
 		}
 		if suspect == SuspectToken || !x.client.login.renew(x.credential) {
-			return nil, &LoginError{Detail: "401" + x.secrets().hide(offeredSchemes(response.Header)), Suspect: suspect}
+			return nil, &LoginError{Detail: "401" + x.secrets().offeredSchemes("the server", response.Header.Values("WWW-Authenticate")), Suspect: suspect}
 		}
 		if err := x.client.limiter.pace(r.Context(), x.cost); err != nil {
 			return nil, err
 		}
 	}
-}
-
-func offeredSchemes(h http.Header) string {
-	var schemes []string
-	for _, challenge := range h.Values("WWW-Authenticate") {
-		scheme, _, _ := strings.Cut(challenge, " ")
-		schemes = append(schemes, scheme)
-	}
-	if schemes == nil {
-		return ""
-	}
-	return "; the server offers " + strings.Join(schemes, ", ")
 }
 
 func (x *exchange) send(original *http.Request) (*http.Response, error) {
@@ -135,6 +125,9 @@ func (x *exchange) send(original *http.Request) (*http.Response, error) {
 		return response, nil
 	}
 	defer func(body io.Closer) { _ = body.Close() }(response.Body)
+	if response.StatusCode == http.StatusProxyAuthRequired {
+		return nil, x.secrets().proxyRefusal(response.Header)
+	}
 	// A refusal counts even if its body is cut, or it would be repeated as a network fault.
 	if err := x.read(response); err != nil && response.StatusCode != http.StatusUnauthorized {
 		return nil, fmt.Errorf("read the reply: %w", watch.explain(err))
@@ -178,7 +171,8 @@ func (x *exchange) shouldRetry(ctx context.Context, r *http.Response, err error)
 	}
 	_, refused := errors.AsType[*LoginError](err)
 	network, ok := errors.AsType[net.Error](withoutURL(err))
-	final := refused || (ok && network.Timeout()) || Untrusted(err) || errors.Is(err, errReplyTooLarge)
+	_, noTicket := errors.AsType[*KerberosError](err)
+	final := refused || noTicket || (ok && network.Timeout()) || Untrusted(err) || CertificateRefused(err) || errors.Is(err, errReplyTooLarge)
 	return !final && x.attempts < 4, nil
 }
 

@@ -121,6 +121,9 @@ func (o *oauth) describe(err error) error {
 		return &TokenError{err}
 	}
 	status := reply.Response.StatusCode
+	if status == http.StatusProxyAuthRequired {
+		return secrets{o.secret()}.proxyRefusal(reply.Response.Header)
+	}
 	failure := Reply{Status: status, Header: reply.Response.Header, secrets: secrets{o.secret()}}.
 		Err(strings.TrimSpace(reply.ErrorCode + " " + reply.ErrorDescription))
 	if status == http.StatusUnauthorized || (attemptsFor(status) == 1 && reply.ErrorCode != "") {

@@ -84,11 +84,17 @@ func TestATokenFailureIsNotTheEndpointsStatus(t *testing.T) {
 }
 
 func TestARefusalNamesTheOfferedSchemes(t *testing.T) {
-	f := &fake{endpoint: func(w http.ResponseWriter, _ *http.Request) {
-		w.Header()["Www-Authenticate"] = []string{"Negotiate", `Bearer realm="pi"`}
-		w.WriteHeader(http.StatusUnauthorized)
-	}}
-	if err := get(t, f.client(t, password("secret"), unlimited())); err == nil || !strings.Contains(err.Error(), "offers Negotiate, Bearer") {
-		t.Errorf("error %v, want the schemes", err)
+	for name, challenges := range map[string][]string{
+		"a header each":            {"Negotiate", `Bearer realm="pi"`},
+		"one header":               {"Negotiate,Bearer"},
+		"parameters are no scheme": {`Negotiate oYG3==, Bearer realm="a, b \", c", error = invalid_token`},
+	} {
+		f := &fake{endpoint: func(w http.ResponseWriter, _ *http.Request) {
+			w.Header()["Www-Authenticate"] = challenges
+			w.WriteHeader(http.StatusUnauthorized)
+		}}
+		if err := get(t, f.client(t, password("secret"), unlimited())); err == nil || !strings.Contains(err.Error(), "offers Negotiate, Bearer)") {
+			t.Errorf("%s: error %v, want the schemes", name, err)
+		}
 	}
 }

@@ -21,7 +21,8 @@ type secrets []string
 func (s secrets) hide(text string) string {
 	var forms []string
 	for _, secret := range s {
-		if secret = strings.ToValidUTF8(secret, ""); secret != "" {
+		// No form is shorter than the secret, and the pattern for a long token is costly.
+		if secret = strings.ToValidUTF8(secret, ""); secret != "" && len(secret) <= len(text) {
 			forms = append(append(forms, spellings(secret)), inBase64(secret)...)
 		}
 	}

@@ -79,7 +79,7 @@ func (p *Plant) AwaitValues(count int64) {
 // SourceEndpoint leads to the PI simulator.
 func (p *Plant) SourceEndpoint() api.Endpoint {
 	return api.Endpoint{Name: "plant", PI: &api.PI{
-		URL: p.Source.URL + "/piwebapi", DataArchive: "PISRV01", Basic: api.Basic{Username: Username, Password: new(Password)},
+		URL: p.Source.URL + "/piwebapi", DataArchive: "PISRV01", Basic: &api.Basic{Username: Username, Password: new(Password)},
 	}}
 }
 

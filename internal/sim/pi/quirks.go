@@ -15,6 +15,7 @@ type Quirk struct {
 var (
 	version2018              = quirk("version-2018", "Release 2018 SP1: no points/search, sourceFilter is unknown, and attributes cannot be PUT.")
 	kerberosOnly             = quirk("kerberos-only", "Only Negotiate is offered, so every basic login gets 401.")
+	challengesInOneHeader    = quirk("challenges-in-one-header", "A 401 lists its login schemes in one WWW-Authenticate header instead of one each.")
 	noGzip                   = quirk("no-gzip", "Replies are never compressed.")
 	rateLimitPlainText       = quirk("rate-limit-plain-text", "A 429 carries plain text instead of JSON.")
 	batchCountsOnce          = quirk("batch-counts-once", "A batch's sub-requests do not count against the rate limit.")

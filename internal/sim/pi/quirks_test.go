@@ -22,6 +22,9 @@ var quirkScenarios = []scenario{
 		{do: "PUT points/<Flow>/attributes/compressing 0", want: "204", quirked: "405 …"},
 	}},
 	{name: "kerberos-only", steps: []step{{do: "GET system", show: "WWW-Authenticate", want: "200 …", quirked: "401 [Negotiate] …"}}},
+	{name: "challenges-in-one-header", config: pi.Config{Bearer: true}, steps: []step{
+		{do: "GET system", header: "Authorization:", show: "WWW-Authenticate", want: `401 [Basic realm="piwebapi"] …`, quirked: `401 [Basic realm="piwebapi", Bearer] …`},
+	}},
 	{name: "no-gzip", steps: []step{{do: "GET system", header: "Accept-Encoding: gzip", show: "Content-Encoding", want: "200 [gzip] …", quirked: "200 [] {…"}}},
 	{name: "rate-limit-plain-text", config: pi.Config{RateLimit: 1}, steps: []step{
 		{do: "GET system", want: "200 …"},

@@ -20,6 +20,12 @@ type Config struct {
 	Archive string
 	// Username and Password are the only login accepted. With both empty, any non-empty login is.
 	Username, Password string
+	// Keytab, if set, enables Negotiate for any holder of a ticket for one of its services.
+	Keytab []byte
+	// Bearer enables tokens, which are issued at [TokenPath].
+	Bearer bool
+	// ClientID and ClientSecret are the only client that gets a token. With both empty, any non-empty one does.
+	ClientID, ClientSecret string
 	// Quirks are names from [Quirks].
 	Quirks []string
 	// Generate adds that many Float32 points, SIM.0000001 and up. Their values are
@@ -65,6 +71,9 @@ type Server struct {
 	quirks  quirkSet
 	limiter rateLimiter
 	pacer   pacer
+	schemes []scheme
+	// grants holds a grant for each bearer token.
+	grants sync.Map
 
 	// mu guards the archive, started and config.Password. It is never held while a
 	// reply is sent, so a slow client holds up nobody.
@@ -94,7 +103,11 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 	a := newArchive(config, quirks)
-	return &Server{config: config, quirks: quirks, pacer: pacer{perSecond: config.ValuesPerSecond}, archive: a, started: a.now()}, nil
+	s := &Server{config: config, quirks: quirks, pacer: pacer{perSecond: config.ValuesPerSecond}, archive: a, started: a.now()}
+	if err := s.enableLogins(); err != nil {
+		return nil, err
+	}
+	return s, nil
 }
 
 func (c Config) validate() error {

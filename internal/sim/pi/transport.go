@@ -29,9 +29,13 @@ var (
 	}}
 )
 
-// ServeHTTP answers a request under /piwebapi.
+// ServeHTTP answers a request under /piwebapi, or one for a token.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	pause(r.Context(), s.config.Latency)
+	if s.config.Bearer && r.URL.Path == TokenPath {
+		s.issueToken(w, r)
+		return
+	}
 	c := &call{
 		Server: s, caller: callerOf(r), method: r.Method, url: r.URL, header: r.Header,
 		upgradable: asksForWebSocket(r) && !s.quirks.has(upgradeStripped),
@@ -134,27 +138,6 @@ func (c *call) withinRate() bool {
 		c.fail(failure(http.StatusTooManyRequests, text))
 	}
 	return false
-}
-
-func (c *call) logIn(r *http.Request, replyHeader http.Header) bool {
-	c.mu.RLock()
-	wantUser, wantPassword := c.config.Username, c.config.Password
-	c.mu.RUnlock()
-
-	user, password, _ := r.BasicAuth()
-	accepted := user != "" && (wantUser == "" || strings.EqualFold(user, wantUser)) &&
-		password != "" && (wantPassword == "" || password == wantPassword)
-	challenge := `Basic realm="piwebapi"`
-	if c.quirks.has(kerberosOnly) {
-		accepted, challenge = false, "Negotiate"
-	}
-	if !accepted {
-		c.unauthorized.Add(1)
-		replyHeader.Set("WWW-Authenticate", challenge)
-		c.sendMessage(http.StatusUnauthorized, "Authorization has been denied for this request.")
-	}
-	c.user = user
-	return accepted
 }
 
 func (c *call) passesCSRFDefense() bool {

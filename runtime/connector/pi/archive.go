@@ -87,12 +87,12 @@ func (s *Source) blame(err error) error {
 	address := strings.TrimSuffix(s.root, "/")
 	switch status := transport.StatusOf(err); {
 	case status == http.StatusForbidden:
-		return connector.Blame(api.Path{"basic", "username"}, "%s: %w. Give the account access to PI Web API", address, err)
+		return connector.Blame(s.login.account, "%s: %w. Give the account access to PI Web API", address, err)
 	case status >= http.StatusInternalServerError || status == http.StatusTooManyRequests:
 		return connector.Blame(api.Path{"url"}, "%s is not working: %w. Try again, or check the PI Web API service", address, err)
 	case status != 0 || errors.Is(err, errMalformed):
 		return connector.Blame(api.Path{"url"}, "%s is not PI Web API: %w. Give the API's root, which usually ends in /piwebapi", address, err)
 	default:
-		return connector.BlameConnection(err, address, api.Path{"basic", "password_wo"})
+		return connector.BlameConnection(err, address, s.login.secret)
 	}
 }

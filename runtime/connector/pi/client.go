@@ -19,6 +19,7 @@ import (
 // Source implements connector.Source.
 type Source struct {
 	http    *transport.Client
+	login   login
 	root    string
 	archive string
 
@@ -39,12 +40,16 @@ var _ connector.Source = (*Source)(nil)
 
 // New returns a source. It makes no request.
 func New(settings api.PI, limiter *transport.Limiter) (*Source, error) {
-	client, err := transport.New(settings.Connection, transport.Basic(settings.Basic), limiter)
+	login, err := loginFor(settings)
+	if err != nil {
+		return nil, err
+	}
+	client, err := transport.New(settings.Connection, login.Login, limiter)
 	if err != nil {
 		return nil, err
 	}
 	return &Source{
-		http: client, root: strings.TrimRight(settings.URL, "/") + "/", archive: strings.TrimSpace(settings.DataArchive),
+		http: client, login: login, root: strings.TrimRight(settings.URL, "/") + "/", archive: strings.TrimSpace(settings.DataArchive),
 		batchWait: 200 * time.Millisecond, patience: patience{least: leastPatience},
 	}, nil
 }

@@ -197,7 +197,7 @@ func TestAByteCapShrinksReads(t *testing.T) {
 		110_000:     {Points: pointsPerRead, Values: 833, Requests: 6},
 		100_000_000: {Points: pointsPerRead, Values: 50_000, Requests: 8},
 	} {
-		s := open(t, api.PI{})
+		s := open(t, settingsFor(""))
 		s.http.Limiter().Set(api.Load{RequestsPerSecond: 200, Concurrency: 8, BytesPerSecond: bytesPerSecond})
 		equal(t, s.Capacity(), want)
 	}

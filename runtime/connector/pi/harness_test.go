@@ -77,7 +77,7 @@ func simulate(t *testing.T, config sim.Config) *sim.Server {
 }
 
 func settingsFor(url string) api.PI {
-	return api.PI{URL: url + "/piwebapi", DataArchive: "PISRV01", Basic: api.Basic{Username: "svc", Password: new(password)}}
+	return api.PI{URL: url + "/piwebapi", DataArchive: "PISRV01", Basic: &api.Basic{Username: "svc", Password: new(password)}}
 }
 
 func serve(t testing.TB, h http.Handler) api.PI {
