@@ -5,7 +5,10 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+<<<<<<< HEAD
 	"io"
+=======
+>>>>>>> logins
 	"net"
 	"net/http"
 	"strings"
@@ -49,8 +52,9 @@ const (
 	SuspectClientID
 	SuspectScopes
 	SuspectTokenURL
-	// SuspectToken means that the endpoint refused a token that had just been issued.
+	// SuspectToken means that the endpoint refused a token or ticket that had just been issued.
 	SuspectToken
+	SuspectProxy
 )
 
 // LoginError means that the credentials were refused.
@@ -103,7 +107,18 @@ func Untrusted(err error) bool {
 	return ok
 }
 
+<<<<<<< HEAD
 // Excerpt makes text fit into one line of a message, which may go on after it. Unlike [Reply.Excerpt], it hides no secret.
+=======
+// CertificateRefused reports whether err is a server's TLS alert about our certificate, or the lack of one.
+func CertificateRefused(err error) bool {
+	// crypto/tls exports no type for an alert that it has received.
+	alert, ok := errors.AsType[*net.OpError](err)
+	return ok && alert.Op == "remote error" && strings.Contains(alert.Err.Error(), "certificate")
+}
+
+// Excerpt makes text fit one line of a message. Unlike [Reply.Excerpt], it hides no secret.
+>>>>>>> logins
 func Excerpt(text string) string {
 	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
 	if cut := mapping.CutBytes(text, 300); cut != text {

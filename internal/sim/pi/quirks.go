@@ -15,6 +15,7 @@ type Quirk struct {
 var (
 	version2018              = quirk("version-2018", "Release 2018 SP1: no points/search, sourceFilter is unknown, and attributes cannot be PUT.")
 	kerberosOnly             = quirk("kerberos-only", "Only Negotiate is offered, so every basic login gets 401.")
+	challengesInOneHeader    = quirk("challenges-in-one-header", "A 401 lists its login schemes in one WWW-Authenticate header instead of one each.")
 	noGzip                   = quirk("no-gzip", "Replies are never compressed.")
 	rateLimitPlainText       = quirk("rate-limit-plain-text", "A 429 carries plain text instead of JSON.")
 	batchCountsOnce          = quirk("batch-counts-once", "A batch's sub-requests do not count against the rate limit.")
@@ -35,6 +36,8 @@ var (
 	noMaskSets                 = quirk("no-mask-sets", "[bc] in a mask is literal text.")
 	searchAppendsStar          = quirk("search-appends-star", "A search term without an attribute gains a trailing *.")
 	searchDescriptorsByDefault = quirk("search-descriptors-by-default", "searchNameAndDescriptor is true unless it is sent.")
+	searchPassesBasePoints     = quirk("search-passes-base-points", "A search term on an attribute that a point's class lacks holds for that point, instead of excluding it.")
+	searchNeedsBaseAttributes  = quirk("search-needs-base-attributes", "A search term on an attribute that the base class lacks gives 400.")
 	attributeNamesMixedCase    = quirk("attribute-names-mixed-case", "Point attributes are named in mixed case, and flags are booleans.")
 )
 

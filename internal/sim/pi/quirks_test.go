@@ -22,6 +22,9 @@ var quirkScenarios = []scenario{
 		{do: "PUT points/<Flow>/attributes/compressing 0", want: "204", quirked: "405 …"},
 	}},
 	{name: "kerberos-only", steps: []step{{do: "GET system", show: "WWW-Authenticate", want: "200 …", quirked: "401 [Negotiate] …"}}},
+	{name: "challenges-in-one-header", config: pi.Config{Bearer: true}, steps: []step{
+		{do: "GET system", header: "Authorization:", show: "WWW-Authenticate", want: `401 [Basic realm="piwebapi"] …`, quirked: `401 [Basic realm="piwebapi", Bearer] …`},
+	}},
 	{name: "no-gzip", steps: []step{{do: "GET system", header: "Accept-Encoding: gzip", show: "Content-Encoding", want: "200 [gzip] …", quirked: "200 [] {…"}}},
 	{name: "rate-limit-plain-text", config: pi.Config{RateLimit: 1}, steps: []step{
 		{do: "GET system", want: "200 …"},
@@ -74,6 +77,11 @@ var quirkScenarios = []scenario{
 	{name: "no-mask-sets", steps: []step{{do: listing + "&nameFilter=[mn]o*", want: names("Mode", "Note"), quirked: names()}}},
 	{name: "search-appends-star", steps: []step{{do: searching + "Flo", want: names(), quirked: names("Flow")}}},
 	{name: "search-descriptors-by-default", steps: []step{{do: searching + "Tag:=Feed*", want: names(), quirked: names("Flow")}}},
+	{name: "search-passes-base-points", steps: []step{
+		{do: `POST dataservers/<DS>/points {"Name":"Plain"}`, want: "201"},
+		{do: searching + "InstrumentTag:=FT1", want: names("Flow"), quirked: names("Flow", "Plain")},
+	}},
+	{name: "search-needs-base-attributes", steps: []step{{do: searching + "InstrumentTag:=FT1", want: names("Flow"), quirked: refused}}},
 	{name: "attribute-names-mixed-case", steps: []step{
 		{do: "GET points/<Flow>/attributes/step", want: `200 {"Name":"step","Value":0,…`, quirked: `200 {"Name":"Step","Value":false,…`},
 	}},

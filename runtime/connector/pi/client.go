@@ -19,6 +19,7 @@ import (
 // Source implements connector.Source.
 type Source struct {
 	http    *transport.Client
+	login   login
 	root    string
 	archive string
 
@@ -31,18 +32,24 @@ type Source struct {
 	// countsPerStream is set once a reply has shown that maxCount does not bound a whole set.
 	countsPerStream atomic.Bool
 	patience        patience
+	// ignoresCase is set once a mask has found a point whose name is in another case.
+	ignoresCase atomic.Bool
 }
 
 var _ connector.Source = (*Source)(nil)
 
 // New returns a source. It makes no request.
 func New(settings api.PI, limiter *transport.Limiter) (*Source, error) {
-	client, err := transport.New(settings.Connection, transport.Basic(settings.Basic), limiter)
+	login, err := loginFor(settings)
+	if err != nil {
+		return nil, err
+	}
+	client, err := transport.New(settings.Connection, login.Login, limiter)
 	if err != nil {
 		return nil, err
 	}
 	return &Source{
-		http: client, root: strings.TrimRight(settings.URL, "/") + "/", archive: strings.TrimSpace(settings.DataArchive),
+		http: client, login: login, root: strings.TrimRight(settings.URL, "/") + "/", archive: strings.TrimSpace(settings.DataArchive),
 		batchWait: 200 * time.Millisecond, patience: patience{least: leastPatience},
 	}, nil
 }
@@ -65,6 +72,8 @@ func (s *Source) call(ctx context.Context, r transport.Request, out any) error {
 
 // errMalformed marks a success whose body is not what PI Web API sends.
 var errMalformed = errors.New("the reply is not in PI Web API's form")
+
+var errNoItems = fmt.Errorf("%w: it has no Items", errMalformed)
 
 // decodeReply fills out, unless the reply reports a failure in any of the API's ways.
 func decodeReply(reply transport.Reply, out any) error {
@@ -131,7 +140,7 @@ func getList[T any](ctx context.Context, s *Source, route string) ([]T, error) {
 
 func (l list[T]) items() ([]T, error) {
 	if l.Items == nil {
-		return nil, fmt.Errorf("%w: it has no Items", errMalformed)
+		return nil, errNoItems
 	}
 	return l.Items, nil
 }
