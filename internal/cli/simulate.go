@@ -21,6 +21,7 @@ import (
 type simulateCommand struct {
 	PI  simulatePI  `cmd:"" name:"pi" help:"Serve PI Web API at /piwebapi."`
 	CDF simulateCDF `cmd:"" name:"cdf" help:"Serve Cognite Data Fusion, with tokens at /token."`
+	CDS simulateCDS `cmd:"" name:"cds" help:"Serve AVEVA CONNECT data services, with token discovery."`
 }
 
 type simulatorFlags struct {
