@@ -123,7 +123,8 @@ func (o *oauth) describe(err error) error {
 	status := reply.Response.StatusCode
 	failure := Reply{Status: status, Header: reply.Response.Header, secrets: secrets{o.secret()}}.
 		Err(strings.TrimSpace(reply.ErrorCode + " " + reply.ErrorDescription))
-	if status == http.StatusUnauthorized || (attemptsFor(status) == 1 && reply.ErrorCode != "") {
+	// An API's own 404 can have an "error" field too, and says nothing of the credentials.
+	if status == http.StatusUnauthorized || (attemptsFor(status) == 1 && status != http.StatusNotFound && reply.ErrorCode != "") {
 		detail := fmt.Sprintf("the token endpoint answered %d %s", status, failure.Detail)
 		return &LoginError{Detail: detail, Suspect: suspects[reply.ErrorCode]}
 	}

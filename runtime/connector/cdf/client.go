@@ -11,10 +11,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
-
-	"github.com/klauspost/compress/gzip"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
@@ -62,11 +59,6 @@ func (d *Destination) request(method, path string) transport.Request {
 	}}
 }
 
-var zips = sync.Pool{New: func() any {
-	w, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // the level is valid
-	return w
-}}
-
 // post returns a request to the project.
 func (d *Destination) post(path, contentType string, body []byte) transport.Request {
 	r := d.request(http.MethodPost, "/projects/"+url.PathEscape(d.project)+path)
@@ -93,25 +85,13 @@ func (d *Destination) do(ctx context.Context, r transport.Request, handle func(t
 		return handle(reply)
 	}
 	if len(r.Body) >= compressFrom && !d.refusesGzip.Load() {
-		if err := d.http.Do(ctx, compressed(r), checked); transport.StatusOf(err) != http.StatusUnsupportedMediaType {
+		if err := d.http.Do(ctx, r.Gzipped(), checked); transport.StatusOf(err) != http.StatusUnsupportedMediaType {
 			return err
 		}
 		d.refusesGzip.Store(true)
 	}
 	r.Body = bytes.Clone(r.Body)
 	return d.http.Do(ctx, r, checked)
-}
-
-func compressed(r transport.Request) transport.Request {
-	packed := bytes.NewBuffer(make([]byte, 0, len(r.Body)/2))
-	zip := zips.Get().(*gzip.Writer)
-	defer zips.Put(zip)
-	zip.Reset(packed)
-	_, _ = zip.Write(r.Body) // writing to memory cannot fail
-	_ = zip.Close()
-	r.Header, r.Body = r.Header.Clone(), packed.Bytes()
-	r.Header.Set("Content-Encoding", "gzip")
-	return r
 }
 
 // call decodes a successful reply into out.
