@@ -14,6 +14,7 @@ type Endpoint struct {
 	Description *string `json:"description,omitzero" doc:"Free text."`
 	PI          *PI     `json:"pi,omitzero" doc:"A PI Data Archive, reached through PI Web API."`
 	CDF         *CDF    `json:"cdf,omitzero" doc:"A Cognite Data Fusion project."`
+	CDS         *CDS    `json:"cds,omitzero" doc:"A namespace of AVEVA CONNECT data services."`
 	Limits      *Limits `json:"limits,omitzero" doc:"The most load that all patterns and tasks together put on this endpoint."`
 }
 
@@ -61,6 +62,9 @@ func (e Endpoint) kinds() map[string]settings {
 	}
 	if e.CDF != nil {
 		kinds["cdf"] = e.CDF
+	}
+	if e.CDS != nil {
+		kinds["cds"] = e.CDS
 	}
 	return kinds
 }

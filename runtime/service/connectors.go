@@ -3,6 +3,7 @@ package service
 import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector/cdf"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector/cds"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector/pi"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/control"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
@@ -15,6 +16,8 @@ func open(e api.Endpoint, limiter *transport.Limiter) (c control.Connection, err
 		c.Source, err = pi.New(*e.PI, limiter)
 	case e.CDF != nil:
 		c.Destination, err = cdf.New(*e.CDF, limiter)
+	case e.CDS != nil:
+		c.Destination, err = cds.New(*e.CDS, limiter)
 	}
 	return c, err
 }
