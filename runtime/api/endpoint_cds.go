@@ -20,7 +20,7 @@ type CDSOAuth struct {
 
 func (s *CDS) validate(p *Problems, at Path) {
 	s.checkURL(p, at.At("url"), s.URL)
-	s.checkCA(p, at)
+	s.checkConnection(p, at)
 	p.checkRequired(at.At("tenant"), s.Tenant)
 	p.checkRequired(at.At("namespace"), s.Namespace)
 	p.checkRequired(at.At("oauth", "client_id"), s.OAuth.ClientID)
@@ -32,5 +32,5 @@ func (s *CDS) validate(p *Problems, at Path) {
 func (*CDS) defaultConcurrency() int { return 8 }
 func (*CDS) rules() *mapping.Rules   { return &CDSRules }
 func (s *CDS) secrets() map[string]**string {
-	return map[string]**string{"oauth.client_secret_wo": &s.OAuth.ClientSecret}
+	return s.withConnectionSecrets(map[string]**string{"oauth.client_secret_wo": &s.OAuth.ClientSecret})
 }

@@ -137,7 +137,8 @@ func (c *compiler) watched(keepInSync []string, fields []field, r *Rules) []stri
 		}
 	}
 	if keepInSync == nil {
-		keepInSync = mapped
+		// Where a mark takes a request for each tag, so does the metadata that holds it.
+		keepInSync = slices.DeleteFunc(slices.Clone(mapped), func(name string) bool { return r.CostlyMarks && strings.HasPrefix(name, MetadataPrefix) })
 	}
 	for i, name := range keepInSync {
 		switch path := []string{"keep_in_sync", strconv.Itoa(i)}; {

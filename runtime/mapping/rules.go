@@ -18,7 +18,7 @@ type Spec struct {
 	AdditionalMatches map[string][]string `json:"additional_matches,omitzero" doc:"Further templates that find an existing destination tag when the key finds none, by the key's or another searchable property, and in order. Default: none."`
 	Properties        map[string]string   `json:"properties,omitzero" doc:"Templates for the destination tag's properties. Properties that are not mapped are never touched. Default: the destination's own, which its guide lists."`
 	Metadata          map[string]string   `json:"metadata,omitzero" doc:"Templates for metadata, on CDF and CDS. Empty results are left out, and other keys are never touched. Default: the destination's own, which its guide lists."`
-	KeepInSync        []string            `json:"keep_in_sync,omitzero" doc:"The mapped properties, and metadata keys as metadata.KEY, that are updated when they differ. The others are written once. By default, all that are mapped."`
+	KeepInSync        []string            `json:"keep_in_sync,omitzero" doc:"The mapped properties, and metadata keys as metadata.KEY, that are updated when they differ. The others are written once. Default: all that are mapped, but on CDS no metadata."`
 }
 
 // Rules is what one kind of destination allows.

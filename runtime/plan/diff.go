@@ -223,7 +223,7 @@ func (d *differ) link(w *Wanted, have *Existing, matchedOn string) (Change, Stat
 	change.SetMark = d.Allowed.Update && have.Mark != w.SourceID
 	var edits map[string]Edit
 	for _, name := range d.Watched {
-		if old, want := have.property(name), w.Properties[name]; old != want && !w.Frozen {
+		if old, want := have.property(name), w.Properties[name]; old != want && !w.Frozen && !slices.Contains(w.Unwritable, name) {
 			if edits == nil {
 				edits = map[string]Edit{}
 			}

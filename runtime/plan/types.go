@@ -83,6 +83,8 @@ type Wanted struct {
 	Fits []string
 	// Fault says why it cannot be created.
 	Fault string
+	// Unwritable names properties that the destination cannot give it, and that are not compared.
+	Unwritable []string
 	// Paired is the destination side of its pair, if it has one and that still exists.
 	Paired *Existing
 	// Candidates are what its first successful match found, and MatchedOn is that match's property.

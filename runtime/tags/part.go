@@ -302,7 +302,7 @@ func (p *part) vet(ctx context.Context) error {
 	}
 	verdicts, err := vetter.Vet(ctx, subjects)
 	for i, verdict := range verdicts {
-		if judged[i].Fault = verdict.Fault; verdict.Warning != "" {
+		if judged[i].Fault, judged[i].Unwritable = verdict.Fault, verdict.Unwritable; verdict.Warning != "" {
 			p.vetted.add(judged[i].Name + ": " + verdict.Warning)
 		}
 	}
