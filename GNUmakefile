@@ -8,7 +8,7 @@ GOBIN   ?= $(or $(shell go env GOBIN),$(shell go env GOPATH)/bin)
 # The race detector needs a C compiler. Without one, the tests run without it.
 RACE    ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build install demo test bench lint docs cross
+.PHONY: build install demo test soak bench lint docs cross
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/$(PROGRAM) .
@@ -23,6 +23,10 @@ demo:
 
 test:
 	go test $(RACE) -timeout 15m ./...
+
+# SEED=n repeats the choice of faults and values of an earlier run.
+soak:
+	go test -count=1 -v -timeout 60m ./internal/e2e/fault -faults=1000 -seed=$(or $(SEED),0)
 
 # BENCH=name picks one benchmark.
 bench:

@@ -34,11 +34,19 @@ type Plant struct {
 // does, it fails if the source is written to or a destination tag is deleted.
 func New(t testing.TB, tags ...string) *Plant {
 	t.Helper()
+	return NewWith(t, pi.Config{}, cdf.Config{}, tags...)
+}
+
+// NewWith is New with settings for the simulators. It fills in their logins.
+func NewWith(t testing.TB, source pi.Config, destination cdf.Config, tags ...string) *Plant {
+	t.Helper()
 	p := &Plant{t: t, clientSecret: ClientSecret}
+	source.Username, source.Password = Username, Password
+	destination.ClientID, destination.ClientSecret = ClientID, ClientSecret
 	var err error
-	p.PI, err = pi.New(pi.Config{Username: Username, Password: Password})
+	p.PI, err = pi.New(source)
 	Must(t, err)
-	p.CDF, err = cdf.New(cdf.Config{ClientID: ClientID, ClientSecret: ClientSecret})
+	p.CDF, err = cdf.New(destination)
 	Must(t, err)
 	t.Cleanup(func() { Equal(t, "writes to the source", p.PI.Stats().Writes, 0) })
 	p.Source = NewHost(t, p.PI)

@@ -1,0 +1,194 @@
+package fault
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tagsync/terraform-provider-tagsync/internal/rig"
+	"github.com/tagsync/terraform-provider-tagsync/internal/rig/plant"
+	"github.com/tagsync/terraform-provider-tagsync/internal/sim/cdf"
+	"github.com/tagsync/terraform-provider-tagsync/internal/sim/pi"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/home"
+)
+
+// overlap is how many faults are under way at once.
+const overlap = 4
+
+// round is one plant and one runtime, from the first backfill to the verdict.
+type round struct {
+	t    *testing.T
+	dice dice
+	hits *tally
+
+	plant       *plant.Plant
+	tags        []*tag
+	destination destination
+	// runtime is the client of process.
+	runtime *plant.Runtime
+	process *process
+
+	sourceLink, destinationLink *link
+	channels                    *channels
+	handOver                    *handOver
+}
+
+func newRound(t *testing.T, tools rig.Tools, open func(*testing.T, *plant.Plant) destination, d dice, hits *tally) *round {
+	// Small pages and a thin link make the backfill last through many faults.
+	p := plant.NewWith(t, pi.Config{MaxItems: 4000, ChannelInterval: scanEvery}, cdf.Config{TokenLifetime: 10 * time.Second})
+	r := &round{t: t, dice: d, hits: hits, plant: p, destination: open(t, p), runtime: plant.NewRuntime(t), channels: &channels{server: p.PI}}
+	r.putEndpoints(&api.Limits{Timeout: new("2s")})
+	for _, task := range tasks {
+		tags := tagsOf(task)
+		for _, tag := range tags {
+			plant.Must(t, tag.create(p.PI, d.split(), time.Now()))
+		}
+		if r.tags = append(r.tags, tags...); task.historyFirst {
+			r.handOver = newHandOver(r, tags[0])
+		}
+		r.runtime.Apply(task.pattern())
+	}
+	r.runtime.Stop()
+
+	site, err := tools.NewSite(t.TempDir(), "")
+	plant.Must(t, err)
+	site.Home, site.Env = r.runtime.Home, append(site.Env, home.Variable+"="+string(r.runtime.Home))
+	r.process = startProcess(t, site)
+	r.sourceLink, r.destinationLink = newLink(p.Source, r.channels), newLink(r.destination.host(), thin(r.handOver))
+	return r
+}
+
+func (r *round) putEndpoints(limits *api.Limits) {
+	for _, endpoint := range []api.Endpoint{r.plant.SourceEndpoint(), r.destination.endpoint()} {
+		endpoint.Limits = limits
+		r.runtime.PutEndpoint(endpoint)
+	}
+}
+
+// play returns when the faults have hit, and the source has gone quiet.
+func (r *round) play(faults int) {
+	r.startTasks()
+	ctx, quieten := context.WithCancel(r.t.Context())
+	var writers errgroup.Group
+	defer func() {
+		quieten()
+		plant.Must(r.t, writers.Wait())
+	}()
+	for _, tag := range r.tags {
+		writers.Go(func() error { return tag.live(ctx) })
+	}
+	r.storm(r.deal(faults))
+	r.stallChannels()
+}
+
+// startTasks lets the backfill begin, and kills it while none of its writes has landed.
+func (r *round) startTasks() {
+	held := make(chan struct{})
+	caught := sync.OnceFunc(func() { close(held) })
+	defer r.destinationLink.set(&trap{matches: r.destination.writes, lasts: time.Hour, answer: func(w http.ResponseWriter, req *http.Request, _ http.Handler) {
+		caught()
+		plant.Stall(w, req)
+	}})()
+	r.awaitTasks("the runtime to start", func(api.TaskState) bool { return true })
+	for _, task := range tasks {
+		r.runtime.PutTask(task.spec())
+	}
+	r.awaitTasks("the tags to join", func(task api.TaskState) bool { return task.Tags > 0 && task.Waiting == 0 })
+	r.inject(r.t.Context(), fault{name: "runtime: killed with its first writes stalled", inject: func(ctx context.Context, _ dice) error {
+		select {
+		case <-held:
+			r.process.restart()
+		case <-ctx.Done():
+		}
+		return ctx.Err()
+	}}, r.dice)
+}
+
+// deal returns each kind of fault once, and then as many by weight as it takes, all shuffled.
+func (r *round) deal(faults int) []fault {
+	deck := r.catalog()
+	var weighted []fault
+	for _, f := range deck {
+		weighted = append(weighted, slices.Repeat([]fault{f}, f.weight)...)
+	}
+	for len(deck) < faults {
+		deck = append(deck, pick(r.dice, weighted...))
+	}
+	r.dice.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
+	return deck
+}
+
+// storm injects the deck, and kills the runtime now and then for as long as that takes.
+func (r *round) storm(deck []fault) {
+	ctx, calm := context.WithCancel(r.t.Context())
+	var killer sync.WaitGroup
+	kills := r.dice.split()
+	killer.Go(func() {
+		// The first comes before the long outage can have ended.
+		for wait := kills.between(0, 5*time.Second); pause(ctx, wait); wait = kills.between(0, 12*time.Second) {
+			r.process.restart()
+			r.hits.add("runtime: killed")
+		}
+	})
+	var faults errgroup.Group
+	faults.SetLimit(overlap)
+	for _, f := range deck {
+		d := r.dice.split()
+		faults.Go(func() error {
+			if !r.t.Failed() && pause(ctx, d.between(0, time.Second)) {
+				r.inject(ctx, f, d)
+			}
+			return nil
+		})
+	}
+	_ = faults.Wait() // inject reports to the test
+	calm()
+	killer.Wait()
+	r.await("the hand-over from backfill to live", r.handOver.done)
+}
+
+func (r *round) inject(ctx context.Context, f fault, d dice) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	switch err := f.inject(ctx, d); {
+	case errors.Is(err, errors.ErrUnsupported):
+		r.t.Logf("skipped %q: %v", f.name, err)
+	case err != nil:
+		r.t.Errorf("%q did not hit: %v", f.name, err)
+	default:
+		r.hits.add(f.name)
+	}
+}
+
+// stallChannels comes last, when no kill or failure will end the stall for the runtime. It must notice by itself, and repair the changes that it missed.
+func (r *round) stallChannels() {
+	r.await("a channel for each task", func() bool { return len(r.channels.sockets()) == len(tasks) })
+	for _, s := range r.channels.sockets() {
+		s.stalled.Store(true)
+	}
+	pause(r.t.Context(), 3*time.Second)
+}
+
+func (r *round) await(what string, done func() bool) {
+	r.t.Helper()
+	ctx, cancel := context.WithTimeout(r.t.Context(), patience)
+	defer cancel()
+	if until(ctx, done) != nil {
+		r.t.Fatalf("gave up waiting for %s", what)
+	}
+}
+
+func (r *round) awaitTasks(what string, done func(api.TaskState) bool) {
+	r.t.Helper()
+	r.await(what, func() bool {
+		status, err := r.runtime.Status(r.t.Context())
+		return err == nil && !slices.ContainsFunc(status.Tasks, func(task api.TaskState) bool { return !done(task) })
+	})
+}
