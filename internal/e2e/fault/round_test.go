@@ -104,6 +104,7 @@ func (r *round) startTasks() {
 	r.inject(r.t.Context(), fault{name: "runtime: killed with its first writes stalled", inject: func(ctx context.Context, _ dice) error {
 		select {
 		case <-held:
+			pause(ctx, 1500*time.Millisecond) // time to save any progress that it wrongly claims
 			r.process.restart()
 		case <-ctx.Done():
 		}
