@@ -46,8 +46,24 @@ func (r *run) write(ctx context.Context, room share, parcels []*parcel) error {
 	return send(ctx, room, parcels, func(p *parcel) series.Column { return p.events }, r.Sink.Write)
 }
 
-// withdraw empties the slots that those parcels name.
+// withdraw empties the slots that those parcels name. It first records that their witnesses
+// are void, or a run after a crash could take the gap for a destination that was restored.
 func (r *run) withdraw(ctx context.Context, room share, parcels []*parcel) error {
+	voided := false
+	r.locked(func() {
+		for _, p := range parcels {
+			if p.withdrawn.Len() > 0 {
+				r.touch(p.stream)
+				voided = true
+			}
+		}
+	})
+	if !voided {
+		return nil
+	}
+	if err := r.save(ctx); err != nil {
+		return err
+	}
 	return send(ctx, room, parcels, func(p *parcel) series.Column { return p.withdrawn }, r.Sink.Withdraw)
 }
 
