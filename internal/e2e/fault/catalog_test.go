@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -55,6 +56,7 @@ func (r *round) catalog() []fault {
 		{"source: clock ahead", rare, alone(&server, r.skew(+1))},
 		{"source: clock behind", rare, alone(&server, r.skew(-1))},
 		{"source: restart", rare, alone(&server, r.restartSource)},
+		{"runtime: killed as a withdrawal lands", rare, r.killWithdrawing},
 		{"runtime: full disk", rare, alone(new(sync.Mutex), r.fillDisk)},
 	})
 }
@@ -104,6 +106,17 @@ func (r *round) restartSource(ctx context.Context, d dice) error {
 	r.plant.PI.Restart(down)
 	pause(ctx, down)
 	return nil
+}
+
+// killWithdrawing then fails every tag, so that the next run sees the gap before it can learn that it made it.
+func (r *round) killWithdrawing(ctx context.Context, _ dice) error {
+	var killed atomic.Bool
+	defer r.destinationLink.set(&trap{matches: r.destination.withdraws, answer: applied(func(http.ResponseWriter, *http.Request, http.Handler) {
+		killed.Store(true)
+		r.process.restart()
+	})})()
+	afterKill := func(r *http.Request) bool { return killed.Load() && readsValues(r) }
+	return r.sourceLink.spring(ctx, &trap{matches: afterKill, lasts: time.Second, answer: edited(streamErrors)})
 }
 
 var failedSave = regexp.MustCompile(`record progress: .*disk`)

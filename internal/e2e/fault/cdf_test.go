@@ -32,6 +32,10 @@ func (*project) writes(r *http.Request) bool {
 	return strings.HasSuffix(r.URL.Path, "/timeseries/data")
 }
 
+func (*project) withdraws(r *http.Request) bool {
+	return strings.HasSuffix(r.URL.Path, "/timeseries/data/delete")
+}
+
 func (p *project) faults() []fault {
 	return []fault{{"destination: tokens revoked", common, alone(new(sync.Mutex), p.revokeTokens)}}
 }

@@ -13,8 +13,9 @@ import (
 type destination interface {
 	host() *plant.Host
 	endpoint() api.Endpoint
-	// writes reports whether a request stores values.
+	// writes reports whether a request stores values, and withdraws whether it deletes some.
 	writes(*http.Request) bool
+	withdraws(*http.Request) bool
 	// faults are those that only this kind has.
 	faults() []fault
 	// read returns what the destination's own API gives for a source tag, oldest first.

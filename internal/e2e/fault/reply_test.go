@@ -24,18 +24,21 @@ func (l *link) spoil(matches func(*http.Request) bool, edit func(reply object, d
 		var spoiled atomic.Bool
 		for err == nil && !spoiled.Load() {
 			own := d.split()
-			err = l.spring(ctx, &trap{matches: matches, answer: altered(func(body []byte) []byte {
-				var reply object
-				if json.Unmarshal(body, &reply) != nil || !edit(reply, own) {
-					return body
-				}
-				spoiled.Store(true)
-				body, _ = json.Marshal(reply) // what was decoded can be encoded
-				return body
-			})})
+			err = l.spring(ctx, &trap{matches: matches, answer: edited(func(reply object) { spoiled.Store(edit(reply, own)) })})
 		}
 		return err
 	}
+}
+
+func edited(edit func(reply object)) answer {
+	return altered(func(body []byte) []byte {
+		var reply object
+		if json.Unmarshal(body, &reply) == nil {
+			edit(reply)
+			body, _ = json.Marshal(reply) // what was decoded can be encoded
+		}
+		return body
+	})
 }
 
 // items returns the list in a stream set, or in one of its streams.
@@ -53,7 +56,6 @@ func webException(reply object, d dice) bool {
 	return true
 }
 
-// valueError leaves Good as it was, as PI Web API may.
 func valueError(reply object, d dice) bool {
 	var values []any
 	for _, stream := range items(reply) {
@@ -62,9 +64,21 @@ func valueError(reply object, d dice) bool {
 	if values == nil {
 		return false
 	}
-	value := pick(d, values...).(object)
-	value["Value"], value["Errors"] = nil, []object{{"FieldName": "Value", "Message": []string{"The call timed out."}}}
+	fail(pick(d, values...))
 	return true
+}
+
+func streamErrors(reply object) {
+	for _, stream := range items(reply) {
+		for _, value := range items(stream) {
+			fail(value)
+		}
+	}
+}
+
+// fail leaves Good as it was, as PI Web API may.
+func fail(value any) {
+	maps.Copy(value.(object), object{"Value": nil, "Errors": []object{{"FieldName": "Value", "Message": []string{"The call timed out."}}}})
 }
 
 func batchError(reply object, d dice) bool {
