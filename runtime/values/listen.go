@@ -16,11 +16,11 @@ import (
 const (
 	// openingWait bounds how long the first poll waits for the channels, so that nothing falls between the two.
 	openingWait = 5 * time.Second
-	// silence is the longest that a channel can have been dead before that is noticed.
-	silence         = 30 * time.Second
-	firstRedial     = 500 * time.Millisecond
-	longestRedial   = 30 * time.Second
-	redialIfBlocked = 5 * time.Minute
+	// A channel that breaks can have been dead for silence, and one that stalls for longestSilence.
+	silence, longestSilence = 30 * time.Second, 11 * time.Minute
+	firstRedial             = 500 * time.Millisecond
+	longestRedial           = 30 * time.Second
+	redialIfBlocked         = 5 * time.Minute
 )
 
 // feed is the state of a task's channels.
@@ -36,6 +36,8 @@ type channel struct {
 	streams []*stream
 	// err is why it is not open: errOpening at first.
 	err error
+	// heardAt is when it last opened or brought a value.
+	heardAt time.Time
 }
 
 var errOpening = errors.New("it is being opened")
@@ -46,7 +48,7 @@ func (r *run) listen(ctx context.Context, start func(func(context.Context) error
 	if api.Or(r.Spec.LiveFeed, true) && r.clock.now() < r.ceiling {
 		ours := slices.DeleteFunc(slices.Clone(r.streams), func(s *stream) bool { return !s.SourceID.In(r.archive) })
 		for streams := range slices.Chunk(ours, r.Source.Capacity().Points) {
-			c := &channel{streams, errOpening}
+			c := &channel{streams: streams, err: errOpening, heardAt: time.Now()}
 			r.feed.channels = append(r.feed.channels, c)
 			start(func(ctx context.Context) error { return r.keepOpen(ctx, c) })
 		}
@@ -70,16 +72,20 @@ func (r *run) listen(ctx context.Context, start func(func(context.Context) error
 }
 
 func (r *run) keepOpen(ctx context.Context, c *channel) error {
+	heardAt := time.Now()
 	for pause := firstRedial; ; pause = min(2*pause, longestRedial) {
 		var openedAt time.Time
 		err := r.Source.Listen(ctx, points(c.streams), func() {
-			openedAt = time.Now()
-			r.setChannel(c, nil)
-		}, func(point int, events series.Column) { r.hear(c.streams[point], events) })
+			openedAt, heardAt = time.Now(), time.Now()
+			r.setChannel(c, nil, heardAt)
+		}, func(point int, events series.Column) {
+			heardAt = time.Now()
+			r.hear(c.streams[point], events)
+		})
 		if ctx.Err() != nil {
 			return nil
 		}
-		if r.setChannel(c, err); errors.Is(err, connector.ErrNoFeed) && openedAt.IsZero() && pause == longestRedial {
+		if r.setChannel(c, err, heardAt); errors.Is(err, connector.ErrNoFeed) && openedAt.IsZero() && pause == longestRedial {
 			sleep(ctx, redialIfBlocked)
 		}
 		if !openedAt.IsZero() && time.Since(openedAt) > firstRedial {
@@ -89,11 +95,11 @@ func (r *run) keepOpen(ctx context.Context, c *channel) error {
 	}
 }
 
-func (r *run) setChannel(c *channel, err error) {
+func (r *run) setChannel(c *channel, err error, heardAt time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	wasOpen := c.err == nil
-	if c.err = err; !r.feed.polled {
+	if c.err, c.heardAt = err, heardAt; !r.feed.polled {
 		return
 	}
 	if wasOpen {
@@ -114,8 +120,12 @@ func (r *run) noteGap(c *channel) {
 
 // noteLoss opens an incident, since the feed does not replay the late and edited values that it missed.
 func (r *run) noteLoss(c *channel) {
+	unnoticed := silence
+	if errors.Is(c.err, context.DeadlineExceeded) {
+		unnoticed = min(longestSilence, max(silence, time.Since(c.heardAt)))
+	}
 	r.raise(api.Incident{
-		Type: api.Reconnection, Subtype: api.Failure, Start: r.clock.now().Add(-silence).Std(), Note: "a channel was down: " + c.err.Error(),
+		Type: api.Reconnection, Subtype: api.Failure, Start: r.clock.now().Add(-unnoticed).Std(), Note: "a channel was down: " + c.err.Error(),
 	}, c.streams)
 }
 

@@ -11,6 +11,8 @@ const (
 	recheckEvery = 30 * time.Second
 	firstRetry   = time.Second
 	longestRetry = 30 * time.Second
+	// A run that lasted this long got work done, so its failure is a new one.
+	goodRun = 5 * time.Second
 )
 
 // Local runs each unit as a goroutine.
@@ -125,7 +127,7 @@ func (l *Local) repeat(ctx context.Context, w Worker, unit Unit) {
 	for pause := firstRetry; ctx.Err() == nil; {
 		started := time.Now()
 		err := w.Run(ctx, unit)
-		if err == nil || time.Since(started) > longestRetry {
+		if err == nil || time.Since(started) > goodRun {
 			pause = firstRetry
 		}
 		if err == nil || ctx.Err() != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/internal/cli"
 	"github.com/tagsync/terraform-provider-tagsync/internal/rig/plant"
+	"github.com/tagsync/terraform-provider-tagsync/internal/sim/cdf"
 	"github.com/tagsync/terraform-provider-tagsync/internal/sim/pi"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 )
@@ -37,7 +38,7 @@ func newSite(t *testing.T, tags ...string) *site { return newSiteWith(t, nil, ta
 func newSiteWith(t *testing.T, quirks []string, tags ...string) *site {
 	t.Parallel()
 	s := &site{
-		t: t, Plant: plant.NewWith(t, pi.Config{Quirks: quirks, ChannelInterval: 100 * time.Millisecond}), runtime: plant.NewRuntime(t),
+		t: t, Plant: plant.NewWith(t, pi.Config{Quirks: quirks, ChannelInterval: 100 * time.Millisecond}, cdf.Config{}), runtime: plant.NewRuntime(t),
 		pattern: plant.Pattern(), task: plant.Task(), began: time.Now().Truncate(time.Second),
 	}
 	s.task.PollInterval, s.task.VerifyValuesPerSecond = new("300ms"), new(0)
