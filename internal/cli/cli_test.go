@@ -46,7 +46,7 @@ func background(t *testing.T, args ...string) string {
 	output, input := io.Pipe()
 	code := make(chan int, 1)
 	go func() {
-		code <- cli.Run(ctx, args, input, input)
+		code <- cli.Run(ctx, args, nil, input, input)
 		_ = input.Close()
 	}()
 	t.Cleanup(func() {
