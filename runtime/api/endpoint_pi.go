@@ -12,6 +12,8 @@ type PI struct {
 	DataArchive string `json:"data_archive" doc:"The Data Archive's name, as PI Web API lists it."`
 	Basic       Basic  `json:"basic" doc:"Login with a Windows account. It needs only read access."`
 	Connection
+	// The settings from here on concern only a destination.
+	BufferedWrites *bool `json:"buffered_writes,omitzero" doc:"Sends values through the PI Buffer Subsystem on the PI Web API server, which passes them to every member of a collective. Default: false, which writes straight to one archive."`
 }
 
 func (s *PI) validate(p *Problems, at Path) {
@@ -28,4 +30,4 @@ func (s *PI) secrets() map[string]**string {
 	return map[string]**string{"basic.password_wo": &s.Basic.Password}
 }
 func (*PI) defaultConcurrency() int { return 8 }
-func (*PI) rules() *mapping.Rules   { return nil }
+func (*PI) rules() *mapping.Rules   { return &PIRules }

@@ -18,18 +18,20 @@ import (
 const statesToken = "tag.digitalstates"
 
 var tokens = map[string]func(*series.Tag) string{
-	"tag.name":        func(t *series.Tag) string { return t.Name },
-	"tag.description": func(t *series.Tag) string { return t.Description },
-	"tag.uom":         func(t *series.Tag) string { return t.Unit },
-	"tag.servername":  func(t *series.Tag) string { return t.Server },
-	"tag.path":        func(t *series.Tag) string { return `\\` + t.Server + `\` + t.Name },
-	"tag.type":        func(t *series.Tag) string { return string(t.Type) },
-	"tag.class":       func(t *series.Tag) string { return t.Class },
-	"tag.step":        func(t *series.Tag) string { return strconv.FormatBool(t.Step) },
-	"tag.zero":        func(t *series.Tag) string { return scale(t, t.Zero) },
-	"tag.span":        func(t *series.Tag) string { return scale(t, t.Span) },
-	"tag.digitalset":  func(t *series.Tag) string { return t.DigitalSet },
-	statesToken:       statesJSON,
+	"tag.name":          func(t *series.Tag) string { return t.Name },
+	"tag.description":   func(t *series.Tag) string { return t.Description },
+	"tag.uom":           func(t *series.Tag) string { return t.Unit },
+	"tag.servername":    func(t *series.Tag) string { return t.Server },
+	"tag.path":          func(t *series.Tag) string { return `\\` + t.Server + `\` + t.Name },
+	"tag.type":          func(t *series.Tag) string { return string(t.Type) },
+	"tag.class":         func(t *series.Tag) string { return t.Class },
+	"tag.step":          func(t *series.Tag) string { return strconv.FormatBool(t.Step) },
+	"tag.future":        func(t *series.Tag) string { return strconv.FormatBool(t.Future) },
+	"tag.displaydigits": func(t *series.Tag) string { return strconv.Itoa(int(t.DisplayDigits)) },
+	"tag.zero":          func(t *series.Tag) string { return scale(t, t.Zero) },
+	"tag.span":          func(t *series.Tag) string { return scale(t, t.Span) },
+	"tag.digitalset":    func(t *series.Tag) string { return t.DigitalSet },
+	statesToken:         statesJSON,
 	"tag.id": func(t *series.Tag) string {
 		_, point, _ := t.ID.Parts()
 		return strconv.Itoa(int(point))

@@ -55,16 +55,18 @@ func (id TagID) In(a Archive) bool {
 
 // Tag is the definition of a source tag.
 type Tag struct {
-	ID          TagID
-	Name        string
-	Server      string
-	Description string
-	Unit        string
-	Class       string
-	Type        Type
-	Zero, Span  float64
-	Step        bool
-	DigitalSet  string
+	ID            TagID
+	Name          string
+	Server        string
+	Description   string
+	Unit          string
+	Class         string
+	Type          Type
+	Zero, Span    float64
+	Step          bool
+	Future        bool
+	DisplayDigits int8
+	DigitalSet    string
 	// States is the digital set, loaded only where a mapping uses it.
 	States []DigitalState
 }

@@ -12,7 +12,10 @@ import (
 func open(e api.Endpoint, limiter *transport.Limiter) (c control.Connection, err error) {
 	switch {
 	case e.PI != nil:
-		c.Source, err = pi.New(*e.PI, limiter)
+		var source *pi.Source
+		if source, err = pi.New(*e.PI, limiter); err == nil {
+			c.Source, c.Destination = source, pi.NewDestination(source, *e.PI)
+		}
 	case e.CDF != nil:
 		c.Destination, err = cdf.New(*e.CDF, limiter)
 	}

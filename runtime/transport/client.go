@@ -69,7 +69,7 @@ func New(settings api.Connection, login Login, limiter *Limiter) (*Client, error
 // Limiter returns the endpoint's limiter.
 func (c *Client) Limiter() *Limiter { return c.limiter }
 
-// Request is a call that is safe to repeat.
+// Request is a call that is safe to repeat, unless it says otherwise.
 type Request struct {
 	Method string
 	URL    string
@@ -81,6 +81,8 @@ type Request struct {
 	// Timeout, if it is shorter than the endpoint's, is how long an attempt may make
 	// no progress. Waiting for the limiter does not count.
 	Timeout time.Duration
+	// Once is for a call that must not take effect twice. It is repeated only if the server turned it away unread.
+	Once bool
 }
 
 func (r Request) header() http.Header {
@@ -108,6 +110,9 @@ func (c *Client) Do(ctx context.Context, r Request, handle func(Reply) error) er
 		CheckRetry:   x.shouldRetry,
 		Backoff:      backoff,
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
+	}
+	if r.Once {
+		retrying.CheckRetry = x.shouldRetryOnce
 	}
 	response, err := retrying.Do(request)
 	if err != nil {

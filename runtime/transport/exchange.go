@@ -182,6 +182,14 @@ func (x *exchange) shouldRetry(ctx context.Context, r *http.Response, err error)
 	return !final && x.attempts < 4, nil
 }
 
+// shouldRetryOnce repeats only what was throttled: after any other failure, the call may have taken effect.
+func (x *exchange) shouldRetryOnce(ctx context.Context, r *http.Response, err error) (bool, error) {
+	if err != nil || r.StatusCode != http.StatusTooManyRequests {
+		return false, ctx.Err()
+	}
+	return x.shouldRetry(ctx, r, nil)
+}
+
 const mostAttempts = 9
 
 func attemptsFor(status int) int {

@@ -224,7 +224,10 @@ func keysInTwoCases(s *suite) {
 }
 
 func textsAtLimits(s *suite) {
-	const beyondAnyLimit = 12_000
+	beyondAnyLimit := s.LongText
+	if beyondAnyLimit == 0 {
+		beyondAnyLimit = 12_000
+	}
 	mapper := s.everyText("Area", "note")
 	texts := []string{
 		"", " padded ", "two\nlines\t\"quoted\" <b>&\\",

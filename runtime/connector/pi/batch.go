@@ -17,7 +17,10 @@ const (
 	batchAttempts = 6
 )
 
-type subRequest struct{ Method, Resource string }
+type subRequest struct {
+	Method, Resource string
+	Content          string `json:",omitzero"`
+}
 
 type subReply struct {
 	Status  int
@@ -51,12 +54,21 @@ func getEach[T any](ctx context.Context, s *Source, routes []string, priority tr
 		})
 }
 
-// batch repeats the sub-requests that were throttled, or met a passing fault, inside its 207.
+// batch GETs the routes in one request.
 func (s *Source) batch(ctx context.Context, routes []string, priority transport.Priority) ([]transport.Reply, error) {
-	replies := make([]transport.Reply, len(routes))
-	pending := make(map[string]subRequest, len(routes))
+	requests := make([]subRequest, len(routes))
 	for i, route := range routes {
-		pending[strconv.Itoa(i)] = subRequest{http.MethodGet, s.root + route}
+		requests[i] = subRequest{Method: http.MethodGet, Resource: s.root + route}
+	}
+	return sendBatch(ctx, s, requests, priority)
+}
+
+// sendBatch repeats the sub-requests that were throttled, or met a passing fault, inside its 207.
+func sendBatch(ctx context.Context, s *Source, requests []subRequest, priority transport.Priority) ([]transport.Reply, error) {
+	replies := make([]transport.Reply, len(requests))
+	pending := make(map[string]subRequest, len(requests))
+	for i, request := range requests {
+		pending[strconv.Itoa(i)] = request
 	}
 	for attempt := 0; ; attempt++ {
 		r := s.request(http.MethodPost, "batch")

@@ -1,4 +1,4 @@
-// Package pi reads a PI Data Archive through PI Web API.
+// Package pi reaches a PI Data Archive through PI Web API. A Source reads it, and only a Destination writes.
 package pi
 
 import (

@@ -49,16 +49,26 @@ func (s *Source) Newest(ctx context.Context, points []connector.Point, buffer *s
 
 // Read implements connector.History.
 func (s *Source) Read(ctx context.Context, points []connector.Point, window series.Range, limit int, buffer *series.Column) ([]connector.Page, error) {
+	return s.readEnd(ctx, oldestEnd, points, window, limit, buffer)
+}
+
+// windowEnd is the end of a window whose events a read returns.
+type windowEnd bool
+
+const oldestEnd, newestEnd windowEnd = false, true
+
+// readEnd is Read for either end. At the newest, a page holds every event from its Through on.
+func (s *Source) readEnd(ctx context.Context, end windowEnd, points []connector.Point, window series.Range, limit int, buffer *series.Column) ([]connector.Page, error) {
 	if len(points) == 0 {
 		return nil, nil
 	}
 	again := func(points []connector.Point) ([]connector.Page, error) {
-		return s.Read(ctx, points, window, limit, buffer)
+		return s.readEnd(ctx, end, points, window, limit, buffer)
 	}
 	// A page of one event could never show where its instant ends.
 	limit = max(2, min(limit, s.allowance.values()/len(points)))
-	backwards, before := s.cutKeeps.Load() == keepsEnd, buffer.Len()
-	pages, err := s.readRecorded(ctx, points, window, limit, backwards, buffer)
+	reversed, before := s.cutKeeps.Load() == keepsEnd, buffer.Len()
+	pages, err := s.readRecorded(ctx, points, window, limit, reversed != (end == newestEnd), buffer)
 	if err != nil {
 		if s.lowerCap(ctx, err, points, window, limit) {
 			return again(points)
@@ -78,25 +88,30 @@ func (s *Source) Read(ctx context.Context, points []connector.Point, window seri
 	}
 	for i := range pages {
 		page := &pages[i]
-		page.Through = window.To
+		// The page is whole from the window's start up to below, or from above to the window's end.
+		below, above := window.To, window.From
 		if n := page.Events.Len(); n >= limit && page.Err == nil {
 			// The last instant may hold more events than fitted.
-			page.Through = max(window.From, min(window.To, page.Events.Time(n-1)))
+			below, above = max(window.From, min(window.To, page.Events.Time(n-1))), max(window.From, min(window.To, page.Events.Time(0)+1))
 			if s.cutKeeps.Load() == keepsUnknown {
 				if err := s.learnCut(ctx, points[i], window, &page.Events); err != nil {
 					return nil, err
 				}
 			}
-			if !backwards && s.cutKeeps.Load() != keepsStart {
-				page.Through = window.From
+			if !reversed && s.cutKeeps.Load() != keepsStart {
+				below, above = window.From, window.To
 			}
 		}
 		if page.Err != nil {
-			page.Through = window.From
+			below, above = window.From, window.To
 		}
-		page.Events = page.Events.Within(series.Range{From: window.From, To: page.Through})
+		if end == newestEnd {
+			page.Events, page.Through = page.Events.Within(series.Range{From: above, To: window.To}), above
+		} else {
+			page.Events, page.Through = page.Events.Within(series.Range{From: window.From, To: below}), below
+		}
 	}
-	if !backwards && s.cutKeeps.Load() == keepsEnd {
+	if !reversed && s.cutKeeps.Load() == keepsEnd {
 		return again(points)
 	}
 	return pages, nil
