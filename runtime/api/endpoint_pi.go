@@ -12,6 +12,8 @@ type PI struct {
 	Kerberos    *Kerberos `json:"kerberos,omitzero" doc:"Login with a Windows account by Kerberos (Negotiate). The runtime's machine need not be in the domain."`
 	OAuth       *OAuth    `json:"oauth,omitzero" doc:"Login with a bearer token, by OAuth client credentials. From PI Web API 2023 on, the issuer is AVEVA Identity Manager."`
 	Connection
+	// The settings from here on concern only a destination.
+	BufferedWrites *bool `json:"buffered_writes,omitzero" doc:"Sends values through the PI Buffer Subsystem on the PI Web API server, which passes them to every member of a collective. Default: false, which writes straight to one archive."`
 }
 
 func (s *PI) validate(p *Problems, at Path) {
@@ -45,4 +47,4 @@ func (s *PI) secrets() map[string]**string {
 }
 
 func (*PI) defaultConcurrency() int { return 8 }
-func (*PI) rules() *mapping.Rules   { return nil }
+func (*PI) rules() *mapping.Rules   { return &PIRules }
