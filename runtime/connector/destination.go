@@ -71,6 +71,8 @@ type Subject struct {
 type Verdict struct {
 	// Fault makes the tag a conflict. Warning is only shown.
 	Fault, Warning string
+	// Unwritable names properties that this tag cannot be given. A plan does not compare them.
+	Unwritable []string
 }
 
 // SelfWriter is a destination that adds events of its own to its tags.
@@ -90,6 +92,8 @@ type Outcome struct {
 var (
 	ErrExists = errors.New("a destination tag with its key already exists")
 	ErrGone   = errors.New("the destination tag no longer exists")
+	// ErrRefit means that a write showed a limit which Fit now applies. The source's events are to be fitted and written again.
+	ErrRefit = errors.New("the destination cannot hold some of the values, which the next attempt counts as lost")
 )
 
 // Sink takes values.

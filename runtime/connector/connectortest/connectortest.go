@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/mapping"
@@ -25,6 +26,12 @@ type Target struct {
 	TagsPerRequest, ValuesPerRequest int
 	// NoSubstituted says that the destination's Substituted flag cannot be written.
 	NoSubstituted bool
+	// TimeError is how far a stored time may lie from its step of the Grid, where no Grid describes the destination's own.
+	TimeError time.Duration
+	// CannotHold, if set, picks further events that a tag of the type may report as lost.
+	CannotHold func(destinationType string, event series.Value) bool
+	// Unwritable names the properties, and perhaps plan.MarkProperty, that this server cannot write. Vet must tell a plan so.
+	Unwritable []string
 }
 
 const badInputRule = "one_bad_tag_does_not_hold_up_the_others"
@@ -48,12 +55,15 @@ func Run(t *testing.T, open func(t *testing.T) Target) {
 		{badInputRule, oneBadTag},
 		{"more tags than one request holds", manyTags},
 		{"an update touches only what it names", narrowUpdate},
+		{"a property is found when it alone is asked for", askedProperties},
+		{"a renamed tag keeps its id and history, and takes no other's key", rename},
 		{"odd names are kept", oddNames},
 		{"keys that differ in case are both made or both matched", keysInTwoCases},
 		{"texts at the limits leave nothing to plan", textsAtLimits},
 		{"values survive or their loss is reported", valuesSurvive},
 		{"a replayed write doubles nothing", replayedWrite},
 		{"a late value joins and a corrected one replaces", lateValues},
+		{"a write leaves in a slot just the events that it gives", sharedSlot},
 		{"a write larger than a request is read back in pages", largeWrite},
 		{"a read keeps to its window", readWindow},
 		{"many tags are read in one call, each within its own window and limit", bulkRead},
@@ -143,10 +153,14 @@ func (s *suite) mapped(mapper *mapping.Mapper, tag series.Tag) plan.Object {
 	if d.Fault != "" {
 		s.Fatalf("map %q: %s", tag.Name, d.Fault)
 	}
-	return plan.Object{
+	object := plan.Object{
 		Kind: plan.Tag, SourceID: string(tag.ID), Name: tag.Name, SourceType: string(tag.Type),
 		Key: d.Key, Type: d.Types[0], Properties: d.Properties,
 	}
+	if s.Rules.NeedsStates {
+		object.States = tag.States
+	}
+	return object
 }
 
 // newObjects returns n tags under the default mapping.

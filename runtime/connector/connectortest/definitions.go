@@ -32,8 +32,12 @@ func (s *suite) match(keys ...string) map[string][]plan.Existing {
 // holdsTag compares the properties that want has, since a destination may add its own.
 func (s *suite) holdsTag(got plan.Existing, want plan.Object) {
 	s.Helper()
-	got.Properties = maps.Clone(got.Properties)
+	got.Properties, want.Properties = maps.Clone(got.Properties), maps.Clone(want.Properties)
+	maps.DeleteFunc(want.Properties, func(name, _ string) bool { return !s.writable(name) })
 	maps.DeleteFunc(got.Properties, func(name, _ string) bool { return want.Properties[name] == "" })
+	if !s.writable(plan.MarkProperty) {
+		want.SourceID = ""
+	}
 	if got.Key != want.Key || got.Type != want.Type || got.Mark != want.SourceID || !maps.Equal(got.Properties, want.Properties) {
 		s.Fatalf("the destination holds %+v, want %+v", got, want)
 	}
@@ -122,7 +126,7 @@ func manyTags(s *suite) {
 func (s *suite) everyText(metadataKeys ...string) *mapping.Mapper {
 	spec := mapping.Spec{Properties: map[string]string{}, Metadata: map[string]string{}}
 	for _, p := range s.Rules.Properties {
-		if p.Values == nil && p.Derived == "" {
+		if p.Values == nil && p.Derived == "" && !p.Fixed && !p.SearchOnly {
 			spec.Properties[p.Name] = "[tag.description]"
 		}
 	}
@@ -152,9 +156,12 @@ func narrowUpdate(s *suite) {
 	other := s.newObjects(1, series.Float32)[0]
 	other.Key = objects[0].Key
 	for _, name := range mapper.Watched() {
+		if !s.writable(name) {
+			continue
+		}
 		values := []string{"Geändert", "", "Again"}
 		if i := slices.IndexFunc(s.Rules.Properties, func(p mapping.Property) bool { return p.Name == name }); i >= 0 {
-			if p := s.Rules.Properties[i]; p.Values != nil {
+			if p := s.Rules.Properties[i]; p.Values != nil && !p.Fixed {
 				values = p.Values
 			} else if p.Derived != "" {
 				continue
@@ -168,9 +175,10 @@ func narrowUpdate(s *suite) {
 			update(plan.Change{Object: other, Edits: map[string]plan.Edit{name: edit}})
 		}
 	}
-	marked := want[id]
-	marked.Mark = other.SourceID
-	want[id] = marked
+	if marked := want[id]; s.writable(plan.MarkProperty) {
+		marked.Mark = other.SourceID
+		want[id] = marked
+	}
 	update(plan.Change{Object: other, SetMark: true})
 }
 
@@ -247,10 +255,11 @@ func textsAtLimits(s *suite) {
 func (s *suite) diff(mapper *mapping.Mapper, object plan.Object, target connector.Target) plan.Result {
 	s.Helper()
 	have, created := s.byID(target.ID)[target.ID], plan.Change{Object: object, DestinationID: target.ID, MatchedOn: plan.Created}
+	unwritable := s.vet(connector.Subject{Object: &object, Existing: &have, Paired: true}).Unwritable
 	return plan.Diff(plan.Input{
 		Wanted:  []plan.Wanted{{Object: object, Fits: []string{object.Type}, Paired: &have}},
 		Pairs:   []plan.Pair{created.Pair()},
-		Watched: mapper.Watched(),
+		Watched: slices.DeleteFunc(slices.Clone(mapper.Watched()), func(name string) bool { return slices.Contains(unwritable, name) }),
 		Allowed: plan.Allowed{Update: true},
 	})
 }

@@ -1,6 +1,7 @@
 package connectortest
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -16,6 +17,7 @@ import (
 type judge struct {
 	grid          series.Grid
 	noSubstituted bool
+	timeError     time.Duration
 }
 
 // exact wants each event back, in order.
@@ -59,7 +61,7 @@ func (j judge) accounted(source, got []series.Value, losses []connector.Loss, ma
 }
 
 func (j judge) sameTime(source, got series.Value) bool {
-	return got.Time == j.grid.Snap(source.Time) && got.Time.Sub(source.Time).Abs() < time.Millisecond
+	return got.Time.Sub(j.grid.Snap(source.Time)).Abs() <= j.timeError && got.Time.Sub(source.Time).Abs() < time.Millisecond
 }
 
 // faithful reports whether got says all that source does.
@@ -91,6 +93,16 @@ func (j judge) faithful(source, got series.Value) bool {
 func (j judge) remnant(source, got series.Value) bool {
 	cut := got.Kind == series.Text && got.Text != "" && utf8.ValidString(got.Text) && strings.HasPrefix(source.Text, got.Text)
 	return j.sameTime(source, got) && (cut || got.Quality&series.Bad != 0)
+}
+
+// alike reports whether two lists in time order hold the same events. Those of one instant have no order.
+func alike(a, b []series.Value) bool {
+	ordered := func(values []series.Value) []series.Value {
+		return slices.SortedFunc(slices.Values(values), func(a, b series.Value) int {
+			return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Digest(), b.Digest()))
+		})
+	}
+	return slices.EqualFunc(a, b, func(a, b series.Value) bool { return a.Time == b.Time }) && slices.EqualFunc(ordered(a), ordered(b), identical)
 }
 
 func identical(a, b series.Value) bool {

@@ -37,7 +37,8 @@ func (s *suite) readAll(queries ...connector.Query) [][]series.Value {
 			q, n := &queries[i], page.Events.Len()
 			covered := page.Events.Within(series.Range{From: q.Window.From, To: page.Through})
 			stuck := page.Through <= q.Window.From && !q.Window.Empty()
-			if stuck || page.Through > q.Window.To || !page.Events.Sorted() || covered.Len() != n || n > q.Limit {
+			tooMany := n > q.Limit && page.Events.Time(0) != page.Events.Time(n-1)
+			if stuck || page.Through > q.Window.To || !page.Events.Sorted() || covered.Len() != n || tooMany {
 				s.Fatalf("a page of %+v runs through %v, and covers %d of its %d events", *q, page.Through, covered.Len(), n)
 			}
 			values[i], q.Window.From = append(values[i], page.Events.Values()...), page.Through

@@ -1,6 +1,7 @@
 package connectortest
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -35,7 +36,7 @@ func (s *suite) write(target connector.Target, values ...series.Value) {
 	s.succeed(s.Destination.Write(s.Context(), []connector.Item{s.item(target, values...)}))
 }
 
-func (s *suite) judge() judge { return judge{s.Destination.Grid(), s.NoSubstituted} }
+func (s *suite) judge() judge { return judge{s.Destination.Grid(), s.NoSubstituted, s.TimeError} }
 
 func (s *suite) holds(target connector.Target, want ...series.Value) {
 	s.Helper()
@@ -130,6 +131,31 @@ func valueCases() []valueCase {
 	}
 }
 
+func (s *suite) mayLose(c valueCase, destinationType string) int {
+	n := c.mayLose
+	for _, v := range c.events {
+		if s.CannotHold != nil && s.CannotHold(destinationType, v) {
+			n++
+		}
+	}
+	return n
+}
+
+// deliver fits and writes events as the engine does, which tries again after ErrRefit.
+func (s *suite) deliver(target connector.Target, events []series.Value) (promised []series.Value, losses []connector.Loss) {
+	s.Helper()
+	for attempt := 1; ; attempt++ {
+		losses = nil
+		fitted := s.Destination.Fit(target, series.ColumnOf(events...), func(l connector.Loss) { losses = append(losses, l) })
+		promised = fitted.Values()
+		outcomes, err := s.Destination.Write(s.Context(), []connector.Item{{Target: target, Events: fitted}})
+		if s.must(err); attempt == 3 || !errors.Is(outcomes[0].Err, connector.ErrRefit) {
+			s.must(outcomes[0].Err)
+			return promised, losses
+		}
+	}
+}
+
 func valuesSurvive(s *suite) {
 	for _, c := range valueCases() {
 		for _, destinationType := range s.Rules.Types[c.source] {
@@ -138,19 +164,18 @@ func valuesSurvive(s *suite) {
 			s.Run(c.name+" as "+destinationType, func(t *testing.T) {
 				s := &suite{T: t, Target: s.Target}
 				target := s.create(object)[0]
-				var losses []connector.Loss
-				fitted := s.Destination.Fit(target, series.ColumnOf(c.events...), func(l connector.Loss) { losses = append(losses, l) })
-				promised := fitted.Values()
-				for range 2 {
-					s.succeed(s.Destination.Write(s.Context(), []connector.Item{{Target: target, Events: fitted}}))
-				}
+				s.deliver(target, c.events)
+				promised, losses := s.deliver(target, c.events)
 				got := s.read(target, s.history())
-				s.must(s.judge().accounted(c.events, got, losses, c.mayLose))
+				s.must(s.judge().accounted(c.events, got, losses, s.mayLose(c, destinationType)))
 				// Verifying compares the two, and would report a difference for ever.
-				if !slices.EqualFunc(got, promised, identical) {
+				if !alike(got, promised) {
 					s.Errorf("read back %.80v, but Fit gave %.80v", got, promised)
 				}
-				if latest := s.latest(s.history().To, len(promised), target)[0]; !slices.EqualFunc(latest, promised, identical) {
+				if writer, ok := s.Destination.(connector.SelfWriter); ok {
+					promised = slices.DeleteFunc(promised, writer.Own)
+				}
+				if latest := s.latest(s.history().To, len(promised), target)[0]; !alike(latest, promised) {
 					s.Errorf("the latest events are %.80v, but Fit gave %.80v", latest, promised)
 				}
 			})
@@ -172,6 +197,21 @@ func lateValues(s *suite) {
 	s.write(target, number(0, 4), number(15, 5))
 	s.write(target, number(20, 6))
 	s.holds(target, number(0, 4), number(10, 1), number(15, 5), number(20, 6), number(30, 3))
+}
+
+// sharedSlot holds for a destination that keeps one event a slot too, since its Fit leaves one.
+func sharedSlot(s *suite) {
+	target := s.create(s.newObjects(1, series.Float64)...)[0]
+	for _, shared := range [][]float64{{1}, {1, 1}, {3, 1, 2, 1, 5, 6}, {2, 4}, {4}} {
+		events := []series.Value{number(0, 8)}
+		for _, n := range shared {
+			events = append(events, number(1, n))
+		}
+		promised, _ := s.deliver(target, append(events, number(2, 9)))
+		if got := s.readAll(s.queries(1, target)...)[0]; !alike(got, promised) {
+			s.Fatalf("read back %v, but Fit gave %v", got, promised)
+		}
+	}
 }
 
 func largeWrite(s *suite) {
@@ -196,7 +236,8 @@ func largeWrite(s *suite) {
 
 func withdrawal(s *suite) {
 	targets, grid := s.create(s.newObjects(2, series.Float64)...), s.Destination.Grid()
-	values := after(0, grid.Step, 2*grid.Step, time.Second)
+	step := max(grid.Step, 2*s.TimeError)
+	values := after(0, step, 2*step, time.Second)
 	s.write(targets[0], values...)
 	s.write(targets[1], values...)
 	// As from the engine, the events hold only the start of their slot. The last slot is empty.
