@@ -11,9 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/jackc/pgx/v5/pgconn"
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/sqldb"
 )
 
 const (
@@ -29,51 +27,29 @@ type session interface {
 }
 
 func exec(ctx context.Context, on session, query string, args ...any) error {
-	_, err := on.ExecContext(ctx, query, storable(args)...)
+	_, err := on.ExecContext(ctx, query, sqldb.Storable(args)...)
 	return err
 }
 
 // scanRow scans a statement's one row into fields. It returns ErrNotFound for none.
 func scanRow(ctx context.Context, on session, fields []any, query string, args ...any) error {
-	err := on.QueryRowContext(ctx, query, storable(args)...).Scan(fields...)
+	err := on.QueryRowContext(ctx, query, sqldb.Storable(args)...).Scan(fields...)
 	if errors.Is(err, sql.ErrNoRows) {
 		return ErrNotFound
 	}
 	return err
 }
 
-// storable replaces NUL and invalid UTF-8 in args, since PostgreSQL refuses
-// both and much of the text comes from servers. Every argument passes through it.
-func storable(args []any) []any {
-	for i, arg := range args {
-		if text, ok := arg.(string); ok {
-			args[i] = strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
-		}
-	}
-	return args
-}
-
 // onDuplicate returns meaning in place of a broken UNIQUE constraint.
 func onDuplicate(err, meaning error) error {
-	if e, ok := errors.AsType[*pgconn.PgError](err); ok && e.Code == "23505" {
-		return meaning
-	}
-	if e, ok := errors.AsType[*sqlite.Error](err); ok && e.Code() == sqlite3.SQLITE_CONSTRAINT_UNIQUE {
+	if sqldb.Duplicate(err) {
 		return meaning
 	}
 	return err
 }
 
 func (s *Store) transact(ctx context.Context, do func(*sql.Tx) error) error {
-	tx, err := s.writer.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = tx.Rollback() }() // does nothing after Commit
-	if err := do(tx); err != nil {
-		return err
-	}
-	return tx.Commit()
+	return sqldb.Transact(ctx, s.writer, do)
 }
 
 // transactInChunks commits rows a few at a time.
@@ -97,7 +73,7 @@ func execEach[T any](ctx context.Context, tx *sql.Tx, query string, rows []T, ar
 	}
 	defer func() { err = errors.Join(err, statement.Close()) }()
 	for i := range rows {
-		if _, err := statement.ExecContext(ctx, storable(args(&rows[i]))...); err != nil {
+		if _, err := statement.ExecContext(ctx, sqldb.Storable(args(&rows[i]))...); err != nil {
 			return err
 		}
 	}
@@ -105,20 +81,8 @@ func execEach[T any](ctx context.Context, tx *sql.Tx, query string, rows []T, ar
 }
 
 // selectAll scans each row into the fields of a new T.
-func selectAll[T any](ctx context.Context, s *Store, fields func(*T) []any, query string, args ...any) (all []T, err error) {
-	rows, err := s.reader.QueryContext(ctx, query, storable(args)...)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, rows.Close()) }()
-	for rows.Next() {
-		var row T
-		if err := rows.Scan(fields(&row)...); err != nil {
-			return nil, err
-		}
-		all = append(all, row)
-	}
-	return all, rows.Err()
+func selectAll[T any](ctx context.Context, s *Store, fields func(*T) []any, query string, args ...any) ([]T, error) {
+	return sqldb.All(ctx, s.reader, fields, query, args...)
 }
 
 // selectOne is selectAll for at most one row. It returns ErrNotFound for none.

@@ -1,0 +1,34 @@
+// Package sqldb is what the runtime's store and the stage destination both need of SQLite and PostgreSQL.
+package sqldb
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"time"
+
+	_ "modernc.org/sqlite" // registers "sqlite"
+)
+
+// OpenSQLite returns two pools for one file, without touching it. Only the writer creates the file or
+// changes its journal, which lets readers work beside it. Both wait for patience on another's lock.
+func OpenSQLite(path string, patience time.Duration) (reader, writer *sql.DB, err error) {
+	open := func(mode string, pragmas ...string) (*sql.DB, error) {
+		return sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+"?"+url.Values{
+			"mode":    {mode},
+			"_pragma": append([]string{fmt.Sprintf("busy_timeout(%d)", patience.Milliseconds()), "synchronous(FULL)"}, pragmas...),
+			"_txlock": {"immediate"},
+		}.Encode())
+	}
+	if writer, err = open("rwc", "journal_mode(WAL)", "foreign_keys(ON)"); err != nil {
+		return nil, nil, err
+	}
+	// SQLite has one writer. Queueing for one connection is fair, which its own lock is not.
+	writer.SetMaxOpenConns(1)
+	if reader, err = open("rw"); err != nil {
+		return nil, nil, errors.Join(err, writer.Close())
+	}
+	return reader, writer, nil
+}
