@@ -53,6 +53,23 @@ linters:
           list-mode: lax
           files: ["**/runtime/home/*.go", "!$test"]
           deny: *module
+        sqldb:
+          list-mode: lax
+          files: ["**/runtime/sqldb/*.go", "!$test"]
+          allow:
+            - github.com/tagsync/terraform-provider-tagsync/runtime/series$
+          deny: *module
+        stage:
+          list-mode: lax
+          files: ["**/runtime/connector/stage/*.go", "!$test"]
+          allow:
+            - github.com/tagsync/terraform-provider-tagsync/runtime/series$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/plan$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/api$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/sqldb$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/transport$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/connector$
+          deny: *module
         store:
           list-mode: lax
           files: ["**/runtime/store/*.go", "**/runtime/transport/*.go", "!$test"]
@@ -61,6 +78,7 @@ linters:
             - github.com/tagsync/terraform-provider-tagsync/runtime/mapping$
             - github.com/tagsync/terraform-provider-tagsync/runtime/plan$
             - github.com/tagsync/terraform-provider-tagsync/runtime/api$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/sqldb$
           deny: *module
         work:
           list-mode: lax

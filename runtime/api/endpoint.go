@@ -14,6 +14,7 @@ type Endpoint struct {
 	Description *string `json:"description,omitzero" doc:"Free text."`
 	PI          *PI     `json:"pi,omitzero" doc:"A PI Data Archive, reached through PI Web API."`
 	CDF         *CDF    `json:"cdf,omitzero" doc:"A Cognite Data Fusion project."`
+	Stage       *Stage  `json:"stage,omitzero" doc:"tagsync's own tag store, with tables that SQL can query: a SQLite file in the runtime's home, or else a PostgreSQL schema."`
 	Limits      *Limits `json:"limits,omitzero" doc:"The most load that all patterns and tasks together put on this endpoint."`
 }
 
@@ -61,6 +62,9 @@ func (e Endpoint) kinds() map[string]settings {
 	}
 	if e.CDF != nil {
 		kinds["cdf"] = e.CDF
+	}
+	if e.Stage != nil {
+		kinds["stage"] = e.Stage
 	}
 	return kinds
 }
@@ -175,8 +179,14 @@ func (e Endpoint) WithSecrets(secrets Secrets) Endpoint {
 }
 
 // Fingerprint covers the settings that decide where a secret goes: all but the
-// name, description, limits and the secrets themselves.
-func (e Endpoint) Fingerprint() string { return Hash(e.WithSecrets(nil).kinds()) }
+// name, description, limits and the secrets themselves. A stage's file counts even where it follows from the name.
+func (e Endpoint) Fingerprint() string {
+	e = e.WithSecrets(nil)
+	if file := e.StageFile(); file != "" {
+		e.Stage.File = &file
+	}
+	return Hash(e.kinds())
+}
 
 // EndpointCheck asks whether an endpoint could be stored as given.
 type EndpointCheck struct {

@@ -4,17 +4,24 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector/cdf"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector/pi"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector/stage"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/control"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/home"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
 )
 
+// opener opens the endpoints of the runtime that has a home.
+type opener struct{ home home.Dir }
+
 // open is the one place that names concrete connectors.
-func open(e api.Endpoint, limiter *transport.Limiter) (c control.Connection, err error) {
+func (o opener) open(e api.Endpoint, limiter *transport.Limiter) (c control.Connection, err error) {
 	switch {
 	case e.PI != nil:
 		c.Source, err = pi.New(*e.PI, limiter)
 	case e.CDF != nil:
 		c.Destination, err = cdf.New(*e.CDF, limiter)
+	case e.Stage != nil:
+		c.Destination, err = stage.New(e, o.home.File("stage"), limiter)
 	}
 	return c, err
 }

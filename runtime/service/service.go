@@ -65,7 +65,7 @@ func Run(ctx context.Context, config Config) (err error) {
 	defer func() { err = errors.Join(err, st.Close()) }()
 	runner := work.NewLocal(config.Log)
 	return serve(ctx, config, runner, control.New(control.Config{
-		Store: st, Vault: vault, Open: open, Runner: runner, Log: config.Log,
+		Store: st, Vault: vault, Open: opener{config.Home}.open, Runner: runner, Log: config.Log,
 		Runtime: api.Runtime{
 			ID: st.ID(), Version: api.Version, PID: os.Getpid(), Home: string(config.Home),
 			Embedded: config.Embedded, StartedAt: time.Now().UTC(),

@@ -5,8 +5,6 @@ package transport
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
-	"fmt"
 	"maps"
 	"net"
 	"net/http"
@@ -39,15 +37,11 @@ type Client struct {
 
 // New returns a client. Clients for the same endpoint must share their limiter.
 func New(settings api.Connection, login Login, limiter *Limiter) (*Client, error) {
-	config := &tls.Config{MinVersion: tls.VersionTLS12}
-	if settings.CACertificate != nil {
-		roots, err := x509.SystemCertPool()
-		if err != nil {
-			return nil, fmt.Errorf("load the system's certificates: %w", err)
-		}
-		roots.AppendCertsFromPEM([]byte(settings.PEM()))
-		config.RootCAs = roots
+	roots, err := Authorities(settings)
+	if err != nil {
+		return nil, err
 	}
+	config := &tls.Config{MinVersion: tls.VersionTLS12, RootCAs: roots}
 	c := &Client{
 		dial:  (&net.Dialer{Timeout: connectTimeout}).DialContext,
 		login: login, limiter: limiter, lockout: newLockout(), maxReply: maxReplyBytes,

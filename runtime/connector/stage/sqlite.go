@@ -1,0 +1,146 @@
+package stage
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/pressly/goose/v3"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/sqldb"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
+)
+
+const (
+	// lockPatience is short, as SQLite's wait for another program's lock cannot be cancelled.
+	lockPatience = 5 * time.Second
+	// rowsPerInsert is where the cost of a statement meets the driver's cost of finding each argument.
+	rowsPerInsert = 16
+)
+
+var (
+	sqliteDialect = dialect("", "json_each")
+	sqliteWords   = strings.NewReplacer("{{clustered}}", "WITHOUT ROWID", "{{time}}", strings.ReplaceAll(
+		`strftime('%Y-%m-%dT%H:%M:%S', (e.time_ns - NANOS) / 1000000000, 'unixepoch') || printf('.%09dZ', NANOS)`,
+		"NANOS", "((e.time_ns % 1000000000 + 1000000000) % 1000000000)"))
+)
+
+// file is a database in SQLite.
+type file struct {
+	path    string
+	limiter *transport.Limiter
+
+	mu sync.Mutex
+	// open is for the file that opened describes.
+	open   *pools
+	opened fs.FileInfo
+}
+
+func newFile(folder, name string, limiter *transport.Limiter) *file {
+	return &file{path: filepath.Join(folder, name), limiter: limiter}
+}
+
+func (f *file) String() string { return f.path }
+
+// scope leaves out the folder, which moves with the pairs, and the case, which some file systems ignore.
+func (f *file) scope() string { return "file " + strings.ToLower(filepath.Base(f.path)) }
+
+// writers lets one write be prepared while another holds the file.
+func (*file) writers() int { return 2 }
+
+func (*file) sql(statement string) string { return sqliteDialect.Replace(statement) }
+func (*file) tablesQuery() string         { return `SELECT name FROM sqlite_schema WHERE lower(name)` }
+
+func (*file) check(context.Context, *pools, bool) error { return nil }
+func (*file) begin(context.Context, *sql.Tx) error      { return nil }
+
+func (f *file) blame(err error) error {
+	return connector.Blame(api.Path{"file"}, "cannot use %s: %w. Check the file, or name another", f, err)
+}
+
+// pools lets go of a file that was deleted or replaced, as SQLite would go on writing to the old one.
+func (f *file) pools() (*pools, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	now, err := os.Stat(f.path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if f.open != nil && !os.SameFile(now, f.opened) {
+		f.open.close()
+		f.open = nil
+	}
+	if f.open == nil && now != nil {
+		if f.open, err = f.connect(); err != nil {
+			return nil, err
+		}
+		f.opened = now
+	}
+	return f.open, nil
+}
+
+func (f *file) connect() (*pools, error) {
+	reader, writer, err := sqldb.OpenSQLite(f.path, min(lockPatience, f.limiter.Load().Timeout/2))
+	if err != nil {
+		return nil, err
+	}
+	return newPools(reader, writer, f.limiter), nil
+}
+
+func (f *file) migrate(ctx context.Context, _ *pools) error {
+	if err := os.MkdirAll(filepath.Dir(f.path), 0o700); err != nil {
+		return err
+	}
+	p, err := f.connect()
+	if err != nil {
+		return err
+	}
+	defer p.close()
+	return format.Migrate(ctx, p.writer, goose.DialectSQLite3, sqliteWords)
+}
+
+func insertEvents(rows int) string {
+	row := "(?" + strings.Repeat(",?", len(eventColumns)-1) + ")"
+	return "INSERT INTO events (" + strings.Join(eventColumns, ",") + ") VALUES " + row + strings.Repeat(","+row, rows-1)
+}
+
+func (*file) insert(ctx context.Context, tx transaction, rows *eventRows) error {
+	statement, err := tx.PrepareContext(ctx, insertEvents(rowsPerInsert))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = statement.Close() }() // the transaction's end reports any failure
+	// The driver starts a goroutine for each statement that can be cancelled. The transaction still ends with ctx.
+	steady := context.WithoutCancel(ctx)
+	args := make([]any, 0, rowsPerInsert*len(eventColumns))
+	for rows.Next() {
+		if args = append(args, rows.current()...); len(args) == cap(args) {
+			if _, err := statement.ExecContext(steady, args...); err != nil {
+				return err
+			}
+			args = args[:0]
+		}
+	}
+	if len(args) > 0 {
+		_, err = tx.ExecContext(ctx, insertEvents(len(args)/len(eventColumns)), args...)
+	}
+	return err
+}
+
+func (*file) scan(ctx context.Context, db *sql.DB, spans []span, by order, row *eventRow, visit func(int)) error {
+	query := `SELECT ` + eventFields + ` FROM events WHERE tag_id = ? AND time_ns >= ? AND time_ns < ? ORDER BY ` + string(by) + ` LIMIT ?`
+	for i, s := range spans {
+		if err := sqldb.Each(ctx, db, row.fields(), func() { visit(i) }, query, s[0], s[1], s[2], s[3]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
