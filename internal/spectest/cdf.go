@@ -47,6 +47,26 @@ var cdfAPI = &vendor{
 				"value":{"oneOf":[{"type":"number"},{"type":"string","enum":["NaN","Infinity","-Infinity"]}]}}}`,
 		},
 		{
+			why: "Go's regular expressions cannot look ahead, as the pattern does to refuse reserved names",
+			at:  "components schemas SpaceCreateDefinition properties space",
+			set: `{"$ref":"#/components/schemas/SpaceSpecification"}`,
+		},
+		{
+			why: "the pattern escapes its backslashes twice, and so refuses x and 0 instead of NUL",
+			at:  "components schemas NodeOrEdgeExternalId pattern",
+			set: `"^[^\\x00]{1,256}$"`,
+		},
+		{
+			why: "the list of deleted instances is required, also where there are none",
+			at:  "components schemas DeletedInstances minItems",
+			set: `0`,
+		},
+		{
+			why: "null clears a property of a node, which for a relation nothing else does",
+			at:  "components schemas PropertyValueGroupV3 additionalProperties",
+			set: `{"nullable":true,"anyOf":[{"$ref":"#/components/schemas/RawPropertyValueV3"},{"nullable":true,"enum":[null]}]}`,
+		},
+		{
 			why: "Cognite's own client sends before as a number",
 			at:  "components schemas LatestDataPropertyFilter properties before",
 			set: `{"oneOf":[{"type":"string"},` + cdfInteger + `]}`,

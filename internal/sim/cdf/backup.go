@@ -1,6 +1,9 @@
 package cdf
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // Backup is what a server's projects held at one time. It can be restored any number of times.
 type Backup struct {
@@ -13,6 +16,8 @@ type contents struct {
 	events    []event
 	dataSets  []dataSet
 	pipelines []pipeline
+	spaces    map[string]space
+	nodes     map[instanceID]node
 }
 
 // Backup copies all objects and datapoints.
@@ -22,7 +27,7 @@ func (s *Server) Backup() *Backup {
 	backup := &Backup{projects: map[string]contents{}}
 	for name, p := range s.projects {
 		p.lock()
-		backup.projects[name] = contents{p.created, p.series.rows(), p.events.rows(), p.dataSets.rows(), p.pipelines.rows()}.detached()
+		backup.projects[name] = contents{p.created, p.series.rows(), p.events.rows(), p.dataSets.rows(), p.pipelines.rows(), p.spaces, p.nodes}.detached()
 		p.unlock()
 	}
 	return backup
@@ -45,6 +50,7 @@ func (s *Server) Restore(backup *Backup) {
 		p.events.reset(saved.events)
 		p.dataSets.reset(saved.dataSets)
 		p.pipelines.reset(saved.pipelines)
+		p.spaces, p.nodes, p.lingering = saved.spaces, saved.nodes, nil
 		p.unlock()
 	}
 }
@@ -52,6 +58,9 @@ func (s *Server) Restore(backup *Backup) {
 // detached returns a copy that writes to c do not reach, nor the other way round.
 func (c contents) detached() contents {
 	c.series, c.pipelines = slices.Clone(c.series), slices.Clone(c.pipelines)
+	c.spaces, c.nodes = maps.Collect(maps.All(c.spaces)), maps.Collect(maps.All(c.nodes))
+	// A series that has outlived its node is as good as gone.
+	c.series = slices.DeleteFunc(c.series, func(ts timeSeries) bool { return ts.InstanceID != nil && c.nodes[*ts.InstanceID].serial != ts.node })
 	for i := range c.series {
 		c.series[i].points = c.series[i].points.clone()
 	}

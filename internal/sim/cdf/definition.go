@@ -5,12 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 )
 
 var seriesMetadata = metadataLimits{valueBytes: 10_000, totalBytes: 10_000}
-
-var unitIDForm = regexp.MustCompile(`^[a-z_]+:\S+$`)
 
 // properties are the fields of a time series that its creator chooses. What
 // they point to is replaced, never changed in place, so a copy is a snapshot.
@@ -33,9 +30,12 @@ type definition struct {
 	stamps
 	properties
 	Type string `json:"type"`
+	// InstanceID is set for the series of a node.
+	InstanceID *instanceID `json:"instanceId,omitempty"`
 }
 
-func (d definition) externalID() *string { return d.ExternalID }
+func (d definition) externalID() *string   { return d.ExternalID }
+func (d definition) instance() *instanceID { return d.InstanceID }
 
 func (p *properties) typeName() string {
 	if p.IsString {
@@ -64,7 +64,7 @@ func (p *properties) checkUnitID() error {
 		return nil
 	case p.IsString:
 		return errors.New("unitExternalId is for numeric time series only")
-	case !unitIDForm.MatchString(*p.UnitExternalID):
+	case !inCatalogue(*p.UnitExternalID):
 		return fmt.Errorf("unitExternalId %q is not in the unit catalogue", *p.UnitExternalID)
 	}
 	return nil

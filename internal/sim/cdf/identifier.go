@@ -39,8 +39,8 @@ func (i identifier) validate() error {
 	if countTrue(i.ID != nil, i.ExternalID != nil, i.InstanceID != nil) != 1 {
 		return errors.New("an item needs exactly one of id, externalId and instanceId")
 	}
-	if i.InstanceID != nil && (i.InstanceID.Space == "" || i.InstanceID.ExternalID == "") {
-		return errors.New("instanceId needs space and externalId")
+	if i.InstanceID != nil {
+		return cmp.Or(checkFilled("space", &i.InstanceID.Space, 43), checkFilled("externalId", &i.InstanceID.ExternalID, maxExternalIDLength))
 	}
 	return cmp.Or(checkInternalID("id", i.ID), checkLength("externalId", i.ExternalID, maxExternalIDLength))
 }

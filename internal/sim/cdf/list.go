@@ -10,7 +10,8 @@ import (
 
 type listRequest struct {
 	partitioned
-	Filter seriesFilter `json:"filter"`
+	Filter         seriesFilter `json:"filter"`
+	AdvancedFilter *condition   `json:"advancedFilter"`
 
 	omitMetadata bool
 }
@@ -71,14 +72,15 @@ func (s *Server) listSeriesByQuery(p *project, r *request) (reply, error) {
 }
 
 func (s *Server) listPage(p *project, r *request, in listRequest) (reply, error) {
+	admits, err := compile(in.AdvancedFilter, maxInValues, s.quirks[nameFilterIgnoresCase], seriesProperty)
 	horizon := s.listHorizon(r)
 	p.lock()
 	defer p.unlock()
-	if err := cmp.Or(checkFilterIDs("assetIds", in.Filter.AssetIDs), in.Filter.prepare(p)); err != nil {
+	if err := cmp.Or(err, checkFilterIDs("assetIds", in.Filter.AssetIDs), in.Filter.prepare(p)); err != nil {
 		return reply{}, err
 	}
 	return p.series.list(in.partitioned, seriesScope, func(ts *timeSeries) *timeSeries {
-		if ts.CreatedTime > horizon || !in.Filter.matches(&ts.definition) {
+		if ts.CreatedTime > horizon || !in.Filter.matches(&ts.definition) || !admits(&ts.definition) {
 			return nil
 		}
 		if in.omitMetadata {

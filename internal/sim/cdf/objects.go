@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
+	"slices"
 )
 
 // maxItems is the most objects that a call takes or lists.
@@ -64,6 +65,9 @@ func (t *table[T]) delete(r *request) (reply, error) {
 	found, err := t.resolve(in.Items, in.lookup())
 	if err != nil {
 		return reply{}, err
+	}
+	if slices.ContainsFunc(found, func(row *T) bool { return row != nil && (*row).instance() != nil }) {
+		return reply{}, errors.New("the time series of a node is deleted with the node")
 	}
 	t.remove(found)
 	return emptyReply, nil

@@ -19,6 +19,7 @@ const (
 const (
 	seriesScope = -iota
 	eventScope
+	nodeScope
 )
 
 type paging struct {

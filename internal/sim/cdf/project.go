@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -12,6 +13,8 @@ import (
 // from its first check to its last change, which makes it all-or-nothing.
 type project struct {
 	quirks quirkSet
+	// These count the requests about instances that are under way.
+	applying, deleting, querying atomic.Int64
 
 	mu        sync.Mutex
 	created   int64
@@ -20,11 +23,16 @@ type project struct {
 	dataSets  *table[dataSet]
 	pipelines *table[pipeline]
 	deletes   []rangeDelete // of datapoints, waiting for lock to find them due
+	spaces    map[string]space
+	nodes     map[instanceID]node
+	lingering []lingering
 }
 
 type timeSeries struct {
 	definition
 	points timeline
+	// node is the serial of the node that it belongs to, if any.
+	node int64
 }
 
 type rangeDelete struct {
@@ -34,7 +42,7 @@ type rangeDelete struct {
 }
 
 func (s *Server) newProject() *project {
-	p := &project{quirks: s.quirks}
+	p := &project{quirks: s.quirks, spaces: map[string]space{}, nodes: map[instanceID]node{}}
 	p.series = newTable[timeSeries](p, "Time series not found", http.StatusUnprocessableEntity)
 	p.events = newTable[event](p, "Events not found", http.StatusBadRequest)
 	p.pipelines = newTable[pipeline](p, "Extraction pipelines not found", http.StatusBadRequest)
@@ -52,6 +60,7 @@ func (p *project) lock() {
 		next.series.points.remove(next.start, next.end)
 		p.deletes = p.deletes[1:]
 	}
+	p.removeLingering()
 }
 
 func (p *project) unlock() { p.mu.Unlock() }

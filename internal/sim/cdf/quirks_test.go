@@ -71,6 +71,27 @@ func TestEachQuirkChangesTheDefault(t *testing.T) {
 		},
 		"no-gzip":           {behaviour{now: []step{byID("a").zipped(t)}}, behaviour{now: []step{byID("a").zipped(t).fails(415, "")}}},
 		"open-number-range": {behaviour{now: []step{onTheBorder}}, behaviour{now: []step{onTheBorder.refused()}}},
+		"bare-nodes-listed": {
+			behaviour{now: []step{plant, bareNode, nodeByID("bare").gives("")}},
+			behaviour{now: []step{plant, bareNode, nodeByID("bare").gives(`{"properties":{"cdf_cdm":null}}`)}},
+		},
+		"deleted-series-lingers": {
+			behaviour{[]step{plant, makeNode, dropNode, makeNode, fillNode}, []step{nodeData.givesPoints(one)}},
+			behaviour{[]step{plant, makeNode, dropNode, makeNode, fillNode}, []step{nodeData.givesPoints("")}},
+		},
+		"name-filter-ignores-case": {
+			behaviour{now: []step{plant, makeNode, seriesNamed(`"n"`).gives(""), nodesNamed(`"n"`).gives("")}},
+			behaviour{now: []step{plant, makeNode, seriesNamed(`"n"`).gives("{}"), nodesNamed(`"n"`).gives("{}")}},
+		},
+		"patch-needs-type": {
+			behaviour{now: []step{plant, makeNode, apply(written("n", `"name":"M"`))}},
+			behaviour{now: []step{plant, makeNode, apply(written("n", `"name":"M"`)).refused()}},
+		},
+		"skipped-nodes-listed": {
+			behaviour{now: []step{plant, makeNode, skipped.gives("")}},
+			behaviour{now: []step{plant, makeNode, skipped.gives(`{"wasModified":false}`)}},
+		},
+		"unknown-nodes-refused": {behaviour{now: []step{nodeByID("n").gives("")}}, behaviour{now: []step{nodeByID("n").misses("", `{`+instance+`}`)}}},
 	}
 	play := func(t *testing.T, b behaviour, quirks ...string) {
 		synctest.Test(t, func(t *testing.T) {

@@ -27,6 +27,13 @@ func (e *jsonEncoder) add(res *result) {
 	e.ObjStart()
 	e.integer("id", res.ID)
 	e.text("externalId", res.ExternalID)
+	if id := res.InstanceID; id != nil {
+		e.FieldStart("instanceId")
+		e.ObjStart()
+		e.text("space", &id.Space)
+		e.text("externalId", &id.ExternalID)
+		e.ObjEnd()
+	}
 	e.FieldStart("isString")
 	e.Bool(res.IsString)
 	e.text("type", &res.Type)

@@ -15,6 +15,7 @@ const (
 	tagUnit            = 8<<3 | sized
 	tagNextCursor      = 9<<3 | sized
 	tagUnitExternalID  = 10<<3 | sized
+	tagListedInstance  = 11<<3 | sized
 	tagType            = 12<<3 | varint
 
 	typeNumeric = 1
@@ -96,6 +97,9 @@ func (e *protobufEncoder) add(res *result) {
 		text(tagNextCursor, res.nextCursor).
 		text(tagUnitExternalID, orElse("", res.UnitExternalID)).
 		integer(tagType, seriesType)
+	if id := res.InstanceID; id != nil {
+		e.item = e.item.message(tagListedInstance, wire{}.text(tagSpace, id.Space).text(tagInstanceExternalID, id.ExternalID))
+	}
 	e.reply = e.reply.message(tagList, e.item)
 }
 

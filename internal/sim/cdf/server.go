@@ -1,5 +1,5 @@
-// Package cdf simulates the time series, events, data sets and extraction
-// pipelines of Cognite Data Fusion.
+// Package cdf simulates the time series, their nodes and units, events, data
+// sets and extraction pipelines of Cognite Data Fusion.
 //
 // It keeps state and refuses what the real service is documented to refuse.
 // Where no source settles a behaviour, the likelier one is the default and the
@@ -35,8 +35,7 @@ type Config struct {
 	MaxConcurrent int
 	// Quirks are names from [Quirks].
 	Quirks []string
-	// Lag is the delay of the quirks list-lags and delayed-delete. It defaults
-	// to two seconds.
+	// Lag is the delay of the quirks that have one. It defaults to two seconds.
 	Lag time.Duration
 	// Latency delays every request.
 	Latency time.Duration
@@ -104,27 +103,34 @@ func (s *Server) addRoutes() {
 	s.mux.HandleFunc("POST /token", s.issueToken)
 	s.mux.Handle("GET /api/v1/token/inspect", s.api(s.inspectToken))
 	s.mux.Handle("GET "+base+"/timeseries", s.reading(s.listSeriesByQuery))
+	s.mux.Handle("GET "+base+"/units", s.reading(listUnits))
 	for path, handler := range map[string]http.Handler{
-		"/timeseries":             s.writing(s.createSeries),
-		"/timeseries/byids":       s.reading(func(p *project, r *request) (reply, error) { return p.series.retrieve(r) }),
-		"/timeseries/list":        s.reading(s.listSeries),
-		"/timeseries/update":      s.writing(s.updateSeries),
-		"/timeseries/delete":      s.writing(func(p *project, r *request) (reply, error) { return p.series.delete(r) }),
-		"/timeseries/data":        s.writing(s.insertDatapoints),
-		"/timeseries/data/list":   s.reading(s.listDatapoints),
-		"/timeseries/data/latest": s.reading(s.latestDatapoints),
-		"/timeseries/data/delete": s.writing(s.deleteDatapoints),
-		"/events":                 s.writing(s.createEvents),
-		"/events/byids":           s.reading(func(p *project, r *request) (reply, error) { return p.events.retrieve(r) }),
-		"/events/list":            s.reading(s.listEvents),
-		"/events/update":          s.writing(s.updateEvents),
-		"/events/delete":          s.writing(func(p *project, r *request) (reply, error) { return p.events.delete(r) }),
-		"/datasets":               s.writing(s.createDataSets),
-		"/datasets/byids":         s.reading(func(p *project, r *request) (reply, error) { return p.dataSets.retrieve(r) }),
-		"/extpipes":               s.writing(s.createPipelines),
-		"/extpipes/byids":         s.reading(func(p *project, r *request) (reply, error) { return p.pipelines.retrieve(r) }),
-		"/extpipes/runs":          s.writing(s.createRun),
-		"/extpipes/runs/list":     s.reading(s.listRuns),
+		"/timeseries":              s.writing(s.createSeries),
+		"/timeseries/byids":        s.reading(func(p *project, r *request) (reply, error) { return p.series.retrieve(r) }),
+		"/timeseries/list":         s.reading(s.listSeries),
+		"/timeseries/update":       s.writing(s.updateSeries),
+		"/timeseries/delete":       s.writing(func(p *project, r *request) (reply, error) { return p.series.delete(r) }),
+		"/timeseries/data":         s.writing(s.insertDatapoints),
+		"/timeseries/data/list":    s.reading(s.listDatapoints),
+		"/timeseries/data/latest":  s.reading(s.latestDatapoints),
+		"/timeseries/data/delete":  s.writing(s.deleteDatapoints),
+		"/events":                  s.writing(s.createEvents),
+		"/events/byids":            s.reading(func(p *project, r *request) (reply, error) { return p.events.retrieve(r) }),
+		"/events/list":             s.reading(s.listEvents),
+		"/events/update":           s.writing(s.updateEvents),
+		"/events/delete":           s.writing(func(p *project, r *request) (reply, error) { return p.events.delete(r) }),
+		"/datasets":                s.writing(s.createDataSets),
+		"/datasets/byids":          s.reading(func(p *project, r *request) (reply, error) { return p.dataSets.retrieve(r) }),
+		"/extpipes":                s.writing(s.createPipelines),
+		"/extpipes/byids":          s.reading(func(p *project, r *request) (reply, error) { return p.pipelines.retrieve(r) }),
+		"/extpipes/runs":           s.writing(s.createRun),
+		"/extpipes/runs/list":      s.reading(s.listRuns),
+		"/models/spaces":           s.writing(upsertSpaces),
+		"/models/spaces/byids":     s.reading(retrieveSpaces),
+		"/models/instances":        s.writing(atMost(maxApplies, applying, applyNodes)),
+		"/models/instances/byids":  s.reading(atMost(maxQueries, querying, retrieveNodes)),
+		"/models/instances/list":   s.reading(atMost(maxQueries, querying, s.listNodes)),
+		"/models/instances/delete": s.writing(atMost(maxDeletes, deleting, s.deleteNodes)),
 	} {
 		s.mux.Handle("POST "+base+path, handler)
 	}

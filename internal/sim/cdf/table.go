@@ -17,11 +17,15 @@ type stamps struct {
 
 func (s stamps) origin() stamps { return s }
 
+// instance is nil but for the series of a node.
+func (stamps) instance() *instanceID { return nil }
+
 // resource is an object that can be looked up. What its fields point to is
 // replaced, never changed in place, so a copy is a snapshot.
 type resource interface {
 	origin() stamps
 	externalID() *string
+	instance() *instanceID
 }
 
 // table holds a project's objects of one kind. The project's lock guards it.
@@ -157,6 +161,9 @@ func namesOf[T resource](row T) []identifier {
 	names := []identifier{{ID: new(row.origin().ID)}}
 	if row.externalID() != nil {
 		names = append(names, identifier{ExternalID: row.externalID()})
+	}
+	if row.instance() != nil {
+		names = append(names, identifier{InstanceID: row.instance()})
 	}
 	return names
 }

@@ -1,6 +1,9 @@
 package cdf
 
-import "net/http"
+import (
+	"errors"
+	"net/http"
+)
 
 func (s *Server) createSeries(p *project, r *request) (reply, error) {
 	sent, err := decodeItems[struct {
@@ -48,6 +51,10 @@ func (p *project) admitSeries(rows []timeSeries) error {
 
 func (s *Server) updateSeries(p *project, r *request) (reply, error) {
 	return update(p.series, r, func(patch *seriesPatch, ts *timeSeries) error {
+		allowed := seriesPatch{ExternalID: patch.ExternalID, Metadata: patch.Metadata, AssetID: patch.AssetID, DataSetID: patch.DataSetID}
+		if ts.InstanceID != nil && *patch != allowed {
+			return errors.New("only externalId, metadata, assetId and dataSetId can be changed on the time series of a node")
+		}
 		ts.LastUpdatedTime = r.now.UnixMilli()
 		return patch.apply(&ts.properties, s.quirks)
 	}, p.admitSeries)
