@@ -11,15 +11,24 @@ const (
 	CDFString  = "string"
 )
 
+// The properties that name something which CDF must hold.
+const (
+	CDFDataSet = "dataSetExternalId"
+	CDFUnit    = "unitExternalId"
+)
+
 // CDFRules follows Cognite's own PI extractor in the key and the types, so that its series can be adopted.
 var CDFRules = mapping.Rules{
 	Destination: "CDF",
 	Key:         mapping.Property{Name: "externalId", MaxLength: 255},
+	Renames:     true,
 	Properties: []mapping.Property{
-		{Name: "name", MaxLength: 255},
+		{Name: "name", MaxLength: 255, Searchable: true},
 		{Name: "description", MaxLength: 1000},
 		{Name: "unit", MaxLength: 32},
 		{Name: "isStep", Values: []string{"true", "false"}, Derived: "[tag.step]"},
+		{Name: CDFUnit},
+		{Name: CDFDataSet},
 	},
 	Metadata: &mapping.MetadataLimits{Pairs: 256, KeyBytes: 128, TotalBytes: 10_000},
 	Types: map[series.Type][]string{

@@ -57,6 +57,8 @@ func TestEndpointProblems(t *testing.T) {
 		{"two kinds", func(s *e) { s.CDF = &CDF{} }, at("")},
 		{"empty PI", func(s *e) { s.PI = &PI{} }, at("pi.url", "pi.data_archive", "pi.basic.username")},
 		{"empty CDF", func(s *e) { *cdf(s) = CDF{} }, at("cdf.url", "cdf.oauth.token_url", "cdf.project", "cdf.oauth.client_id")},
+		{"a space", func(s *e) { cdf(s).Space = new("plant-1") }, nil},
+		{"a space with a colon", func(s *e) { cdf(s).Space = new("a:b") }, at("cdf.space")},
 		{"no scheme", func(s *e) { s.PI.URL = "pi.example.com/piwebapi" }, at("pi.url")},
 		{"login in the address", func(s *e) { s.PI.URL = "https://me:" + password + "@pi.example.com" }, at("pi.url")},
 		{"query in the address", func(s *e) { s.PI.URL += "?key=" + password }, at("pi.url")},

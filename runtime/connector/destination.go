@@ -56,6 +56,7 @@ type Definitions interface {
 // Vetter is a destination with rules that depend on what it holds. It writes nothing.
 type Vetter interface {
 	// Vet returns a verdict for each subject, in order. A plan calls it for each few thousand tags.
+	// It may rewrite an object's properties to what the destination will hold, so a plan compares them afterwards.
 	Vet(ctx context.Context, subjects []Subject) ([]Verdict, error)
 }
 

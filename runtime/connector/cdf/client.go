@@ -32,9 +32,13 @@ const (
 
 // Destination implements connector.Destination.
 type Destination struct {
+	definitions
 	http    *transport.Client
 	cluster string
 	project string
+	// space is nil for classic time series.
+	space *space
+	units catalogueCache
 	// refusesGzip is set once the server, or a proxy before it, has refused a compressed body.
 	refusesGzip atomic.Bool
 }
@@ -48,11 +52,22 @@ func New(settings api.CDF, limiter *transport.Limiter) (*Destination, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Destination{http: client, cluster: cluster, project: strings.TrimSpace(settings.Project)}, nil
+	d := &Destination{http: client, cluster: cluster, project: strings.TrimSpace(settings.Project)}
+	if d.definitions = (classic{d}); settings.Space != nil {
+		d.space = newSpace(d, *settings.Space)
+		d.definitions = d.space
+	}
+	return d, nil
 }
 
 // Scope implements connector.Destination.
-func (d *Destination) Scope() string { return "cdf " + strings.ToLower(d.cluster) + " " + d.project }
+func (d *Destination) Scope() string {
+	scope := "cdf " + strings.ToLower(d.cluster) + " " + d.project
+	if d.space != nil {
+		scope += " " + d.space.name
+	}
+	return scope
+}
 
 func (d *Destination) request(method, path string) transport.Request {
 	return transport.Request{Method: method, URL: d.cluster + "/api/v1" + path, Header: http.Header{
@@ -178,8 +193,14 @@ type items[T any] struct {
 
 // reference names an object by one of its ids.
 type reference struct {
-	ID         int64  `json:"id,omitzero"`
-	ExternalID string `json:"externalId,omitzero"`
+	ID         int64      `json:"id,omitzero"`
+	ExternalID string     `json:"externalId,omitzero"`
+	InstanceID instanceID `json:"instanceId,omitzero"`
+}
+
+// answers reports whether r, which has all of a series' ids, is the one that was asked for by id or as a node.
+func (r reference) answers(asked reference) bool {
+	return asked == reference{ID: r.ID} || asked == reference{InstanceID: r.InstanceID}
 }
 
 func (r reference) identity() reference { return r }

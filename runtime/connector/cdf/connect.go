@@ -34,6 +34,8 @@ func (d *Destination) Connect(ctx context.Context) error {
 	_, err = list[timeSeries](ctx, d, probe)
 	login, refused := errors.AsType[*transport.LoginError](err)
 	switch status := transport.StatusOf(err); {
+	case err == nil && d.space != nil:
+		return d.space.connect(ctx)
 	case err == nil:
 		return nil
 	case (refused && login.Suspect == transport.SuspectToken) || status == http.StatusNotFound:

@@ -21,7 +21,7 @@ var bodies = sync.Pool{New: func() any { return new([]byte) }}
 // Writers implements connector.Sink.
 func (d *Destination) Writers() int { return d.http.Limiter().Concurrency() }
 
-// Write implements connector.Sink. It names series by internal id, so that one
+// Write implements connector.Sink. It names a classic series by internal id, so that one
 // that was deleted and made again is noticed instead of being filled from the middle.
 func (d *Destination) Write(ctx context.Context, all []connector.Item) ([]connector.Outcome, error) {
 	return sendItems(all, pointsPerRequest, func(part []connector.Item) error { return d.insert(ctx, part) })

@@ -93,9 +93,9 @@ func (d *Destination) dataSetID(ctx context.Context, name *string) (int64, error
 	if name == nil {
 		return 0, nil
 	}
-	found, err := byExternalIDs[reference](ctx, d, "/datasets/byids", *name)
+	found, err := d.dataSets(ctx, []reference{{ExternalID: *name}})
 	if err != nil {
-		return 0, fmt.Errorf("look up the data set %q: %w", *name, needing("datasetsAcl READ", err))
+		return 0, err
 	}
 	if len(found) == 0 {
 		return 0, fmt.Errorf("project %q has no data set with the external id %q. Create it, or change data_set_external_id", d.project, *name)
@@ -151,19 +151,14 @@ func (d *Destination) Unrepaired(ctx context.Context, settings api.IncidentEvent
 }
 
 func (d *Destination) eachEvent(ctx context.Context, query eventQuery, visit func(*event)) error {
-	for {
-		page, err := list[event](ctx, d, d.postJSON("/events/list", query))
-		for i := range page.Items {
-			visit(&page.Items[i])
-		}
-		if err != nil || page.NextCursor == "" {
-			return err
-		}
-		if page.NextCursor == query.Cursor {
-			return fmt.Errorf("%w: its cursor does not move", errMalformed)
-		}
-		query.Cursor = page.NextCursor
+	events, err := listAll(func(cursor string) (items[event], error) {
+		query.Cursor = cursor
+		return list[event](ctx, d, d.postJSON("/events/list", query))
+	})
+	for i := range events {
+		visit(&events[i])
 	}
+	return err
 }
 
 type pipelineRun struct {

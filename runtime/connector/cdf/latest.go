@@ -60,7 +60,7 @@ func (d *Destination) stepBack(ctx context.Context, queries []*latestQuery) erro
 		return err
 	}
 	for _, q := range queries {
-		i := slices.IndexFunc(answers.Items, func(a latestAnswer) bool { return a.ID == q.ID })
+		i := slices.IndexFunc(answers.Items, func(a latestAnswer) bool { return a.answers(q.reference) })
 		if i < 0 || answers.Items[i].Datapoints == nil {
 			return errLeftOut
 		}

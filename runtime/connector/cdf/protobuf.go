@@ -11,7 +11,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
 
-// Field numbers. Insertion and list items agree on those that are used here.
+// Field numbers. Insertion and list items agree on those that are used here, but for the instance.
 const (
 	fieldEntry = 1 // the repeated field of a request, a reply or a list of datapoints
 
@@ -19,6 +19,11 @@ const (
 	fieldItemNumbers = 3
 	fieldItemStrings = 4
 	fieldItemCursor  = 9
+
+	fieldInsertedInstance = 5
+	fieldListedInstance   = 11
+	fieldInstanceSpace    = 1
+	fieldInstanceName     = 2
 
 	fieldPointTime   = 1
 	fieldPointValue  = 2
@@ -38,7 +43,7 @@ func appendInsertion(b []byte, part []connector.Item) []byte {
 		}
 		var itemStart, listStart, pointStart int
 		b, itemStart = openMessage(b, fieldEntry)
-		b = appendVarint(b, fieldItemID, uint64(byID(item.Target.ID).ID))
+		b = appendReference(b, byID(item.Target.ID))
 		b, listStart = openMessage(b, list)
 		for j := range item.Events.Len() {
 			v := item.Events.At(j)
@@ -50,13 +55,25 @@ func appendInsertion(b []byte, part []connector.Item) []byte {
 	return b
 }
 
+func appendReference(b []byte, r reference) []byte {
+	if r.InstanceID == (instanceID{}) {
+		return appendVarint(b, fieldItemID, uint64(r.ID))
+	}
+	b, start := openMessage(b, fieldInsertedInstance)
+	return closeMessage(appendText(appendText(b, fieldInstanceSpace, r.InstanceID.Space), fieldInstanceName, r.InstanceID.ExternalID), start)
+}
+
+func appendText(b []byte, field protowire.Number, text string) []byte {
+	return protowire.AppendString(protowire.AppendTag(b, field, protowire.BytesType), text)
+}
+
 func appendPoint(b []byte, v *series.Value) []byte {
 	b = appendVarint(b, fieldPointTime, uint64(v.Time/millisecond))
 	switch v.Kind {
 	case series.Number:
 		b = protowire.AppendFixed64(protowire.AppendTag(b, fieldPointValue, protowire.Fixed64Type), math.Float64bits(v.Number))
 	case series.Text:
-		b = protowire.AppendString(protowire.AppendTag(b, fieldPointValue, protowire.BytesType), v.Text)
+		b = appendText(b, fieldPointValue, v.Text)
 	default:
 		// Without this, no value would be stored as zero.
 		b = appendVarint(b, fieldPointNull, 1)
@@ -139,16 +156,19 @@ type listed struct {
 	more bool
 }
 
-// decodeList appends the events of a DataPointListResponse to buffer, and returns its series by id.
-func decodeList(b []byte, buffer *series.Column) (map[int64]listed, error) {
-	all := map[int64]listed{}
+// decodeList appends the events of a DataPointListResponse to buffer, and returns its series by id and by node.
+func decodeList(b []byte, buffer *series.Column) (map[reference]listed, error) {
+	all := map[reference]listed{}
 	err := eachEntry(b, func(item []byte) error {
 		var id int64
+		var instance instanceID
 		start, more := buffer.Len(), false
 		err := eachField(item, func(f field) error {
 			switch f.number {
 			case fieldItemID:
 				id = int64(f.scalar)
+			case fieldListedInstance:
+				return decodeInstance(f.bytes, &instance)
 			case fieldItemCursor:
 				more = len(f.bytes) > 0
 			case fieldItemNumbers:
@@ -158,10 +178,25 @@ func decodeList(b []byte, buffer *series.Column) (map[int64]listed, error) {
 			}
 			return nil
 		})
-		all[id] = listed{buffer.Slice(start, buffer.Len()), more}
+		answer := listed{buffer.Slice(start, buffer.Len()), more}
+		if all[reference{ID: id}] = answer; instance != (instanceID{}) {
+			all[reference{InstanceID: instance}] = answer
+		}
 		return err
 	})
 	return all, err
+}
+
+func decodeInstance(b []byte, id *instanceID) error {
+	return eachField(b, func(f field) error {
+		switch f.number {
+		case fieldInstanceSpace:
+			id.Space = string(f.bytes)
+		case fieldInstanceName:
+			id.ExternalID = string(f.bytes)
+		}
+		return nil
+	})
 }
 
 func decodePoint(b []byte, kind series.Kind, events *series.Column) error {

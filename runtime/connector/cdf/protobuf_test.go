@@ -44,7 +44,7 @@ func TestWireFormat(t *testing.T) {
 				t.Errorf("encoded (-want +got):\n%s", diff)
 			}
 			answers, err := decodeList(wire, new(series.Column))
-			events := answers[7].events
+			events := answers[reference{ID: 7}].events
 			if diff := cmp.Diff([]series.Value{test.value}, events.Values()); err != nil || diff != "" {
 				t.Errorf("decoded, with error %v (-want +got):\n%s", err, diff)
 			}

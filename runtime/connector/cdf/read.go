@@ -112,7 +112,7 @@ type reading struct {
 func (r *reading) fetch(ctx context.Context, queries []datapointsQuery) error {
 	request := r.postJSON("/timeseries/data/list", items[datapointsQuery]{Items: queries})
 	request.Header.Set("Accept", protobufType)
-	var answers map[int64]listed
+	var answers map[reference]listed
 	err := r.do(ctx, request, func(reply transport.Reply) (err error) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -124,7 +124,7 @@ func (r *reading) fetch(ctx context.Context, queries []datapointsQuery) error {
 	}
 	var starved []datapointsQuery
 	for _, q := range queries {
-		answer, ok := answers[q.ID]
+		answer, ok := answers[q.reference]
 		switch n := answer.events.Len(); {
 		case !ok:
 			return errLeftOut

@@ -18,6 +18,8 @@ type timeSeries struct {
 	Name        string            `json:"name,omitzero"`
 	Description string            `json:"description,omitzero"`
 	Unit        string            `json:"unit,omitzero"`
+	UnitID      string            `json:"unitExternalId,omitzero"`
+	DataSetID   int64             `json:"dataSetId,omitzero"`
 	IsString    bool              `json:"isString"`
 	IsStep      bool              `json:"isStep"`
 	Type        string            `json:"type,omitzero"`
@@ -26,7 +28,11 @@ type timeSeries struct {
 
 func formatID(id int64) string { return strconv.FormatInt(id, 10) }
 
+// byID returns the series that a tag's id names.
 func byID(id string) reference {
+	if instance, isNode := parseNodeID(id); isNode {
+		return reference{InstanceID: instance}
+	}
 	n, _ := strconv.ParseInt(id, 10, 64) // formatID wrote it
 	return reference{ID: n}
 }
@@ -49,6 +55,7 @@ func (t *timeSeries) existing() plan.Existing {
 	set("name", t.Name)
 	set("description", t.Description)
 	set("unit", t.Unit)
+	set(api.CDFUnit, t.UnitID)
 	set("isStep", strconv.FormatBool(t.IsStep))
 	for key, value := range t.Metadata {
 		if key != mapping.MarkKey {
@@ -58,10 +65,11 @@ func (t *timeSeries) existing() plan.Existing {
 	return e
 }
 
-func newTimeSeries(o *plan.Object) timeSeries {
+func newTimeSeries(o *plan.Object, dataSet int64) timeSeries {
 	t := timeSeries{
 		reference: reference{ExternalID: o.Key},
 		Name:      o.Properties["name"], Description: o.Properties["description"], Unit: o.Properties["unit"],
+		UnitID: o.Properties[api.CDFUnit], DataSetID: dataSet,
 		IsString: o.Type == api.CDFString, IsStep: o.Properties["isStep"] == "true",
 		Metadata: map[string]string{mapping.MarkKey: o.SourceID},
 	}
@@ -74,23 +82,24 @@ func newTimeSeries(o *plan.Object) timeSeries {
 }
 
 // ByID implements connector.Definitions.
-func (d *Destination) ByID(ctx context.Context, ids, _ []string) (map[string]plan.Existing, error) {
-	answers, err := d.retrieve(ctx, ids, byID)
+func (d classic) ByID(ctx context.Context, ids, properties []string) (map[string]plan.Existing, error) {
+	_, found, err := d.lookUp(ctx, ids, byID, properties)
 	if err != nil {
 		return nil, err
 	}
 	tags := make(map[string]plan.Existing, len(ids))
-	for _, a := range answers {
-		for i := range a.found {
-			tags[formatID(a.found[i].ID)] = a.found[i].existing()
-		}
+	for _, tag := range found {
+		tags[tag.ID] = tag
 	}
 	return tags, nil
 }
 
-// Match implements connector.Definitions. The external id is the only searchable property.
-func (d *Destination) Match(ctx context.Context, _ string, values, _ []string) (map[string][]plan.Existing, error) {
-	answers, err := d.retrieve(ctx, values, func(value string) reference { return reference{ExternalID: value} })
+// Match implements connector.Definitions.
+func (d classic) Match(ctx context.Context, property string, values, properties []string) (map[string][]plan.Existing, error) {
+	if property == "name" {
+		return d.named(ctx, values, properties)
+	}
+	answers, found, err := d.lookUp(ctx, values, func(value string) reference { return reference{ExternalID: value} }, properties)
 	if err != nil {
 		return nil, err
 	}
@@ -106,10 +115,24 @@ func (d *Destination) Match(ctx context.Context, _ string, values, _ []string) (
 			if _, exact := slices.BinarySearch(a.asked, value); !exact {
 				value = folded[strings.ToLower(value)]
 			}
-			matches[value] = []plan.Existing{a.found[i].existing()}
+			matches[value], found = found[:1:1], found[1:]
 		}
 	}
 	return matches, nil
+}
+
+// lookUp also returns the series of all the answers as tags, in order.
+func (d classic) lookUp(ctx context.Context, values []string, referenceOf func(string) reference, properties []string) ([]answer, []plan.Existing, error) {
+	answers, err := d.retrieveSeries(ctx, values, referenceOf)
+	if err != nil {
+		return nil, nil, err
+	}
+	var all []timeSeries
+	for _, a := range answers {
+		all = append(all, a.found...)
+	}
+	found, err := d.describe(ctx, all, properties)
+	return answers, found, err
 }
 
 // answer is what one request found for the sorted values that it asked for.
@@ -118,7 +141,7 @@ type answer struct {
 	found []timeSeries
 }
 
-func (d *Destination) retrieve(ctx context.Context, values []string, referenceOf func(string) reference) ([]answer, error) {
+func (d *Destination) retrieveSeries(ctx context.Context, values []string, referenceOf func(string) reference) ([]answer, error) {
 	var fetch func(ctx context.Context, values []string) ([]answer, error)
 	fetch = func(ctx context.Context, values []string) ([]answer, error) {
 		query := items[reference]{IgnoreUnknownIDs: true}
@@ -134,26 +157,25 @@ func (d *Destination) retrieve(ctx context.Context, values []string, referenceOf
 		}
 		return []answer{{values, found.Items}}, nil
 	}
-	distinct := slices.Compact(slices.Sorted(slices.Values(values)))
-	return connector.InChunks(ctx, distinct, objectsPerRequest, d.Writers(), fetch)
+	return connector.InChunks(ctx, distinct(values), objectsPerRequest, d.Writers(), fetch)
 }
 
 // Create implements connector.Definitions.
-func (d *Destination) Create(ctx context.Context, objects []plan.Object) ([]connector.Outcome, error) {
-	all := make([]timeSeries, len(objects))
+func (d classic) Create(ctx context.Context, objects []plan.Object) ([]connector.Outcome, error) {
+	dataSets := make([]string, len(objects))
 	for i := range objects {
-		all[i] = newTimeSeries(&objects[i])
+		dataSets[i] = objects[i].Properties[api.CDFDataSet]
 	}
-	return save(ctx, d, "/timeseries", all)
+	return saveInDataSets(ctx, d, "/timeseries", dataSets, func(i int, id int64) timeSeries { return newTimeSeries(&objects[i], id) })
 }
 
 // Update implements connector.Definitions.
-func (d *Destination) Update(ctx context.Context, changes []plan.Change) ([]connector.Outcome, error) {
-	all := make([]update, len(changes))
+func (d classic) Update(ctx context.Context, changes []plan.Change) ([]connector.Outcome, error) {
+	dataSets := make([]string, len(changes))
 	for i := range changes {
-		all[i] = newUpdate(&changes[i])
+		dataSets[i] = changes[i].Edits[api.CDFDataSet].New
 	}
-	return save(ctx, d, "/timeseries/update", all)
+	return saveInDataSets(ctx, d, "/timeseries/update", dataSets, func(i int, id int64) update { return newUpdate(&changes[i], id) })
 }
 
 type update struct {
@@ -168,7 +190,7 @@ type patch struct {
 	Remove  []string          `json:"remove,omitempty"`
 }
 
-func newUpdate(c *plan.Change) update {
+func newUpdate(c *plan.Change, dataSet int64) update {
 	u := update{byID(c.DestinationID), map[string]patch{}}
 	metadata := patch{Add: map[string]string{}}
 	if c.SetMark {
@@ -180,6 +202,10 @@ func newUpdate(c *plan.Change) update {
 			metadata.Remove = append(metadata.Remove, key)
 		case isMetadata:
 			metadata.Add[key] = edit.New
+		case name == api.CDFDataSet && dataSet == 0:
+			u.Update["dataSetId"] = patch{SetNull: true}
+		case name == api.CDFDataSet:
+			u.Update["dataSetId"] = patch{Set: dataSet}
 		case name == "isStep":
 			u.Update[name] = patch{Set: edit.New == "true"}
 		case edit.New == "":

@@ -24,6 +24,8 @@ type Target struct {
 	Delete func(t *testing.T, id string)
 	// TagsPerRequest and ValuesPerRequest are the most that one request or page holds. The suite exceeds them.
 	TagsPerRequest, ValuesPerRequest int
+	// KeyBytes is the most that a key holds, where that is counted in bytes of UTF-8.
+	KeyBytes int
 	// NoSubstituted says that the destination's Substituted flag cannot be written.
 	NoSubstituted bool
 	// TimeError is how far a stored time may lie from its step of the Grid, where no Grid describes the destination's own.

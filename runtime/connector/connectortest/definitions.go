@@ -190,7 +190,7 @@ func oddNames(s *suite) {
 		strings.Repeat("Ж", 200), strings.Repeat("流", 200),
 	} {
 		tag := s.newTag(series.Float64)
-		tag.Name = name
+		tag.Name = s.withinKeyBytes(mapper, tag, name)
 		objects = append(objects, s.mapped(mapper, tag))
 	}
 	targets := s.create(objects...)
@@ -199,6 +199,15 @@ func oddNames(s *suite) {
 		s.write(target, number(0, float64(i)))
 		s.holds(target, number(0, float64(i)))
 	}
+}
+
+// withinKeyBytes shortens a name just as far as a key that is limited in bytes needs.
+func (s *suite) withinKeyBytes(mapper *mapping.Mapper, tag series.Tag, name string) string {
+	if s.KeyBytes == 0 {
+		return name
+	}
+	tag.Name = "x"
+	return mapping.CutBytes(name, s.KeyBytes-len(mapper.Map(&tag).Key)+len(tag.Name))
 }
 
 // keysInTwoCases allows a destination to ignore case or not, but a key that is taken must be found, or each plan would create it again.
