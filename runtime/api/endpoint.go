@@ -15,6 +15,7 @@ type Endpoint struct {
 	PI          *PI     `json:"pi,omitzero" doc:"A PI Data Archive, reached through PI Web API."`
 	CDF         *CDF    `json:"cdf,omitzero" doc:"A Cognite Data Fusion project."`
 	CDS         *CDS    `json:"cds,omitzero" doc:"A namespace of AVEVA CONNECT data services."`
+	Stage       *Stage  `json:"stage,omitzero" doc:"tagsync's own tag store, with tables that SQL can query: a SQLite file in the runtime's home, or else a PostgreSQL schema."`
 	Limits      *Limits `json:"limits,omitzero" doc:"The most load that all patterns and tasks together put on this endpoint."`
 }
 
@@ -65,6 +66,9 @@ func (e Endpoint) kinds() map[string]settings {
 	}
 	if e.CDS != nil {
 		kinds["cds"] = e.CDS
+	}
+	if e.Stage != nil {
+		kinds["stage"] = e.Stage
 	}
 	return kinds
 }
@@ -179,8 +183,14 @@ func (e Endpoint) WithSecrets(secrets Secrets) Endpoint {
 }
 
 // Fingerprint covers the settings that decide where a secret goes: all but the
-// name, description, limits and the secrets themselves.
-func (e Endpoint) Fingerprint() string { return Hash(e.WithSecrets(nil).kinds()) }
+// name, description, limits and the secrets themselves. A stage's file counts even where it follows from the name.
+func (e Endpoint) Fingerprint() string {
+	e = e.WithSecrets(nil)
+	if file := e.StageFile(); file != "" {
+		e.Stage.File = &file
+	}
+	return Hash(e.kinds())
+}
 
 // EndpointCheck asks whether an endpoint could be stored as given.
 type EndpointCheck struct {

@@ -109,6 +109,10 @@ func (c *Control) planned(ctx context.Context, check api.EndpointCheck) (whole a
 
 // complete fills in the secrets that e leaves out. A stored one serves only the very settings that it was stored with.
 func (c *Control) complete(e api.Endpoint, r storedEndpoint) (whole api.Endpoint, changed bool, err error) {
+	if before, after := r.Spec.StageFile(), e.StageFile(); before != "" && after != "" && before != after && r.Spec.Stage.File == nil && e.Stage.File == nil {
+		return e, false, api.Errorf(api.Invalid, api.Path{"name"},
+			"the stage's file is named after the endpoint, so a rename would start an empty one; set stage = { file = %q } to keep it", before)
+	}
 	var kept api.Secrets
 	why := "a new or replaced endpoint needs its secret"
 	if r.State.Sealed != nil {

@@ -5,12 +5,17 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector/cdf"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector/cds"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector/pi"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector/stage"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/control"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/home"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
 )
 
+// opener opens the endpoints of the runtime that has a home.
+type opener struct{ home home.Dir }
+
 // open is the one place that names concrete connectors.
-func open(e api.Endpoint, limiter *transport.Limiter) (c control.Connection, err error) {
+func (o opener) open(e api.Endpoint, limiter *transport.Limiter) (c control.Connection, err error) {
 	switch {
 	case e.PI != nil:
 		var source *pi.Source
@@ -21,6 +26,8 @@ func open(e api.Endpoint, limiter *transport.Limiter) (c control.Connection, err
 		c.Destination, err = cdf.New(*e.CDF, limiter)
 	case e.CDS != nil:
 		c.Destination, err = cds.New(*e.CDS, limiter)
+	case e.Stage != nil:
+		c.Destination, err = stage.New(e, o.home.File("stage"), limiter)
 	}
 	return c, err
 }

@@ -83,7 +83,7 @@ func (r *Run) Preview(ctx context.Context, trigger api.Trigger) (api.Preview, []
 
 // compile checks the pattern against the destination's rules.
 func (r *Run) compile() (*mapping.Mapper, error) {
-	const mode = "mode"
+	const mode = api.StageMode
 	var problems api.Problems
 	spec := api.Or(r.Pattern.Mapping, mapping.Spec{}).WithDefaults(r.Rules)
 	if _, mapped := spec.Properties[mode]; mapped && r.Rules.Has(mode) {

@@ -47,6 +47,10 @@ func compare(sink connector.Sink, target connector.Target, source, have series.C
 			return fitted.Len() == 1 && same(fitted.At(0), got, target.SourceType)
 		})
 	}
+	own := func(series.Value) bool { return false }
+	if writer, ok := sink.(connector.SelfWriter); ok {
+		own = writer.Own
+	}
 	want = sink.Fit(target, source, lose)
 	for i, j := 0, 0; i < want.Len() || j < have.Len(); {
 		switch {
@@ -54,8 +58,15 @@ func compare(sink connector.Sink, target connector.Target, source, have series.C
 			f.missing = append(f.missing, want.Time(i))
 			i++
 		case i == want.Len() || have.Time(j) < want.Time(i):
-			f.extra = append(f.extra, have.Time(j))
+			if !own(have.At(j)) {
+				f.extra = append(f.extra, have.Time(j))
+			}
 			j++
+		case shared(&want, i) || shared(&have, j):
+			instant := series.Range{From: want.Time(i), To: want.Time(i) + 1}
+			wanted, held := want.Within(instant), have.Within(instant)
+			f.matchInstant(wanted.Values(), held.Values(), target.SourceType, own)
+			i, j = i+wanted.Len(), j+held.Len()
 		default:
 			if got := have.At(j); same(want.At(i), got, target.SourceType) || keptTwin(got) {
 				f.equal++
@@ -67,6 +78,28 @@ func compare(sink connector.Sink, target connector.Target, source, have series.C
 	}
 	f.lacksFirst = want.Len() == 0 || (len(f.missing) > 0 && f.missing[0] == want.Time(0))
 	return want, f
+}
+
+// shared reports whether the event after i has its time.
+func shared(events *series.Column, i int) bool {
+	return i+1 < events.Len() && events.Time(i+1) == events.Time(i)
+}
+
+// matchInstant compares events that share a time, in any order. One too many counts as different
+// and not as extra, since an instant is only ever written whole.
+func (f *finding) matchInstant(want, have []series.Value, t series.Type, own func(series.Value) bool) {
+	at, unmatched := want[0].Time, 0
+	for _, v := range want {
+		if i := slices.IndexFunc(have, func(got series.Value) bool { return same(v, got, t) }); i >= 0 {
+			have = slices.Delete(have, i, i+1)
+			f.equal++
+		} else {
+			unmatched++
+		}
+	}
+	surplus := len(slices.DeleteFunc(have, own))
+	f.different = append(f.different, slices.Repeat([]series.Time{at}, surplus)...)
+	f.missing = append(f.missing, slices.Repeat([]series.Time{at}, max(0, unmatched-surplus))...)
 }
 
 // same compares single-precision tags as such, since PI prints them both short and widened.

@@ -26,6 +26,8 @@ type Target struct {
 	TagsPerRequest, ValuesPerRequest int
 	// LongText is a length that exceeds each of the limits on a definition's texts. Zero means 12,000.
 	LongText int
+	// KeyBytes is the most that a key holds, where that is counted in bytes of UTF-8.
+	KeyBytes int
 	// NoSubstituted says that the destination's Substituted flag cannot be written.
 	NoSubstituted bool
 	// TimeError is how far a stored time may lie from its step of the Grid, where no Grid describes the destination's own.
