@@ -25,6 +25,7 @@ var benchmarks = []benchmark{
 	{"backfill", benchBackfill},
 	{"verify", benchVerify},
 	{"plan", benchPlan},
+	{"destinations", benchDestinations},
 	{"live", benchLive},
 	{"capped", benchCapped},
 }
