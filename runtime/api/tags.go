@@ -1,6 +1,9 @@
 package api
 
-import "time"
+import (
+	"strconv"
+	"time"
+)
 
 // The states of a tag. It has the first that applies.
 const (
@@ -90,6 +93,9 @@ type IncidentFilter struct {
 
 // Validate finds the mistakes in a filter.
 func (f IncidentFilter) Validate() (p Problems) {
+	if _, err := strconv.ParseInt(f.After, 10, 64); err != nil && f.After != "" {
+		p.Add(Path{"after"}, "%q is not a place in the list; pass the next of the page before", f.After)
+	}
 	f.validate(&p)
 	return p
 }

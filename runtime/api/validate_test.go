@@ -18,7 +18,7 @@ type edit[S any] struct {
 
 func at(paths ...string) []string { return paths }
 
-func checkEdits[S Spec](t *testing.T, valid func() S, edits []edit[S]) {
+func checkEdits[S interface{ Validate() Problems }](t *testing.T, valid func() S, edits []edit[S]) {
 	t.Helper()
 	for _, e := range edits {
 		t.Run(e.name, func(t *testing.T) {
@@ -107,7 +107,77 @@ func TestTaskProblems(t *testing.T) {
 		{"shortest interval", func(s *Task) { s.PollInterval = new("100ms") }, nil},
 		{"interval without a unit", func(s *Task) { s.PollInterval = new("30") }, at("poll_interval")},
 		{"long interval", func(s *Task) { s.PollInterval = new("25h") }, at("poll_interval")},
+		{"every option", func(s *Task) {
+			s.HistoryEnd, s.BackfillHours, s.ExistingHistory, s.Deletes = new("*"), new("22:00-06:00 Europe/Oslo"), new(TrustHistory), new(MirrorExtras)
+			s.MaxCatchUp, s.ExpandBefore, s.ExpandAfter, s.MaxDeletes, s.VerifyValuesPerSecond = new("7d"), new("0s"), new("1h"), new(1), new(0)
+			s.SnapshotMasks, s.DisabledTags, s.ExtractionPipeline = []string{"FI-*"}, []string{"TI-[12]"}, new("pi")
+			s.IncidentEvents = &IncidentEvents{Source: "pi", RepairWindow: new("30d")}
+		}, nil},
+		{"end before the start", func(s *Task) { s.HistoryEnd = new("*-31d") }, at("history_end")},
+		{"a fixed end stays valid as a relative start passes it", func(s *Task) { s.HistoryEnd = new("2020-01-01T00:00:00Z") }, nil},
+		{"a bad start is not held against the end", func(s *Task) { s.HistoryStart, s.HistoryEnd = "soon", new("*-1d") }, at("history_start")},
+		{"end that is no time", func(s *Task) { s.HistoryEnd = new("") }, at("history_end")},
+		{"unknown choices", func(s *Task) { s.ExistingHistory, s.Deletes = new("Trust"), new("") }, at("existing_history", "deletes")},
+		{"hours without minutes", func(s *Task) { s.BackfillHours = new("22-06") }, at("backfill_hours")},
+		{"hours in an unknown zone", func(s *Task) { s.BackfillHours = new("22:00-06:00 Oslo") }, at("backfill_hours")},
+		{"catch-up within two polls", func(s *Task) { s.PollInterval, s.MaxCatchUp = new("1h"), new("119m") }, at("max_catch_up")},
+		{"negative expansions", func(s *Task) { s.ExpandBefore, s.ExpandAfter = new("-1s"), new("-1d") }, at("expand_before", "expand_after")},
+		{"more days than a duration holds", func(s *Task) { s.ExpandBefore = new("200000d") }, at("expand_before")},
+		{"bad masks", func(s *Task) { s.SnapshotMasks, s.DisabledTags = []string{"*", "["}, []string{""} }, at("snapshot_masks.1", "disabled_tags.0")},
+		{"limits too low", func(s *Task) { s.MaxDeletes, s.VerifyValuesPerSecond = new(0), new(-1) }, at("max_deletes", "verify_values_per_second")},
+		{"empty pipeline", func(s *Task) { s.ExtractionPipeline = new("") }, at("extraction_pipeline")},
+		{"bad events", func(s *Task) {
+			s.IncidentEvents = &IncidentEvents{ExternalIDPrefix: new(strings.Repeat("x", 181)), RepairWindow: new("59s")}
+		}, at("incident_events.source", "incident_events.external_id_prefix", "incident_events.repair_window")},
 	})
+}
+
+func TestSelectionProblems(t *testing.T) {
+	checkEdits(t, func() Selection { return Selection{Task: "a"} }, []edit[Selection]{
+		{"all that is copied", func(*Selection) {}, nil},
+		{"one instant", func(s *Selection) { s.Start, s.End = "*-1h", "*-1h" }, nil},
+		{"only an end", func(s *Selection) { s.End = "1999-01-01T00:00:00Z" }, nil},
+		{"end before the start", func(s *Selection) { s.Start, s.End = "*-1h", "*-2h" }, at("end")},
+		{"no times", func(s *Selection) { s.Start, s.End = "soon", "later" }, at("start", "end")},
+		{"bad mask", func(s *Selection) { s.Tags = []string{"a", `b\`} }, at("tags.1")},
+	})
+}
+
+func TestTagFilterProblems(t *testing.T) {
+	checkEdits(t, func() TagFilter { return TagFilter{Task: "a"} }, []edit[TagFilter]{
+		{"no condition", func(*TagFilter) {}, nil},
+		{"every condition", func(f *TagFilter) { f.NameMask, f.State, f.Limit = "FI*", TagRepairing, 100_000 }, nil},
+		{"all wrong", func(f *TagFilter) { f.NameMask, f.State, f.Limit = "[", "Stopped", -1 }, at("name_mask", "state", "limit")},
+	})
+}
+
+func TestIncidentFilterProblems(t *testing.T) {
+	checkEdits(t, func() IncidentFilter { return IncidentFilter{} }, []edit[IncidentFilter]{
+		{"first page", func(*IncidentFilter) {}, nil},
+		{"later page", func(f *IncidentFilter) { f.After = "17" }, nil},
+		{"all wrong", func(f *IncidentFilter) { f.After, f.Limit = "x", 100_001 }, at("after", "limit")},
+	})
+}
+
+func TestProblemsSayWhatToDo(t *testing.T) {
+	task := func(change func(*Task)) Problems {
+		s := Task{Name: "a", Pattern: "a", HistoryStart: "*-30d"}
+		change(&s)
+		return s.Validate()
+	}
+	for want, problems := range map[string]Problems{
+		`"*-31d" is before history_start, so nothing would be copied; swap the two`: task(func(s *Task) { s.HistoryEnd = new("*-31d") }),
+		`"all" is not allowed; use "keep" or "mirror"`:                              task(func(s *Task) { s.Deletes = new("all") }),
+		`"30s" is too short; use at least 1m0s`:                                     task(func(s *Task) { s.MaxCatchUp = new("30s") }),
+		`write it with its unit, such as "30s"`:                                     task(func(s *Task) { s.ExpandAfter = new("5") }),
+		`unknown time zone Oslo. Write it as "22:00-06:00"`:                         task(func(s *Task) { s.BackfillHours = new("22:00-06:00 Oslo") }),
+		`"*-2h" is before the start; swap the two`:                                  Selection{Start: "*-1h", End: "*-2h"}.Validate(),
+		`"late" is not allowed; use "off" or "stopped"`:                             TagFilter{State: "late"}.Validate(),
+	} {
+		if len(problems) != 1 || !strings.Contains(problems[0].Message, want) {
+			t.Errorf("problems = %q, want one with %q", problems, want)
+		}
+	}
 }
 
 func TestCDFDefaultMappingObeysItsOwnRules(t *testing.T) {

@@ -83,6 +83,20 @@ func (s Ranges) Within(r Range) Ranges {
 	return s.Remove(Range{MinTime, r.From}).Remove(Range{r.To, MaxTime})
 }
 
+// Coarsen fills the shortest gaps in s until it has at most limit ranges, and at least one.
+func (s Ranges) Coarsen(limit int) Ranges {
+	for len(s) > max(limit, 1) {
+		shortest := Range{s[0].To, s[1].From}
+		for i := 2; i < len(s); i++ {
+			if gap := (Range{s[i-1].To, s[i].From}); gap.Length() < shortest.Length() {
+				shortest = gap
+			}
+		}
+		s = s.Add(shortest)
+	}
+	return s
+}
+
 // Overlaps reports whether s and r share an instant.
 func (s Ranges) Overlaps(r Range) bool { return slices.ContainsFunc(s, r.Overlaps) }
 

@@ -113,7 +113,9 @@ func (f fixture) pairsOf(owner int64) map[string]plan.Pair {
 	return pairs
 }
 
-func (f fixture) streams(owner int64) []Stream { return must(f.Streams(f.ctx, owner, scope)) }
+func feedOf(owner int64) Feed { return Feed{OwnerID: owner, Scope: scope, HistoryStart: "*"} }
+
+func (f fixture) streams(owner int64) []Stream { return must(f.Streams(f.ctx, feedOf(owner))) }
 
 func (f fixture) lease(owner int64) Lease {
 	return must(f.StartUnit(f.ctx, Unit{Kind: api.KindPattern, ID: owner}))
@@ -130,6 +132,17 @@ func (f fixture) record(owner int64, bySource map[string]Checkpoint) {
 		}
 	}
 	f.ok(f.SaveProgress(f.ctx, f.lease(owner), checkpoints))
+}
+
+// createWith makes a pattern with a pair for each checkpoint, named by source id, and records them.
+func (f fixture) createWith(name string, bySource map[string]Checkpoint) int64 {
+	f.Helper()
+	owner := f.create(name)
+	for source := range bySource {
+		f.ok(f.SavePairs(f.ctx, owner, scope, []plan.Pair{pair(source, source)}))
+	}
+	f.record(owner, bySource)
+	return owner
 }
 
 func (f fixture) rows(table string) (n int) {

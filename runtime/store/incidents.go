@@ -61,7 +61,8 @@ func (s *Store) SaveIncident(ctx context.Context, lease Lease, i *Incident) erro
 		if i.ID == 0 {
 			return addIncident(ctx, tx, lease.ID, i)
 		}
-		return exec(ctx, tx, `UPDATE incidents SET closed_at = $2, stamp = $3, body = $4 WHERE id = $1`, i.ID, i.closedAt(), i.stamp(), asJSON{i})
+		return exec(ctx, tx, `UPDATE incidents SET closed_at = $3, stamp = $4, body = $5 WHERE id = $1 AND task_id = $2`,
+			i.ID, lease.ID, i.closedAt(), i.stamp(), asJSON{i})
 	})
 }
 

@@ -99,7 +99,7 @@ func TestResourceMadeAgainKeepsItsPairsButNotItsReport(t *testing.T) {
 	onBoth(t, func(f fixture) {
 		id := f.create("a", pair("s1", "d1"))
 		lease := f.lease(id)
-		f.ok(f.ReportPolled(f.ctx, lease, series.Now()))
+		f.ok(f.SaveReport(f.ctx, lease, Report{PolledAt: series.Now()}))
 		f.ok(f.ReportError(f.ctx, lease, "down"))
 		f.ok(f.patterns.Delete(f.ctx, "a"))
 

@@ -2,6 +2,7 @@ package store
 
 import (
 	"math"
+	"reflect"
 	"testing"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
@@ -14,6 +15,9 @@ var someProgress = Progress{
 	Cursor: Slot{1_700_000_001_123_456_789, math.MinInt64 + 1}, Provisional: Slot{series.MaxTime, math.MaxInt64},
 	Owed:    series.Ranges{{From: series.MinTime, To: -1}, {From: 5, To: 1_700_000_000_123_456_789}},
 	Density: 1e-13 / 3, Copied: 1 << 40, Error: "down",
+	Takeover: 1, Abandoned: 2, Digging: 3, Witness: 4, NoDeletesBefore: 5, OffSince: 6, LearnedAt: 7, Newest: 8, Lateness: 9, Repaired: 10, Deleted: 11,
+	Snapshots: true, Uncompressed: true, Future: true,
+	Doubted: series.Ranges{{From: 1, To: 2}}, Skipped: series.Ranges{{From: 3, To: 4}}, Extras: []Tally{{series.Range{From: 5, To: 6}, 7}},
 }
 
 func TestStreamsAreTheFedTagPairsInScope(t *testing.T) {
@@ -28,12 +32,17 @@ func TestStreamsAreTheFedTagPairsInScope(t *testing.T) {
 		id := f.streams(owner)[0].ID
 		f.equal("streams", f.streams(owner), []Stream{{
 			ID: id, SourceID: "fed", SourceName: "name of fed", SourceType: series.Float32, DestinationID: "d1", DestinationType: "numeric",
-			PairedAt: must(f.PairsTo(f.ctx, plan.Tag, scope, []string{"d1"}))[0].CreatedAt, Progress: Progress{Provisional: NoSlot},
+			PairedAt: must(f.PairsTo(f.ctx, plan.Tag, scope, []string{"d1"}))[0].CreatedAt, FormerFloor: series.MaxTime, Progress: Progress{Provisional: NoSlot},
 		}})
 	})
 }
 
 func TestProgressMakesTheRoundTrip(t *testing.T) {
+	for field, value := range reflect.ValueOf(someProgress).Fields() {
+		if value.IsZero() {
+			t.Errorf("the sample leaves out %s", field.Name)
+		}
+	}
 	onBoth(t, func(f fixture) {
 		owner := f.create("a", pair("s", "d"))
 		for _, want := range []Progress{someProgress, {Provisional: NoSlot}, someProgress} {
@@ -82,34 +91,37 @@ func TestLossesAddUpByReason(t *testing.T) {
 			f.record(owner, map[string]Checkpoint{"s": {Losses: losses}})
 		}
 		at := series.Time.Std
-		f.equal("troubles", must(f.Troubles(f.ctx, owner, scope, 9)), []api.Trouble{
+		f.equal("troubles", must(f.Troubles(f.ctx, feedOf(owner), 9)), []api.Trouble{
 			{Tag: "name of s", Reason: "cut", Values: 5 + 1<<40, First: at(10), Last: at(late), Sample: "third"},
 			{Tag: "name of s", Reason: "dropped", Values: 1, First: at(7), Last: at(7), Sample: "only"},
 		})
 	})
 }
 
-func TestSummary(t *testing.T) {
+func TestStreamIsAdoptedUnlessItsTagWasCreated(t *testing.T) {
 	onBoth(t, func(f fixture) {
-		owner := f.create("a")
-		f.equal("no pairs", must(f.Summary(f.ctx, owner, scope, "*")), api.Progress{})
+		matched := pair("s", "d")
+		matched.MatchedOn = "external_id"
+		f.equal("adopted", f.streams(f.create("a", matched))[0].Adopted, true)
+	})
+}
 
-		lost := []Loss{{Reason: "cut", Events: 2}, {Reason: "dropped", Events: 3}}
-		checkpoints := map[string]Checkpoint{
-			"following": {Progress: Progress{HistoryStart: "*", Copied: 10}, Losses: lost},
-			"paid":      {Progress: Progress{HistoryStart: "*", Copied: 20, Owed: series.Ranges{}}},
-			"owing":     {Progress: Progress{HistoryStart: "*", Owed: someProgress.Owed}},
-			"rejoining": {Progress: Progress{HistoryStart: "*-1d"}},
-			"stopped":   {Progress: Progress{Error: "gone"}},
-			"orphan":    {Progress: someProgress, Losses: lost},
+func TestTagThatIsMadeAgainInheritsTheFloor(t *testing.T) {
+	onBoth(t, func(f fixture) {
+		joined := func(floor series.Time) map[string]Checkpoint {
+			return map[string]Checkpoint{"s": {Progress: Progress{HistoryStart: "*", Floor: floor}}}
 		}
-		for source := range checkpoints {
-			f.ok(f.SavePairs(f.ctx, owner, scope, []plan.Pair{pair(source, source)}))
-		}
-		f.record(owner, checkpoints)
-		f.ok(f.SavePairs(f.ctx, owner, scope, []plan.Pair{pair("new", "new"), orphaned(pair("orphan", "orphan"))}))
+		owner := f.createWith("a", joined(100))
+		other := f.create("b", pair("s", "still fed"))
+		f.record(other, joined(50))
+		f.ok(f.SavePairs(f.ctx, owner, scope, []plan.Pair{pair("s", "made again")}))
+		f.ok(f.Expire(f.ctx, series.Now()))
+		f.equal("only from the tag that it replaces", f.streams(owner)[0].FormerFloor, series.Time(100))
+		f.equal("under another history_start", must(f.Streams(f.ctx, Feed{owner, scope, "*-1d"}))[0].FormerFloor, series.MaxTime)
 
-		f.equal("summary", must(f.Summary(f.ctx, owner, scope, "*")), api.Progress{Tags: 6, Waiting: 2, Owing: 1, Stopped: 1, Copied: 30, Rejected: 5})
-		f.equal("errors go first", must(f.Troubles(f.ctx, owner, scope, 1)), []api.Trouble{{Tag: "name of stopped", Reason: "gone"}})
+		f.record(owner, map[string]Checkpoint{"s": {Progress: Progress{Error: "down"}}})
+		f.equal("after a failure to join", f.streams(owner)[0].FormerFloor, series.Time(100))
+		f.record(owner, joined(100))
+		f.equal("once it has joined", f.streams(owner)[0].FormerFloor, series.MaxTime)
 	})
 }

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -73,20 +75,18 @@ type tagRow struct {
 	progress                       Progress
 }
 
-// Tags returns a page of a feed's tags, by name. The filter must be valid.
-// A mask with a set of characters can make a page short without making it the last.
-func (s *Store) Tags(ctx context.Context, f Feed, filter api.TagFilter) (api.List[api.TagState], error) {
-	afterName, afterID, _ := strings.Cut(filter.After, "\n")
-	query := `SELECT p.source_name, p.destination_key, ` + tagState + `, COALESCE(s.id, 0), p.folded_name, p.source_id, COALESCE(g.body, '{}') ` +
+// tagsQuery selects one row more than a page, in the order of an index. Its mask may let too many through.
+func tagsQuery(f Feed, filter api.TagFilter) (query string, args []any) {
+	afterID, afterName, _ := strings.Cut(filter.After, "\n")
+	query = `SELECT p.source_name, p.destination_key, ` + tagState + `, COALESCE(s.id, 0), p.folded_name, p.source_id, COALESCE(g.body, '{}') ` +
 		fedStreams + fedPairs + ` AND (p.folded_name, p.source_id) > ($4, $5)`
-	args := []any{f.OwnerID, f.Scope, f.HistoryStart, afterName, afterID}
+	args = []any{f.OwnerID, f.Scope, f.HistoryStart, afterName, afterID}
 	parameter := func(value any) string {
 		args = append(args, value)
 		return "$" + strconv.Itoa(len(args))
 	}
-	mask, _ := series.ParseMask("*")
 	if filter.NameMask != "" {
-		mask, _ = series.ParseMask(filter.NameMask)
+		mask, _ := series.ParseMask(filter.NameMask)
 		like := strings.NewReplacer("!", "!!", "%", "!%", "_", "!_", "*", "%", "?", "_").Replace(series.Fold(mask.Wide()))
 		query += ` AND p.folded_name LIKE ` + parameter(like) + ` ESCAPE '!'`
 	}
@@ -100,6 +100,13 @@ func (s *Store) Tags(ctx context.Context, f Feed, filter api.TagFilter) (api.Lis
 		query += ` AND g.extra > 0`
 	}
 	query += ` ORDER BY p.folded_name, p.source_id LIMIT ` + parameter(filter.Size()+1)
+	return query, args
+}
+
+// Tags returns a page of a feed's tags, by name. The filter must be valid.
+// A mask with a set of characters can make a page short without making it the last.
+func (s *Store) Tags(ctx context.Context, f Feed, filter api.TagFilter) (api.List[api.TagState], error) {
+	query, args := tagsQuery(f, filter)
 	rows, err := selectAll(ctx, s, func(r *tagRow) []any {
 		return []any{&r.Tag, &r.Destination, &r.State, &r.streamID, &r.foldedName, &r.sourceID, asJSON{&r.progress}}
 	}, query, args...)
@@ -109,8 +116,10 @@ func (s *Store) Tags(ctx context.Context, f Feed, filter api.TagFilter) (api.Lis
 	list := api.List[api.TagState]{Items: []api.TagState{}}
 	if len(rows) > filter.Size() {
 		rows = rows[:filter.Size()]
-		list.Next = rows[len(rows)-1].foldedName + "\n" + rows[len(rows)-1].sourceID
+		// The name goes last, since it may hold any character.
+		list.Next = rows[len(rows)-1].sourceID + "\n" + rows[len(rows)-1].foldedName
 	}
+	mask, _ := series.ParseMask(cmp.Or(filter.NameMask, "*"))
 	rejects, err := s.rejects(ctx, rows)
 	for i := range rows {
 		if mask.Match(rows[i].Tag) {
@@ -126,6 +135,7 @@ func (s *Store) rejects(ctx context.Context, tags []tagRow) (map[string][]api.Tr
 		ids[i] = tags[i].streamID
 	}
 	rows, err := selectIn(ctx, s, troubleFields, `SELECT 0, '', reason, events, first_at, last_at, sample, stream_id FROM losses WHERE stream_id IN`, ids)
+	slices.SortFunc(rows, func(a, b troubleRow) int { return cmp.Compare(a.Reason, b.Reason) })
 	rejects := map[string][]api.Trouble{}
 	for _, r := range rows {
 		rejects[r.streamID] = append(rejects[r.streamID], r.trouble())
