@@ -2,6 +2,7 @@ package values
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
@@ -12,6 +13,9 @@ import (
 // settling is how long the newest event is held back. A compressing point may
 // discard it when the next arrives, but a setpoint may never get a successor.
 const settling = 5 * time.Second
+
+// recoveryTime is how long a server that gave an incomplete reply gets before it is asked again.
+const recoveryTime = time.Minute
 
 func settled(event, now series.Time) bool { return now.Sub(event) >= settling }
 
@@ -25,6 +29,11 @@ type step struct {
 	backlog series.Range
 	// again asks for another read now, and held for one once the newest event has settled.
 	again, held bool
+	// postponed says that the step was dropped, since another write to one of its slots is under way.
+	postponed bool
+	// unanchored is the range of a page that lacks the last confirmed event, and so may lack others.
+	unanchored series.Range
+	crowned    int64
 }
 
 // nextStep decides what to do with a page that starts at the stream's cursor. newest is
@@ -52,10 +61,13 @@ func (r *run) nextStep(s *stream, page connector.Page, newest series.Value, now 
 			edge = grid.Next(edge)
 		}
 	}
+	// The cursor of a stream that copies snapshots often rests on an event that compression discards.
+	if p.Cursor.Digest != 0 && !s.Snapshots && slot(p.Cursor.At).Digest == 0 {
+		next.unanchored = series.Range{From: p.Cursor.At, To: edge}
+	}
 	if p.Provisional != store.NoSlot && p.Provisional.At < edge {
-		// A reply that lacks the last confirmed event too is incomplete, and proves nothing.
-		anchored := p.Cursor.Digest == 0 || slot(p.Cursor.At).Digest != 0
-		next.withdraw, next.provisional = anchored && !s.Snapshots && slot(p.Provisional.At).Digest == 0, store.NoSlot
+		// An incomplete reply proves nothing.
+		next.withdraw, next.provisional = next.unanchored.Empty() && !s.Snapshots && slot(p.Provisional.At).Digest == 0, store.NoSlot
 	}
 
 	end := edge
@@ -80,6 +92,9 @@ func (r *run) nextStep(s *stream, page connector.Page, newest series.Value, now 
 		default:
 			next.held = true
 		}
+		if last := events.Within(grid.Cover(newest.Time, newest.Time)); last.Len() > 1 && !next.held && slices.Contains(last.Values(), newest) {
+			next.crowned = newest.Digest()
+		}
 	}
 
 	next.write = events.Within(series.Range{From: p.Cursor.At, To: end})
@@ -89,6 +104,19 @@ func (r *run) nextStep(s *stream, page connector.Page, newest series.Value, now 
 		}
 	}
 	return next
+}
+
+// collides reports whether a step would change a slot that a repair, a copy or the feed is about to write. The caller holds r.mu.
+func (r *run) collides(c claim, next step) bool {
+	s, changed := c.stream, series.Ranges{}
+	if n := next.write.Len(); n > 0 {
+		changed = changed.Add(r.grid.Cover(next.write.Time(0), next.write.Time(n-1)))
+	}
+	if next.withdraw {
+		changed = changed.Add(r.grid.Cover(s.Provisional.At, s.Provisional.At))
+	}
+	own := slices.Index(s.busy, c.span)
+	return r.racesFeed(s, next.write) || slices.ContainsFunc(s.busy[:own], changed.Overlaps) || slices.ContainsFunc(s.busy[own+1:], changed.Overlaps)
 }
 
 // advance reads one group from its cursors, delivers what is new, and moves them.
@@ -106,7 +134,11 @@ func (r *run) advance(ctx context.Context, g *group, leads map[*stream]lead, now
 		if parcels[i], *p = p, (parcel{stream: s, err: pages[i].Err}); p.err != nil {
 			continue
 		}
-		steps[i] = r.nextStep(s, pages[i], leads[s].newest, now)
+		if steps[i] = r.nextStep(s, pages[i], leads[s].newest, now); r.collides(c, steps[i]) {
+			steps[i] = step{cursor: s.Cursor, provisional: s.Provisional, postponed: true}
+			continue
+		}
+		r.overtake(s, steps[i], now)
 		if p.events, confirmed[i] = r.confirm(s, steps[i].write, leads[s].hinted); steps[i].withdraw {
 			p.discard(s.Provisional.At)
 		}
@@ -128,12 +160,18 @@ func (r *run) advance(ctx context.Context, g *group, leads map[*stream]lead, now
 	defer r.mu.Unlock()
 	for i, p := range parcels {
 		s, next := p.stream, steps[i]
+		if next.postponed {
+			continue
+		}
 		if r.settle(s, &s.live, p.err); p.err != nil {
 			steps[i] = step{}
 			r.touch(s)
 			continue
 		}
-		s.Cursor, s.Provisional = next.cursor, next.provisional
+		if !next.unanchored.Empty() {
+			r.distrust(s, next.unanchored)
+		}
+		s.Cursor, s.Provisional, s.crowned = next.cursor, next.provisional, next.crowned
 		s.Copied += int64(p.events.Len() + confirmed[i].delivered)
 		s.Witness = max(s.Witness, confirmed[i].witness)
 		if !next.backlog.Empty() {
@@ -144,6 +182,14 @@ func (r *run) advance(ctx context.Context, g *group, leads map[*stream]lead, now
 		r.credit(p)
 	}
 	return steps, nil
+}
+
+// distrust has a range compared that was read without its first event: at once, in case that was deleted,
+// and again later, in case an archive was offline. The point may also have begun to compress. The caller holds r.mu.
+func (r *run) distrust(s *stream, span series.Range) {
+	r.owe(s, lateLane, span)
+	r.oweLater(r.laneOf(s, doubtedLane), span, recoveryTime)
+	s.suspectCompression()
 }
 
 // announce records new provisional events before they are written, so that a crash cannot leave one that nobody withdraws.

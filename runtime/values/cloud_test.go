@@ -1,6 +1,7 @@
 package values
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -15,14 +16,10 @@ var grid = series.Grid{Step: time.Millisecond, Slack: 16 * time.Microsecond}
 
 const lostText, lostTwin = "text in a numeric tag", "shares a millisecond"
 
-// cloud is the world as a Destination. It holds one value a millisecond, and text only in text tags.
-type cloud struct {
-	*world
-	connector.Definitions
-}
+// cloud is the world as a Sink. It holds one value a millisecond, and text only in text tags.
+type cloud struct{ *world }
 
 func (cloud) Connect(context.Context) error { return nil }
-func (cloud) Scope() string                 { return "cloud" }
 func (cloud) Grid() series.Grid             { return grid }
 func (cloud) Writers() int                  { return 2 }
 
@@ -49,16 +46,24 @@ func (c cloud) Write(ctx context.Context, items []connector.Item) ([]connector.O
 		if c.written++; c.countOnly {
 			return
 		}
-		if want, final := c.truth(index).byTime[v.Time]; (!final || want != v) && c.saved[index].Provisional.At != grid.Slot(v.Time) {
+		t, held := c.tags[index], c.held[index]
+		version := t.version(v)
+		switch old, overwrites := held[v.Time]; {
+		case version < 0:
+			c.t.Errorf("tag %d: wrote %+v, which the source never had", index, v)
+		case overwrites && version < t.version(old):
+			c.t.Errorf("tag %d: wrote %+v over its correction %+v", index, v, old)
+		case t.uncompressed || c.snapshots(index) || t.isRevised(v.Time):
+		case c.truth(index).byTime[v.Time] != v && c.saved[index].Provisional.At != grid.Slot(v.Time):
 			c.t.Errorf("tag %d: wrote %+v, which is neither final nor recorded as provisional", index, v)
 		}
-		c.held[index][v.Time] = v
+		held[v.Time] = v
 	})
 }
 
 func (c cloud) Withdraw(ctx context.Context, items []connector.Item) ([]connector.Outcome, error) {
 	return c.change(ctx, items, func(index int, v series.Value) {
-		if kept, final := c.truth(index).byTime[grid.Snap(v.Time)]; final {
+		if kept, final := c.truth(index).byTime[grid.Snap(v.Time)]; final && !c.tags[index].offline.Holds(kept.Time) {
 			c.t.Errorf("tag %d: withdrew %+v, which the source keeps", index, kept)
 		}
 		c.withdrawn++
@@ -68,11 +73,16 @@ func (c cloud) Withdraw(ctx context.Context, items []connector.Item) ([]connecto
 
 // change applies one call. Where it fails, any part of it lands.
 func (c cloud) change(ctx context.Context, items []connector.Item, apply func(index int, v series.Value)) ([]connector.Outcome, error) {
-	if !sleep(ctx, c.stall) {
+	var stall time.Duration
+	c.locked(func() { stall = c.stall })
+	if !sleep(ctx, stall) {
 		return nil, ctx.Err()
 	}
 	outcomes := make([]connector.Outcome, len(items))
 	return outcomes, c.call(ctx, func() error {
+		if c.crashed {
+			return errCrashed
+		}
 		broken, seen := c.chance(c.faults), map[int]bool{}
 		for i, item := range items {
 			index := indexOf(item.Target)
@@ -88,31 +98,111 @@ func (c cloud) change(ctx context.Context, items []connector.Item, apply func(in
 				}
 			}
 		}
-		if broken {
+		if c.afterChange(); broken {
 			return errEndpoint
 		}
 		return nil
 	})
 }
 
-func (c cloud) Read(ctx context.Context, target connector.Target, window series.Range) (page connector.Page, err error) {
+func (c cloud) Read(ctx context.Context, queries []connector.Query, buffer *series.Column) ([]connector.Page, error) {
 	const pageSize = 40
-	err = c.call(ctx, func() error {
-		index := indexOf(target)
-		page = connector.Page{Through: window.To, Err: c.tags[index].writeErr}
-		for _, at := range slices.Sorted(maps.Keys(c.held[index])) {
-			if at < window.From || at >= window.To {
-				continue
+	pages := make([]connector.Page, len(queries))
+	return pages, c.call(ctx, func() error {
+		for i, q := range queries {
+			if q.Limit < 1 || q.Window.Empty() || q.Window != grid.Cover(q.Window.From, q.Window.To-1) {
+				c.t.Errorf("query %+v is not for whole slots", q)
 			}
-			if page.Events.Len() == pageSize {
-				page.Through = grid.Slot(at)
-				break
+			values, through := c.within(indexOf(q.Target), q.Window), q.Window.To
+			if limit := min(q.Limit, pageSize); len(values) > limit {
+				values, through = values[:limit], grid.Slot(values[limit].Time)
 			}
-			page.Events.Append(c.held[index][at])
+			pages[i] = c.page(q.Target, values, buffer)
+			pages[i].Through = through
 		}
 		return nil
 	})
-	return page, err
+}
+
+func (c cloud) Latest(ctx context.Context, targets []connector.Target, before series.Time, count int, buffer *series.Column) ([]connector.Page, error) {
+	pages := make([]connector.Page, len(targets))
+	return pages, c.call(ctx, func() error {
+		for i, target := range targets {
+			values := c.within(indexOf(target), series.Range{From: series.MinTime, To: before})
+			pages[i] = c.page(target, values[max(0, len(values)-count):], buffer)
+		}
+		return nil
+	})
+}
+
+func (c cloud) page(target connector.Target, values []series.Value, buffer *series.Column) connector.Page {
+	if err := c.tagFault(c.tags[indexOf(target)].writeErr); err != nil {
+		return connector.Page{Err: err}
+	}
+	for _, v := range values {
+		buffer.Append(v)
+	}
+	return connector.Page{Events: buffer.Slice(buffer.Len()-len(values), buffer.Len())}
+}
+
+// within returns what the destination holds of a tag in window. One that only counts pretends to hold everything.
+func (w *world) within(index int, window series.Range) (values []series.Value) {
+	if w.countOnly {
+		return w.fitted(index, window, w.now())
+	}
+	for at, v := range w.held[index] {
+		if window.Holds(at) {
+			values = append(values, v)
+		}
+	}
+	slices.SortFunc(values, func(a, b series.Value) int { return cmp.Compare(a.Time, b.Time) })
+	return values
+}
+
+// put stores a value as another tool would.
+func (w *world) put(index int, arrivals ...arrival) {
+	w.locked(func() {
+		for _, a := range arrivals {
+			w.held[index][a.Time] = a.Value
+			w.excuse(index, a.Time)
+		}
+	})
+}
+
+// lose removes values behind the task's back.
+func (w *world) lose(index int, offsets ...time.Duration) {
+	w.locked(func() {
+		for _, offset := range offsets {
+			delete(w.held[index], epoch.Add(offset))
+			w.excuse(index, epoch.Add(offset))
+		}
+	})
+}
+
+func (w *world) excuse(index int, at series.Time) {
+	w.excused[index] = w.excused[index].Add(grid.Cover(at, at))
+}
+
+// backup returns the function that puts the destination back to how it is now.
+func (w *world) backup() (restore func()) {
+	var kept []map[series.Time]series.Value
+	w.locked(func() {
+		for _, held := range w.held {
+			kept = append(kept, maps.Clone(held))
+		}
+	})
+	return func() {
+		w.locked(func() {
+			for index := range kept {
+				for at, v := range w.held[index] {
+					if kept[index][at] != v {
+						w.excuse(index, at)
+					}
+				}
+				w.held[index] = maps.Clone(kept[index])
+			}
+		})
+	}
 }
 
 func indexOf(target connector.Target) int {

@@ -39,6 +39,8 @@ func compare(sink connector.Sink, target connector.Target, source, have series.C
 			}
 			at := sink.Grid().Snap(t)
 			twins[at] = append(twins[at], source.At(i-1))
+		} else if twins != nil {
+			delete(twins, sink.Grid().Snap(t)) // a later event of the same slot supersedes them all
 		}
 	}
 	keptTwin := func(got series.Value) bool {

@@ -19,6 +19,8 @@ const (
 	valuesPerPush = 5000
 	// unconfirmedLimit is how many values from the feed make a stream's confirmation due.
 	unconfirmedLimit = 4096
+	// lateRanges bounds the reads that a flood of late values causes on one stream, as when a tag is recalculated.
+	lateRanges = 8
 )
 
 // fedValue is a value from the feed on its way to the destination.
@@ -33,6 +35,12 @@ type fedValues struct {
 	values []fedMark
 	// underWay covers those that have not reached the destination yet.
 	underWay series.Range
+	// older is how many there were when the live read under way began.
+	older int
+	// heardTo is the end of what the feed has told of, and readTo of what live reads have taken on.
+	heardTo, readTo series.Time
+	// ahead holds the young values that live reads took before the feed told of them.
+	ahead []fedMark
 }
 
 // fedMark is a value's slot and fingerprint. That is zero for one that must be written again.
@@ -45,10 +53,25 @@ func (f *fedValues) find(at series.Time) (int, bool) {
 	return slices.BinarySearchFunc(f.values, at, func(m fedMark, at series.Time) int { return cmp.Compare(m.at, at) })
 }
 
+// meet returns the fingerprint that a live read found in a slot that the feed now tells of, or zero.
+func (f *fedValues) meet(slot series.Range) (fingerprint int64) {
+	for ; len(f.ahead) > 0 && f.ahead[0].at < slot.To; f.ahead = f.ahead[1:] {
+		if f.ahead[0].at == slot.From {
+			fingerprint = f.ahead[0].fingerprint
+		}
+	}
+	return fingerprint
+}
+
 // fingerprint is the same for a value whether PI prints it short or widened.
 func fingerprint(v series.Value, t series.Type) int64 {
 	v.Number = precise(v.Number, t)
 	return v.Digest()
+}
+
+// fills reports whether event i has its slot to itself.
+func fills(events *series.Column, i int, slot series.Range) bool {
+	return (i == 0 || !slot.Holds(events.Time(i-1))) && (i == events.Len()-1 || !slot.Holds(events.Time(i+1)))
 }
 
 // hear takes one stream's part of a message. A feed carries no action, so only a value that
@@ -56,7 +79,7 @@ func fingerprint(v series.Value, t series.Type) int64 {
 func (r *run) hear(s *stream, events series.Column) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.joined(s) {
+	if s.HistoryStart == "" {
 		r.hint(s, series.Range{})
 		return
 	}
@@ -64,49 +87,63 @@ func (r *run) hear(s *stream, events series.Column) {
 	for i := range events.Len() {
 		v := events.At(i)
 		slot := r.grid.Cover(v.Time, v.Time)
-		alone := (i == 0 || !slot.Holds(events.Time(i-1))) && (i == events.Len()-1 || !slot.Holds(events.Time(i+1)))
-		seen := s.copiedTo(r.grid)
-		if n := len(s.fed.values); n > 0 {
-			seen = max(seen, r.grid.Next(s.fed.values[n-1].at))
-		}
-		switch digest := v.Digest(); {
-		case slot.From >= r.ceiling || digest == s.Cursor.Digest || digest == s.Provisional.Digest:
-		case slot.From >= seen && alone && r.direct(s):
+		alone := fills(&events, i, slot)
+		read, unheard, young := s.fed.meet(slot), slot.From >= s.fed.heardTo, now.Sub(v.Time) < inTransit/2
+		// A read that overtakes the feed misses the snapshots that compression has discarded.
+		overtaken := s.Snapshots && read == 0 && young && slot.From >= s.Joined && !s.Owed.Overlaps(slot)
+		news := unheard && (overtaken || slot.From >= max(s.copiedTo(r.grid), s.fed.readTo))
+		s.fed.heardTo = max(s.fed.heardTo, slot.To)
+		switch {
+		case slot.From >= r.ceiling:
+		case unheard && young && alone && read == fingerprint(v, s.SourceType):
+			// A read came first. If the same value is told again, or much later, that may be a delete.
+		case news && alone && r.direct(s):
 			r.post(s, v, slot)
 		case slot.From >= s.Cursor.At:
 			r.hint(s, slot)
 		default:
 			s.noteLateness(now.Sub(v.Time))
-			r.owe(s, lateLane, s.copied(r.grid, slot)...)
+			r.suspect(s, slot)
 		}
 	}
 }
 
 func (r *run) direct(s *stream) bool {
-	return s.final() && !s.Future && s.live.err == nil && (!r.historyFirst() || len(s.Owed) == 0)
+	return s.final() && !s.Future && s.enlisted && s.live.err == nil && len(s.fed.values) < 2*unconfirmedLimit && (!r.historyFirst() || len(s.Owed) == 0)
 }
 
-// post queues a value for writing. The caller holds r.mu.
-func (r *run) post(s *stream, v series.Value, slot series.Range) {
-	mark := fedMark{slot.From, fingerprint(v, s.SourceType)}
-	if len(r.feed.outbox) < outboxLimit {
-		if r.feed.outbox = append(r.feed.outbox, fedValue{s, v}); s.fed.underWay.Empty() {
-			s.fed.underWay.From = slot.From
+// suspect has a slot compared soon. The caller holds r.mu.
+func (r *run) suspect(s *stream, slot series.Range) {
+	parts := s.copied(r.grid, slot)
+	r.owe(s, lateLane, parts...)
+	if l := s.lanes[lateLane]; l != nil && len(l.unclaimed) > lateRanges {
+		for _, gap := range l.unclaimed.Coarsen(lateRanges).Without(l.unclaimed) {
+			r.owe(s, lateLane, s.copied(r.grid, gap)...)
 		}
-		s.fed.underWay.To = slot.To
-		r.heard.raise()
-	} else {
-		mark.fingerprint = 0
-		r.overflowed(s, v.Time, "the destination was too slow for the feed")
 	}
-	if s.fed.values = append(s.fed.values, mark); len(s.fed.values) >= unconfirmedLimit {
+}
+
+// post queues a value for writing, or leaves it to a read if the outbox is full. The caller holds r.mu.
+func (r *run) post(s *stream, v series.Value, slot series.Range) {
+	if len(r.feed.outbox) >= outboxLimit {
+		r.overflowed(s, v.Time, "the destination was too slow for the feed")
+		r.hint(s, slot)
+		return
+	}
+	if r.feed.outbox = append(r.feed.outbox, fedValue{s, v}); s.fed.underWay.Empty() {
+		s.fed.underWay.From = slot.From
+	}
+	s.fed.underWay.To = slot.To
+	r.heard.raise()
+	if s.fed.values = append(s.fed.values, fedMark{slot.From, fingerprint(v, s.SourceType)}); len(s.fed.values) >= unconfirmedLimit {
 		r.hint(s, series.Range{})
 	}
 }
 
+// overflowed reaches back a little, so that the values of one flood make one incident.
 func (r *run) overflowed(s *stream, since series.Time, note string) {
 	now := r.clock.now()
-	r.raise(api.Incident{Type: api.DataLoss, Subtype: api.Overflow, Start: min(since, now).Std(), End: now.Std(), Note: note}, []*stream{s})
+	r.raise(api.Incident{Type: api.DataLoss, Subtype: api.Overflow, Start: min(since, now.Add(-silence)).Std(), End: now.Std(), Note: note}, []*stream{s})
 }
 
 // forward writes the outbox, one round after another, so that each stream's values stay in order.
@@ -170,9 +207,8 @@ type confirmation struct {
 	witness   series.Time
 	// known is how many the feed had brought when the read was looked at.
 	known int
-	// matched holds the slots that history has too, and contradicted covers those where it differs.
-	matched      []series.Time
-	contradicted series.Ranges
+	// matched holds the slots that history has too.
+	matched []series.Time
 }
 
 // confirm returns the events of a live read that the feed has not delivered already. The caller holds r.mu.
@@ -197,9 +233,7 @@ func (r *run) confirm(s *stream, events series.Column, hinted bool) (series.Colu
 				r.overflowed(s, v.Time, "a channel left values out")
 			}
 			return true
-		case marks[j].fingerprint != 0 && (!alone || marks[j].fingerprint != fingerprint(v, s.SourceType)):
-			c.contradicted = c.contradicted.Add(slot)
-		case marks[j].fingerprint != 0 && !s.fed.underWay.Holds(v.Time):
+		case alone && marks[j].fingerprint == fingerprint(v, s.SourceType) && !s.fed.underWay.Holds(v.Time):
 			c.matched, c.delivered, c.witness = append(c.matched, slot.From), c.delivered+1, slot.From
 			return false
 		}
@@ -214,9 +248,9 @@ func (r *run) retire(s *stream, c confirmation) {
 	for _, m := range s.fed.values[:min(passed, c.known)] {
 		if _, matched := slices.BinarySearch(c.matched, m.at); !matched && !s.Snapshots && !s.Owed.Overlaps(r.grid.Cover(m.at, m.at)) {
 			// It was deleted, or the point has begun to compress.
-			c.contradicted, s.Uncompressed, s.LearnedAt = c.contradicted.Add(r.grid.Cover(m.at, m.at)), false, 0
+			r.suspect(s, r.grid.Cover(m.at, m.at))
+			s.suspectCompression()
 		}
 	}
 	s.fed.values = slices.Delete(s.fed.values, 0, passed)
-	r.owe(s, lateLane, c.contradicted...)
 }

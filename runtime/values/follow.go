@@ -52,6 +52,7 @@ type follower struct {
 // Only ctx cuts a poll short, so that history that keeps failing cannot starve live values.
 func (r *run) follow(ctx, loop context.Context, start func(func(context.Context) error)) error {
 	f := &follower{run: r, confirmAt: time.Now().Add(confirmEvery)}
+	r.locked(func() { r.amend(func(state *store.TaskState) { state.Finished = "" }) })
 	r.limitCatchUp()
 	if err := r.reviewIncidents(ctx); err != nil {
 		return err
@@ -96,14 +97,15 @@ func (f *follower) turn(ctx context.Context) error {
 		}
 	}
 	if len(streams) == 0 && !all {
+		f.queueRepairs(waiting)
 		return nil
 	}
 	now, err := f.poll(ctx, streams, looks, all)
 	if err != nil {
 		return err
 	}
-	f.queueRepairs(waiting)
 	if !all {
+		f.queueRepairs(waiting)
 		return nil
 	}
 	f.pollAt = started.Add(f.Spec.PollEvery())
@@ -114,9 +116,11 @@ func (f *follower) turn(ctx context.Context) error {
 	f.report.PolledAt, f.report.Error = series.TimeOf(started), ""
 	f.amend(func(state *store.TaskState) { state.Covered = now })
 	f.mu.Unlock()
+	// The witnesses go before any repair, which could put back just enough to hide a restore.
 	if err := f.witnesses.check(ctx, f.run); err != nil {
 		return err
 	}
+	f.queueRepairs(waiting)
 	// The incidents go first: once Covered is saved, nothing else tells of the gap before it.
 	if err := f.reviewIncidents(ctx); err != nil {
 		return err
@@ -149,9 +153,10 @@ func (f *follower) takeLooks(now time.Time, waiting []*incident) map[*stream]loo
 		if now.Before(l.at) || s.live.waiting() {
 			continue
 		}
-		// A read that was under way may have carried the cursor past the change without seeing it.
-		if looks[s] = l; l.changed != nil && f.joined(s) {
-			f.owe(s, lateLane, s.copied(f.grid, l.changed.Clip(series.Range{From: series.MinTime, To: s.Cursor.At}))...)
+		// A read that was under way may have carried the cursor past the change without seeing it,
+		// and no live read notices a delete between the cursor and the provisional event.
+		if looks[s] = l; l.changed != nil {
+			f.owe(s, lateLane, s.copied(f.grid, *l.changed)...)
 		}
 		delete(f.looks, s)
 	}

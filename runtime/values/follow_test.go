@@ -14,11 +14,6 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 )
 
-func discarded(a arrival) arrival {
-	a.discarded = true
-	return a
-}
-
 func TestNewestEventIsHeldThenWrittenThenWithdrawn(t *testing.T) {
 	for name, omits := range map[string]bool{"listed in history": false, "left out of history": true} {
 		t.Run(name, func(t *testing.T) {
@@ -40,26 +35,66 @@ func TestNewestEventIsHeldThenWrittenThenWithdrawn(t *testing.T) {
 }
 
 func TestYoungValueDoesNotWaitForALongInterval(t *testing.T) {
-	for name, length := range map[string]time.Duration{"in mid shift": time.Minute, "as the shift ends": time.Millisecond} {
+	inWorld(t, func(w *world) {
+		w.spec.PollInterval = new("24h")
+		w.add(listed(event(-time.Second, 1)))
+		w.run(settling + 2*time.Second)
+		w.expectNumbers(1)
+	})
+}
+
+func TestReplyThatLacksTheCursorsEventWithdrawsNothing(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.add(listed(event(time.Second, 1), event(2*time.Second, 2), event(2*time.Minute, 3)))
+		w.run(time.Minute)
+		w.tags[0].offline = series.Range{From: epoch, To: epoch.Add(time.Minute)}
+		w.run(2 * time.Minute)
+		w.expectNumbers(1, 2, 3)
+	})
+}
+
+func TestReplyThatLacksTheCursorsEventIsDoubted(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.add(uncompressed(listed(event(0, 1), event(40*time.Second, 2), event(50*time.Second, 3))))
+		w.start()
+		w.passUntil(45 * time.Second)
+		w.tags[0].offline = series.Range{From: epoch, To: epoch.Add(45 * time.Second)}
+		w.excuse(0, epoch.Add(40*time.Second))
+		w.passUntil(80 * time.Second)
+		w.expectNumbers(1, 3)
+		w.tags[0].offline = series.Range{}
+		w.pass(2 * time.Minute)
+		w.expectCopied(0)
+	})
+}
+
+func TestPointThatHasBegunToCompressIsNoticed(t *testing.T) {
+	for name, live := range map[string]bool{"by polling": false, "with a feed": true} {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, func(w *world) {
-				w.spec.PollInterval = new("24h")
-				w.add(listed(event(-time.Second, 1)))
-				w.run(length)
-				w.expectNumbers(1)
+				w.spec.LiveFeed = &live
+				w.add(uncompressed(listed(event(-time.Hour, 1), discarded(event(20*time.Second, 2)), event(50*time.Second, 3))))
+				w.start()
+				w.passUntil(55 * time.Second)
+				w.tags[0].uncompressed = false
+				w.pass(time.Minute)
+				w.expect("uncompressed", w.saved[0].Uncompressed, false)
 			})
 		})
 	}
 }
 
-func TestReplyThatLacksTheCursorsEventWithdrawsNothing(t *testing.T) {
+func TestUnreadableTraitsAreToldAndStopNoValue(t *testing.T) {
 	inWorld(t, func(w *world) {
-		whole := listed(event(time.Second, 1), event(2*time.Second, 2), event(2*time.Minute, 3))
-		w.add(whole)
-		w.run(time.Minute)
-		w.tags[0] = listed(event(2*time.Minute, 3))
-		w.run(2 * time.Minute)
-		w.expectNumbers(1, 2, 3)
+		w.traitsErr = errTag
+		w.add(uncompressed(periodic(-time.Hour, 0, time.Minute)))
+		w.start()
+		w.pass(time.Minute)
+		w.expectCopied(0)
+		w.expect("notices", len(w.report.State.Notices), 1)
+		w.traitsErr = nil
+		w.pass(time.Minute)
+		w.expect("notices and traits afterwards", []any{len(w.report.State.Notices), w.saved[0].Uncompressed}, []any{0, true})
 	})
 }
 
@@ -240,18 +275,18 @@ func TestStalledDestinationBoundsTheBatchesOfAllTasksOnARoute(t *testing.T) {
 		for range 300 {
 			w.add(periodic(-24*time.Hour, time.Hour, time.Second))
 		}
-		source, sink := plant{w}, cloud{world: w}
-		route := NewRoute(source, sink)
+		whole := w.task()
 		ctx, cancel := context.WithCancel(w.t.Context())
-		for streams := range slices.Chunk(slices.Clone(w.saved), 100) {
-			task := Task{Spec: w.spec, Source: source, Sink: sink, Streams: streams, Route: route}
-			go func() { w.tolerate(task.Run(ctx, Shift{Recorder: w, End: time.Now().Add(2 * time.Hour)})) }()
+		for streams := range slices.Chunk(whole.Streams, 100) {
+			task := *whole
+			task.Streams = streams
+			go func() { w.tolerate(task.Run(ctx, Shift{Ledger: ledger{w}})) }()
 		}
 		time.Sleep(time.Hour)
 		cancel()
 		synctest.Wait()
 		// A batch is at most one read. Live reads of only a held event end without a write.
-		batches := 2*w.capacity.Requests + sink.Writers()
+		batches := 2*w.capacity.Requests + whole.Sink.Writers()
 		if most := batches*w.capacity.Values + len(w.tags); w.eventsRead == 0 || w.eventsRead > most {
 			t.Errorf("read %d events with nothing written, want at most %d", w.eventsRead, most)
 		}

@@ -106,7 +106,7 @@ func (d *docket) add(next api.Incident, streams []*stream) *incident {
 		allPending = i.unqueued() && i.streams == nil
 		before := i.Incident.Incident
 		i.raised = true
-		if i.Queued = min(i.Queued, fresh.span().From); next.Start.Before(i.Start) {
+		if i.Queued = min(i.Queued, fresh.span().From-1); next.Start.Before(i.Start) {
 			i.Start = next.Start
 		}
 		if fresh.ongoing() || (!i.ongoing() && next.End.After(i.End)) {

@@ -38,7 +38,10 @@ func (r *run) admitStreams() {
 			r.touch(s)
 		}
 		if s.Takeover != 0 && !r.trusting() {
-			s.Owed, s.Takeover = s.Owed.Add(series.Range{From: s.Floor, To: s.Takeover}), 0
+			if s.HistoryStart != "" {
+				s.Owed = s.Owed.Add(series.Range{From: s.Floor, To: s.Takeover})
+			}
+			s.Takeover = 0
 			r.touch(s)
 		}
 		// A stream whose history_start has changed must join again before it is paid.
@@ -55,6 +58,7 @@ func (r *run) joined(s *stream) bool { return s.HistoryStart == r.Spec.HistorySt
 // enlist hands a stream's stored ranges to its lanes.
 func (r *run) enlist(s *stream) {
 	owed, doubted := s.Owed, s.Doubted
+	s.enlisted = true
 	for _, span := range owed {
 		r.owe(s, historyLane, span.Clip(series.Range{From: series.MinTime, To: s.Joined}))
 		r.owe(s, backlogLane, span.Clip(series.Range{From: s.Joined, To: series.MaxTime}))
@@ -85,15 +89,14 @@ func (r *run) join(s *stream, newest, now series.Time) error {
 		if s.Adopted {
 			s.NoDeletesBefore = max(s.NoDeletesBefore, s.PairedAt.Add(r.clock.skew))
 		}
-	case floor < s.Floor && s.Takeover != 0:
-		s.Floor = floor
 	case floor < s.Floor:
-		// Until an event has reached the old floor, those before it may still be on their way.
-		if s.Cursor == (store.Slot{At: s.Floor}) && s.Provisional == store.NoSlot && joined < s.Floor {
-			s.Floor, s.Joined, s.Cursor.At = joined, joined, joined
-		}
-		s.Owed = s.Owed.Add(series.Range{From: floor, To: min(s.Floor, r.ceiling)})
+		before := s.copiedFrom()
 		s.Floor = floor
+		// Until an event has reached the old floor, those before it may still be on their way.
+		if joined = max(joined, s.copiedFrom()); s.Cursor == (store.Slot{At: before}) && s.Provisional == store.NoSlot && joined < before {
+			before, s.Joined, s.Cursor.At = joined, joined, joined
+		}
+		s.Owed = s.Owed.Add(series.Range{From: s.copiedFrom(), To: before})
 	default:
 		// A later start gives up history that is still owed, but never a backlog since the stream joined.
 		dropped := series.Range{From: s.Floor, To: min(floor, s.Joined)}
@@ -119,10 +122,11 @@ func frontier(grid series.Grid, newest, now series.Time) series.Time {
 
 // leap moves a stream's cursor to a time without reading, and owes what lies before owedTo. The caller holds r.mu.
 func (r *run) leap(s *stream, owedTo, to series.Time) {
-	if copied := s.copiedTo(r.grid); r.joined(s) {
-		r.owe(s, backlogLane, series.Range{From: copied, To: owedTo})
-	} else {
-		s.Owed = s.Owed.Add(series.Range{From: copied, To: owedTo})
+	r.owe(s, backlogLane, series.Range{From: s.copiedTo(r.grid), To: owedTo})
+	if s.Provisional != store.NoSlot {
+		s.Abandoned = s.Provisional.At
+		// No live read has looked behind the provisional event since it was written.
+		r.owe(s, doubtedLane, s.copied(r.grid, series.Range{From: s.Cursor.At, To: s.Abandoned})...)
 	}
 	s.Cursor, s.Provisional = store.Slot{At: to}, store.NoSlot
 	r.touch(s)

@@ -39,8 +39,16 @@ type lane struct {
 	rewrites int
 }
 
-// owe adds ranges to one of a stream's lanes. The caller holds r.mu.
+// owe adds ranges to one of a stream's lanes, or only stores them until it is enlisted. The caller holds r.mu.
 func (r *run) owe(s *stream, kind laneKind, spans ...series.Range) {
+	if !s.enlisted {
+		if r.touch(s); kind.copies() {
+			s.Owed = s.Owed.Union(spans)
+		} else {
+			s.Doubted = s.Doubted.Union(spans)
+		}
+		return
+	}
 	for _, span := range spans {
 		if span.Empty() {
 			continue

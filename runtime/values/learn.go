@@ -57,6 +57,13 @@ func (r *run) learn(ctx context.Context) error {
 	return nil
 }
 
+// suspectCompression treats a stream as compressing until the source has been asked again.
+func (s *stream) suspectCompression() {
+	if s.Uncompressed {
+		s.Uncompressed, s.LearnedAt = false, 0
+	}
+}
+
 func (r *run) adopt(s *stream, t connector.Traits, now series.Time) {
 	wasFinal := s.final()
 	s.LearnedAt, s.Uncompressed, s.Future = now, !t.Compressing, t.Future

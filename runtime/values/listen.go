@@ -77,7 +77,7 @@ func (r *run) keepOpen(ctx context.Context, c *channel) error {
 			r.setChannel(c, nil)
 		}, func(point int, events series.Column) { r.hear(c.streams[point], events) })
 		if ctx.Err() != nil {
-			return nil
+			return ctx.Err()
 		}
 		if r.setChannel(c, err); errors.Is(err, connector.ErrNoFeed) && openedAt.IsZero() && pause == longestRedial {
 			sleep(ctx, redialIfBlocked)

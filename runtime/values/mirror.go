@@ -27,13 +27,12 @@ type absences struct {
 	since map[series.Time]time.Time
 }
 
-// mirror deletes the extra values that pass every guard, since a partly offline
+// mirror condemns the extra values that pass every guard, since a partly offline
 // archive or a lagging collective member answers with only some of its events.
 func (r *run) mirror(ctx context.Context, room share, g *group, payments []payment) error {
 	if api.Or(r.Spec.Deletes, api.KeepExtras) != api.MirrorExtras {
 		return nil
 	}
-	var parcels []*parcel
 	for i, c := range g.claims {
 		p := &payments[i]
 		if p.err != nil {
@@ -44,9 +43,8 @@ func (r *run) mirror(ctx context.Context, room share, g *group, payments []payme
 			return err
 		}
 		r.condemn(c.stream, series.Range{From: c.span.From, To: p.through}, candidates, p)
-		parcels = append(parcels, &p.parcel)
 	}
-	return r.withdraw(ctx, room, parcels)
+	return nil
 }
 
 // deletable returns the extra values that are newer than the adoption and the point, and lie between events that the source still has.
@@ -116,10 +114,11 @@ func (r *run) condemn(s *stream, read series.Range, candidates []series.Time, p 
 			since[t] = time.Now()
 		} else if time.Since(first) >= absenceGap {
 			p.discard(t)
+			p.deleted++
 			delete(since, t)
 		}
 	}
-	r.amend(func(state *store.TaskState) { state.Deleted += p.withdrawn.Len() })
+	r.amend(func(state *store.TaskState) { state.Deleted += p.deleted })
 	// Those that are deleted are revisited too, to prove that they are gone.
 	p.revisit = r.grid.Cover(candidates[0], candidates[len(candidates)-1])
 	p.finding.extra = slices.DeleteFunc(p.finding.extra, p.revisit.Holds)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 )
 
 var plantTags = flag.Int("plant.tags", 2000, "how many tags the test of a plant's day has")
@@ -67,9 +68,10 @@ func TestDenseTagIsReadInParallelWindows(t *testing.T) {
 				dense.typ = typ
 				w.add(dense)
 				w.backfill()
-				w.expectEconomy(1.1, 2*dense.count*weight(&w.saved[0], w.capacity)/w.capacity.Values)
-				if w.mostReading < w.capacity.Requests {
-					t.Errorf("at most %d reads were under way, want %d", w.mostReading, w.capacity.Requests)
+				w.expectEconomy(1.1, 2*dense.count*weight(&stream{Stream: &w.saved[0]}, w.capacity)/w.capacity.Values)
+				// One request is always left for live values.
+				if want := w.capacity.Requests - 1; w.mostReading < want {
+					t.Errorf("at most %d reads were under way, want %d", w.mostReading, want)
 				}
 			})
 		})
@@ -83,7 +85,8 @@ func TestShortGapDoesNotShareALongWindow(t *testing.T) {
 		from := grid.Slot(epoch.Add(-time.Hour))
 		w.saved[0].Owed = series.Ranges{{From: from, To: from.Add(10 * time.Second)}}
 		w.saved[1].Owed = series.Ranges{{From: from, To: from.Add(50 * time.Minute)}}
-		w.tally = tally{}
+		// Without a report there is no incident, whose repair would add reads.
+		w.tally, w.report = tally{}, store.Report{}
 		w.run(time.Minute)
 		w.expectEconomy(1.1, 2)
 	})
@@ -106,11 +109,15 @@ func TestUnwritableTagsHistoryIsNotReadOverAndOver(t *testing.T) {
 func TestQuietTagsCostOnlyProbes(t *testing.T) {
 	inWorld(t, func(w *world) {
 		for range 10 {
-			w.add(listed(), listed(event(-48*time.Hour, 1)), periodic(-5*time.Hour, -time.Hour, time.Hour))
+			crowded := func() *tag {
+				return listed(event(-time.Hour, 1), event(-time.Hour, 2), event(-time.Hour+time.Microsecond, 3))
+			}
+			w.add(listed(), listed(event(-48*time.Hour, 1)), periodic(-5*time.Hour, -time.Hour, time.Hour), crowded(), uncompressed(crowded()))
 		}
-		w.run(time.Minute)
+		w.start()
+		w.pass(75 * time.Second)
 		w.tally = tally{}
-		w.run(5 * time.Minute)
+		w.pass(5 * time.Minute)
 		if want := (tally{polls: 10, probes: 10 * len(w.tags) / w.capacity.Points}); w.tally != want {
 			t.Errorf("did %+v, want %+v", w.tally, want)
 		}

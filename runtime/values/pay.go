@@ -53,7 +53,7 @@ func (r *run) claim(kind laneKind, capacity connector.Capacity) *group {
 			c.span = r.onePage(c, capacity)
 		}
 		switch {
-		case !kind.copies() && l.stream.occupied(c.span):
+		case l.stream.occupied(c.span):
 			l.unclaimed, l.deferred = l.unclaimed.Remove(c.span), l.deferred.Add(c.span)
 			if len(g.claims) == 0 {
 				r.enqueue(l)
@@ -94,6 +94,10 @@ type payment struct {
 	finding finding
 	// revisit is a range to compare again after absenceGap.
 	revisit series.Range
+	// deleted counts the withdrawals that are mirroring's.
+	deleted int
+	// dug says that a loss was found to go further back, and retracts that the Abandoned slot is dealt with.
+	dug, retracts bool
 }
 
 // payGroup copies or repairs one group's ranges.
@@ -136,9 +140,10 @@ func (r *run) conclude(c claim, p *payment) {
 	switch {
 	case p.err != nil && r.audit != nil:
 		r.audit.fail(s, p.err)
-		l.unclaimed, l.deferred = nil, nil
+		rest := series.Range{From: c.span.From, To: series.MaxTime}
+		l.unclaimed, l.deferred = l.unclaimed.Remove(rest), l.deferred.Remove(rest)
 		r.enqueue(l)
-		r.paid(l, everything)
+		r.paid(l, rest)
 		return
 	case p.err != nil && l.kind == sweepLane:
 		// A sweep cannot wait for one tag, and a doubt shows the tag's error until it is settled.
@@ -168,8 +173,6 @@ func (r *run) conclude(c claim, p *payment) {
 		r.concludeRepair(l, done, p)
 	}
 }
-
-var everything = series.Range{From: series.MinTime, To: series.MaxTime}
 
 // idle reports whether no lane of the kinds has anything to read now. The caller holds r.mu.
 func (r *run) idle(kinds ...laneKind) bool {

@@ -79,7 +79,7 @@ func (r *run) probe(ctx context.Context, streams []*stream, looks map[*stream]lo
 			if pages[i].Err != nil {
 				r.settle(s, &s.live, sourceFailed(pages[i].Err))
 			}
-			if s.live.waiting() {
+			if s.live.waiting() || s.onTrial {
 				continue
 			}
 			l := lead{newest: series.Value{Time: series.MinTime}, hinted: looks[s].changed != nil}
@@ -104,11 +104,15 @@ func (r *run) probe(ctx context.Context, streams []*stream, looks map[*stream]lo
 
 // worthReading acts on a stream's newest event, and reports whether a live read could bring anything. The caller holds r.mu.
 func (r *run) worthReading(s *stream, l lead, digest int64, now series.Time) bool {
+	// Once the last values have settled, the rest of the range is history like any other.
+	if now >= r.ceiling.Add(settling) && s.Cursor.At < r.ceiling {
+		r.leap(s, r.ceiling, r.ceiling)
+	}
+	if s.Abandoned != 0 && !s.retracting && l.newest.Time >= r.grid.Next(s.Abandoned) {
+		s.retracting = true
+		r.owe(s, doubtedLane, r.grid.Cover(s.Abandoned, s.Abandoned))
+	}
 	if now >= r.ceiling {
-		// Once the last values have settled, the rest of the range is history like any other.
-		if now >= r.ceiling.Add(settling) && s.Cursor.At < r.ceiling {
-			r.leap(s, r.ceiling, r.ceiling)
-		}
 		return false
 	}
 	if newest := min(l.newest.Time, now); !s.Future && newest > s.Newest {
@@ -118,14 +122,15 @@ func (r *run) worthReading(s *stream, l lead, digest int64, now series.Time) boo
 		// A forecast is rewritten all the time, so no cursor can stand in it.
 		r.owe(s, lateLane, r.grid.Cover(now, l.newest.Time).Clip(series.Range{From: s.copiedFrom(), To: r.ceiling}))
 	}
-	known := digest == s.Cursor.Digest || digest == s.Provisional.Digest
+	known := digest == s.Cursor.Digest || digest == s.Provisional.Digest || digest == s.crowned
 	switch {
 	case digest == 0 || l.newest.Time < s.Cursor.At || s.Cursor.At > now || (r.historyFirst() && len(s.Owed) > 0):
 		return false
 	case l.second:
 		return !known && settled(l.newest.Time, now)
 	default:
-		return !known || l.hinted
+		// A failed read may have been for a hint, which is not given twice.
+		return !known || l.hinted || s.live.failures > 0
 	}
 }
 
@@ -136,6 +141,7 @@ func (r *run) pursue(ctx context.Context, leads map[*stream]lead, now series.Tim
 	for s := range leads {
 		span := series.Range{From: s.Cursor.At, To: r.grid.Next(now)}
 		claims, s.busy = append(claims, claim{stream: s, reader: &s.live, span: span}), append(s.busy, span)
+		s.fed.older = len(s.fed.values)
 	}
 	r.mu.Unlock()
 
@@ -165,11 +171,15 @@ func (r *run) pursue(ctx context.Context, leads map[*stream]lead, now series.Tim
 // lookAgain gives one more look to a value that was too young, or ahead of now,
 // so that it need not wait a whole long interval. The caller holds r.mu.
 func (r *run) lookAgain(s *stream, l lead, next step, now series.Time) {
+	if next.postponed {
+		r.hint(s, series.Range{})
+	}
 	_, pending := r.looks[s]
 	if pending || l.second || s.Future || (!next.held && l.newest.Time <= now) {
 		return
 	}
-	at := r.clock.when(l.newest.Time.Add(settling)).Add(hintPause)
+	// The values of one poll wait alike, so that they share their requests again.
+	at := r.clock.when(max(l.newest.Time, now).Add(settling)).Add(hintPause)
 	if wait := time.Until(at); wait < r.Spec.PollEvery()/2 || (l.hinted && wait < r.Spec.PollEvery()) {
 		r.looks[s] = look{at: at}
 	}

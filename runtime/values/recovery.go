@@ -78,11 +78,6 @@ func (r *run) doubt(i *incident, s *stream, span series.Range) {
 			parts, s.Skipped = series.Ranges{}.Add(span), s.Skipped.Remove(span)
 		}
 	}
-	if !r.joined(s) && !r.RepairOnly {
-		s.Doubted = s.Doubted.Union(parts)
-		r.touch(s)
-		return
-	}
 	r.owe(s, doubtedLane, parts...)
 	if i.Unbounded && s.HistoryStart != "" && s.Digging == 0 {
 		if len(parts) > 0 {
@@ -179,7 +174,7 @@ func (r *run) outstanding(i *incident, s *stream) bool {
 	doubted := s.Doubted
 	if l := s.lanes[doubtedLane]; l != nil {
 		doubted = l.due
-	} else if r.joined(s) {
+	} else if s.enlisted {
 		doubted = nil
 	}
 	switch {

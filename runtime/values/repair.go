@@ -1,6 +1,7 @@
 package values
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -33,29 +34,49 @@ func (r *run) examine(ctx context.Context, room share, g *group, payments []paym
 	if err != nil {
 		return err
 	}
+	parcels := make([]*parcel, len(payments))
 	for i, c := range g.claims {
-		if p := &payments[i]; p.err == nil {
+		p := &payments[i]
+		if parcels[i] = &p.parcel; p.err == nil {
 			r.judge(c, p, have[i])
 		}
 	}
 	if r.audit != nil {
 		return nil
 	}
-	return r.mirror(ctx, room, g, payments)
+	if err := r.mirror(ctx, room, g, payments); err != nil {
+		return err
+	}
+	// After a crash nothing would show that the loss goes further back, or that the allowance for deletes is spent.
+	if slices.ContainsFunc(payments, func(p payment) bool { return p.dug || p.withdrawn.Len() > 0 }) {
+		if err := r.save(ctx); err != nil {
+			return err
+		}
+	}
+	return r.withdraw(ctx, room, parcels)
+}
+
+// unsteady returns the slot of the stream's newest event, if the source's side of done cannot be trusted with it:
+// the event may not be in history yet, or be about to be replaced or withdrawn. That is for the live read. The caller holds r.mu.
+func (r *run) unsteady(s *stream, done series.Range, source series.Column) series.Range {
+	if slot := r.grid.Cover(s.Provisional.At, s.Provisional.At); s.Provisional != store.NoSlot && done.Overlaps(slot) {
+		if events := source.Within(slot); events.Digest() != s.Provisional.Digest {
+			return slot
+		}
+	}
+	if slot := r.grid.Cover(s.Cursor.At, s.Cursor.At); s.Cursor.Digest != 0 && s.Provisional == store.NoSlot && done.Overlaps(slot) {
+		if events := source.Within(slot); events.Len() == 0 || (slot.Holds(s.Newest) && events.Time(events.Len()-1) < s.Newest) {
+			return slot
+		}
+	}
+	return series.Range{}
 }
 
 func (r *run) judge(c claim, p *payment, have series.Column) {
 	s, done := c.stream, series.Range{From: c.span.From, To: p.through}
 	r.mu.Lock()
-	provisional, recheck := s.Provisional, c.lane.rechecking.Overlaps(done)
+	unsteady, recheck, copiedTo := r.unsteady(s, done, p.events), c.lane.rechecking.Overlaps(done), s.copiedTo(r.grid)
 	r.mu.Unlock()
-	// The provisional event may not be in history yet, or be about to be replaced or withdrawn. That is for the live read.
-	var unsteady series.Range
-	if slot := r.grid.Cover(provisional.At, provisional.At); provisional != store.NoSlot && done.Overlaps(slot) {
-		if events := p.events.Within(slot); events.Digest() != provisional.Digest {
-			unsteady = slot
-		}
-	}
 	var losses []connector.Loss
 	want, f := compare(r.Sink, s.target(), p.events, have, func(l connector.Loss) { losses = append(losses, l) })
 	if f.ignore(unsteady); s.Snapshots {
@@ -74,20 +95,28 @@ func (r *run) judge(c claim, p *payment, have series.Column) {
 	if len(wrong) > 0 {
 		p.events = want.Filter(func(i int) bool { return isWrong(want.Time(i)) })
 	}
-	// Other losses in the range were counted when it was copied.
+	// Other losses in the range were counted when it was copied, and a forecast's will be when the cursor passes them.
 	for _, l := range losses {
-		if !recheck && (c.lane.kind == lateLane || isWrong(r.grid.Snap(l.Event.Time))) {
+		if !recheck && l.Event.Time < copiedTo && (c.lane.kind == lateLane || isWrong(r.grid.Snap(l.Event.Time))) {
 			p.lose(l)
 		}
 	}
 	// This comes before the write, which takes the evidence away.
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if c.lane.kind == sweepLane && len(f.missing) > 0 && f.lacksFirst && s.Digging == 0 {
+	if s.Digging != 0 && done.Holds(s.Digging) {
+		s.Digging, p.dug = 0, f.lacksFirst
+		r.touch(s)
+	} else {
+		p.dug = c.lane.kind == sweepLane && len(f.missing) > 0 && f.lacksFirst && s.Digging == 0
+	}
+	if p.dug {
 		r.dig(s, done.From)
-	} else if c.lane.kind == doubtedLane && s.Digging != 0 && done.Holds(s.Digging) {
-		if s.Digging = 0; f.lacksFirst {
-			r.dig(s, done.From)
+	}
+	if p.retracts = s.retracting && done.Holds(s.Abandoned); p.retracts {
+		if i := slices.IndexFunc(f.extra, r.grid.Cover(s.Abandoned, s.Abandoned).Holds); i >= 0 {
+			p.discard(f.extra[i])
+			p.finding.extra = slices.Delete(f.extra, i, i+1)
 		}
 	}
 }
@@ -112,11 +141,17 @@ func (r *run) concludeRepair(l *lane, done series.Range, p *payment) {
 		r.audit.add(s, done, f)
 		return
 	}
-	recheck, written, deleted := l.rechecking.Overlaps(done), p.events.Len(), p.withdrawn.Len()
+	recheck, written, deleted := l.rechecking.Overlaps(done), p.events.Len(), p.deleted
 	l.rechecking = l.rechecking.Remove(done)
 	r.tally(s, done, f.extra)
-	if l.kind == doubtedLane {
-		r.docket.credit(r, s, done, written, deleted, len(f.extra))
+	if p.retracts {
+		s.Abandoned, s.retracting = 0, false
+	}
+	if kept := len(f.extra); l.kind == doubtedLane {
+		if recheck {
+			kept = 0 // they were counted the first time
+		}
+		r.docket.credit(r, s, done, written, deleted, kept)
 	}
 	if written+deleted+len(p.losses) > 0 {
 		s.Repaired, s.Deleted = s.Repaired+int64(written), s.Deleted+int64(deleted)
@@ -162,14 +197,31 @@ func (r *run) tally(s *stream, done series.Range, extra []series.Time) {
 		return
 	}
 	// A save may be reading the old slice.
-	tallies := slices.DeleteFunc(slices.Clone(s.Extras), overlaps)
+	var tallies []store.Tally
+	for _, t := range s.Extras {
+		tallies = append(tallies, remainder(t, done, extra)...)
+	}
 	if len(extra) > 0 {
 		tallies = append(tallies, store.Tally{Range: r.grid.Cover(extra[0], extra[len(extra)-1]), Values: int64(len(extra))})
 	}
-	if n := len(tallies); n > talliesPerTag {
+	slices.SortFunc(tallies, func(a, b store.Tally) int { return cmp.Compare(a.From, b.From) })
+	for n := len(tallies); n > talliesPerTag; n-- {
 		a, b := &tallies[n-2], tallies[n-1]
 		a.From, a.To, a.Values, tallies = min(a.From, b.From), max(a.To, b.To), a.Values+b.Values, tallies[:n-1]
 	}
 	s.Extras = tallies
 	r.touch(s)
+}
+
+// remainder returns the parts of a tally outside done, which share the values that were not found again within it.
+func remainder(t store.Tally, done series.Range, extra []series.Time) (parts []store.Tally) {
+	first, _ := slices.BinarySearch(extra, t.From)
+	end, _ := slices.BinarySearch(extra, t.To)
+	outside, left := series.Ranges{t.Range}.Remove(done), t.Values-int64(end-first)
+	for i, span := range outside {
+		if share := left / int64(len(outside)-i); share > 0 {
+			parts, left = append(parts, store.Tally{Range: span, Values: share}), left-share
+		}
+	}
+	return parts
 }

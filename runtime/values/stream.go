@@ -20,8 +20,11 @@ const (
 type stream struct {
 	*store.Stream
 	live reader
-	// lanes holds only those with something due.
-	lanes [laneKinds]*lane
+	// crowned is the digest of the source's newest event, if that shares its slot with others and all are delivered.
+	crowned int64
+	// enlisted says that lanes has taken over the stored ranges. It holds only those with something due.
+	enlisted bool
+	lanes    [laneKinds]*lane
 	// busy holds the ranges that are being read or written.
 	busy []series.Range
 	fed  fedValues
@@ -29,6 +32,10 @@ type stream struct {
 	losses []store.Loss
 	// withdrew says that a value has been removed on purpose since a witness was last chosen.
 	withdrew bool
+	// onTrial keeps an adopted stream from joining until its history has been found to agree.
+	onTrial bool
+	// retracting says that the Abandoned slot has a successor, so that history tells whether it was kept.
+	retracting bool
 	// absences is set once mirroring has looked at the stream.
 	absences *absences
 }
@@ -132,7 +139,7 @@ func (r *run) settle(s *stream, d *reader, err error) {
 }
 
 // occupied reports whether a value in span may be on its way to the destination.
-// A repair must wait for it, or the older value could land last.
+// Any other write there must wait for it, or the older value could land last.
 func (s *stream) occupied(span series.Range) bool {
 	return s.fed.underWay.Overlaps(span) || slices.ContainsFunc(s.busy, span.Overlaps)
 }

@@ -35,7 +35,7 @@ func (r *run) takeOver(ctx context.Context, streams []*stream, now series.Time) 
 	var targets []connector.Target
 	r.locked(func() {
 		for _, s := range streams {
-			if r.trusting() && s.Adopted && s.HistoryStart == "" {
+			if s.onTrial = r.trusting() && s.Adopted && s.HistoryStart == ""; s.onTrial {
 				adopted, targets, s.Takeover = append(adopted, s), append(targets, s.target()), 0
 			}
 		}
@@ -53,6 +53,8 @@ func (r *run) takeOver(ctx context.Context, streams []*stream, now series.Time) 
 			r.locked(func() { r.settle(s, &s.live, readBackFailed(pages[i].Err)) })
 		} else if n > 0 {
 			trials[s] = trial{r.grid.Slot(latest.Time(max(0, n-2))), r.grid.Cover(latest.Time(0), latest.Time(n-1))}
+		} else {
+			r.locked(func() { s.onTrial = false })
 		}
 	}
 	for err == nil && len(trials) > 0 {
@@ -116,7 +118,7 @@ func (r *run) decide(t trial, p *payment, have series.Column) (next trial, decid
 		t.span.From = r.grid.Slot(t.span.To.Add(-trialWidening * max(t.span.Length(), time.Minute)))
 		return t, false
 	default:
-		s.Takeover = t.takeover
+		s.Takeover, s.onTrial = t.takeover, false
 	}
 	return t, true
 }

@@ -70,7 +70,7 @@ func (r *run) queueAudit(selection api.Selection) (api.Verification, error) {
 	asked := r.grid.Cover(span.From, span.To)
 	r.audit = &audit{grid: r.grid, now: now, lenient: selection.End == "", tags: map[*stream]*api.TagComparison{}}
 	for i := range r.Streams {
-		s := &stream{Stream: &r.Streams[i]}
+		s := &stream{Stream: &r.Streams[i], enlisted: true}
 		if len(selection.Tags) > 0 && !selected(s.SourceName) {
 			continue
 		}

@@ -2,11 +2,8 @@ package values
 
 import (
 	"errors"
-	"math"
 	"testing"
 	"time"
-
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
@@ -19,6 +16,7 @@ func TestVerify(t *testing.T) {
 		return func(w *world) { delete(w.held[0], epoch.Add(offset)) }
 	}
 	both := func(a, b func(*world)) func(*world) { return func(w *world) { a(w); b(w) } }
+	at := func(offsets ...time.Duration) []time.Duration { return offsets }
 	widened, bad := event(first, float64(float32(0.1))), event(first, 0.1)
 	bad.Quality = series.Bad
 	// The tag has more events than a page of either side holds.
@@ -34,23 +32,34 @@ func TestVerify(t *testing.T) {
 		after func(*world)
 		want  api.Comparison
 		owing int
-		err   string
+		// differs holds the first and last difference.
+		differs   []time.Duration
+		selection api.Selection
+		err       string
 	}{
 		{name: "a faithful copy", after: func(*world) {}, want: api.Comparison{Equal: 100}},
-		{name: "a deleted value is missing", after: remove(first), want: api.Comparison{Equal: 99, Missing: 1}},
-		{name: "a deleted newest value is missing", after: remove(newest), want: api.Comparison{Equal: 99, Missing: 1}},
-		{name: "an edited value is different", after: put(event(first, 7)), want: api.Comparison{Equal: 99, Different: 1}},
-		{name: "another quality is different", after: put(bad), want: api.Comparison{Equal: 99, Different: 1}},
-		{name: "an added value is extra", after: put(event(-2*time.Minute, 7)), want: api.Comparison{Equal: 100, Extra: 1}},
+		{name: "a deleted value is missing", after: remove(first), want: api.Comparison{Equal: 99, Missing: 1}, differs: at(first)},
+		{name: "a deleted newest value is missing", after: remove(newest), want: api.Comparison{Equal: 99, Missing: 1}, differs: at(newest)},
+		{name: "an edited value is different", after: put(event(first, 7)), want: api.Comparison{Equal: 99, Different: 1}, differs: at(first)},
+		{name: "another quality is different", after: put(bad), want: api.Comparison{Equal: 99, Different: 1}, differs: at(first)},
+		{name: "an added value is extra", after: put(event(-2*time.Minute, 7)), want: api.Comparison{Equal: 100, Extra: 1}, differs: at(-2 * time.Minute)},
 		{name: "a value before the start is not ours", after: put(event(-48*time.Hour, 7)), want: api.Comparison{Equal: 100}},
-		{name: "a double is compared exactly", after: put(widened), want: api.Comparison{Equal: 99, Different: 1}},
+		{name: "a double is compared exactly", after: put(widened), want: api.Comparison{Equal: 99, Different: 1}, differs: at(first)},
 		{
 			name: "a single is compared as one", want: api.Comparison{Equal: 100},
 			after: both(put(widened), func(w *world) { w.saved[0].SourceType = series.Float32 }),
 		},
 		{name: "either twin will do", after: put(event(twins, 1)), want: api.Comparison{Equal: 100}},
-		{name: "neither twin is different", after: put(event(twins, 3)), want: api.Comparison{Equal: 99, Different: 1}},
+		{name: "neither twin is different", after: put(event(twins, 3)), want: api.Comparison{Equal: 99, Different: 1}, differs: at(twins)},
 		{name: "a newest event that history omits is left out", after: func(w *world) { w.omitsSnapshot = true }, want: api.Comparison{Equal: 99}},
+		{
+			name: "so is that of a tag without compression", want: api.Comparison{Equal: 99},
+			after: func(w *world) {
+				w.tags[0].uncompressed, w.saved[0].LearnedAt = true, 0
+				w.run(time.Minute)
+				w.omitsSnapshot = true
+			},
+		},
 		{
 			name: "a newest event that is about to be replaced is left out", want: api.Comparison{Equal: 99},
 			after: func(w *world) { w.tags[0] = events(discarded(event(newest, 3)), event(newest, 4)) },
@@ -61,11 +70,31 @@ func TestVerify(t *testing.T) {
 				w.saved[0].Owed = series.Ranges{{From: w.saved[0].Floor, To: grid.Next(epoch.Add(first))}}
 			}),
 		},
-		{name: "a stream that has not joined is owing", after: func(w *world) { w.add(events()) }, want: api.Comparison{Equal: 100}, owing: 1},
-		{name: "an unreadable source tag is not a difference", after: func(w *world) { w.tags[0].readErr = errTag }, err: errTag.Error()},
-		{name: "an unreadable destination tag is not missing", after: func(w *world) { w.tags[0].writeErr = errTag }, err: errTag.Error()},
 		{
-			name: "a crowded instant is reported", after: func(w *world) { w.capacity.Values = 2 },
+			name: "the first and last difference are told", after: both(remove(first), put(event(twins, 3))),
+			want: api.Comparison{Equal: 98, Missing: 1, Different: 1}, differs: at(first, twins),
+		},
+		{
+			name: "a range includes both its ends", after: remove(first), want: api.Comparison{Equal: 3},
+			selection: api.Selection{Start: epoch.Add(first + time.Minute).String(), End: epoch.Add(first + 3*time.Minute).String()},
+		},
+		{
+			name: "a range may begin before the start", after: put(event(-48*time.Hour, 7)), selection: api.Selection{Start: "*-3d"},
+			want: api.Comparison{Equal: 100, Extra: 1}, differs: at(-48 * time.Hour),
+		},
+		{
+			name: "a value that the task has yet to come to is not missing", want: api.Comparison{Equal: 100},
+			after: func(w *world) { w.tags[0] = events(event(newest, 3), event(time.Second, 4)) },
+		},
+		{
+			name: "unless an end was asked for", selection: api.Selection{End: "*"}, want: api.Comparison{Equal: 100, Missing: 1}, differs: at(time.Second),
+			after: func(w *world) { w.tags[0] = events(event(newest, 3), event(time.Second, 4)) },
+		},
+		{name: "a stream that has not joined is owing", after: func(w *world) { w.add(events()) }, want: api.Comparison{Equal: 100}, owing: 1},
+		{name: "an unreadable source tag is not a difference", after: func(w *world) { w.tags[0].readErr = errTag }, err: sourceFailed(errTag).Error()},
+		{name: "an unreadable destination tag is not missing", after: func(w *world) { w.tags[0].writeErr = errTag }, err: readBackFailed(errTag).Error()},
+		{
+			name: "a crowded instant is reported", after: func(w *world) { w.capacity.Values = 2 }, selection: api.Selection{End: epoch.Add(twins).String()},
 			want: api.Comparison{Equal: 98}, err: errCrowded(grid.Slot(epoch.Add(twins))).Error(),
 		},
 	} {
@@ -79,12 +108,24 @@ func TestVerify(t *testing.T) {
 				if !tt.want.Same() || tt.err != "" {
 					want.Differences = []api.TagComparison{{Tag: "tag 0", Comparison: tt.want, Error: tt.err}}
 				}
-				if diff := cmp.Diff(want, w.verify()); diff != "" {
-					t.Errorf("(-want +got):\n%s", diff)
+				if n := len(tt.differs); n > 0 {
+					want.Differences[0].First, want.Differences[0].Last = epoch.Add(tt.differs[0]).Std(), epoch.Add(tt.differs[n-1]).Std()
 				}
+				w.tally = tally{}
+				w.expect("result", w.verify(tt.selection), want)
+				w.expect("changes", w.written+w.withdrawn+w.saves, 0)
 			})
 		})
 	}
+}
+
+func TestVerifyTakesOnlyTheSelectedTags(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.add(listed(event(-time.Hour, 1)), listed(event(-time.Hour, 1)), listed(event(-time.Hour, 1)))
+		w.run(time.Minute)
+		w.lose(1, -time.Hour)
+		w.expect("result", w.verify(api.Selection{Tags: []string{"TAG [02]"}}), api.Verification{Tags: 2, Comparison: api.Comparison{Equal: 2}})
+	})
 }
 
 func TestVerifyFailsWithItsSource(t *testing.T) {
@@ -92,15 +133,8 @@ func TestVerifyFailsWithItsSource(t *testing.T) {
 		w.add(listed(event(-time.Hour, 1)))
 		w.run(time.Minute)
 		w.offlineBefore = series.MaxTime
-		if _, err := Verify(w.t.Context(), plant{w}, cloud{world: w}, w.saved); !errors.Is(err, errEndpoint) {
+		if _, err := w.task().Verify(w.t.Context(), api.Selection{}, func(float64) {}); !errors.Is(err, errEndpoint) {
 			t.Errorf("verify = %v, want the source's failure", err)
 		}
 	})
-}
-
-func TestNaNIsTheSameAsNaNOnly(t *testing.T) {
-	nan := series.Value{Number: math.NaN()}
-	if !same(nan, nan, series.Float32) || same(nan, series.Value{}, series.Float32) {
-		t.Error("want NaN to match NaN, and not zero")
-	}
 }

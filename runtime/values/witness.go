@@ -7,6 +7,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 )
 
 // witnessesPerPoll is one request's worth. A restore takes values from every tag, so a sample shows it.
@@ -56,24 +57,31 @@ func (w *witnesses) check(ctx context.Context, r *run) error {
 	defer r.mu.Unlock()
 	var names []string
 	now := r.clock.now()
+	since := now.Add(-r.Spec.PollEvery())
 	for i, c := range w.chosen {
 		switch s := c.stream; {
 		case pages[i].Err != nil:
 			r.owe(s, doubtedLane, queries[i].Window) // which shows the error, and goes on trying
 		case pages[i].Events.Len() == 0 && !s.withdrew:
-			names, s.Witness = append(names, strings.ReplaceAll(s.SourceName, "[", `\[`)), 0
+			names, since, s.Witness = append(names, strings.ReplaceAll(s.SourceName, "[", `\[`)), min(since, c.at), 0
 		}
 	}
 	if names == nil {
 		return nil
 	}
 	loss := api.Incident{
-		Type: api.DataLoss, Subtype: api.Other, Start: now.Add(-r.Spec.PollEvery()).Std(), End: now.Std(), Unbounded: true,
+		Type: api.DataLoss, Subtype: api.Other, Start: since.Std(), End: now.Std(), Unbounded: true,
 		Note: "the destination has lost values that it had, as after a restore from a backup",
 	}
 	if len(names) == 1 {
 		loss.Tags = names
 	}
 	r.raise(loss, nil)
+	fits := newIncident(store.Incident{Incident: loss}).fits
+	for _, s := range r.streams {
+		if s.Digging == 0 && fits(s.SourceName) {
+			r.dig(s, min(r.grid.Slot(since), s.copiedTo(r.grid)))
+		}
+	}
 	return nil
 }

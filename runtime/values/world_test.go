@@ -3,7 +3,6 @@ package values
 import (
 	"context"
 	"errors"
-	"maps"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -11,6 +10,9 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
@@ -28,23 +30,34 @@ type world struct {
 	capacity                    connector.Capacity
 	skew                        time.Duration
 	omitsSnapshot, wholeSeconds bool
-	// offlineBefore fails each read that starts before it, as a whole.
+	feed                        channels
+	// down refuses connections, and offlineBefore each read that starts before it, as a whole.
+	down          bool
 	offlineBefore series.Time
+	traitsErr     error
+	// slowRead delays a read's reply, and afterChange is called once a write or a withdrawal has landed. Both run under mu.
+	slowRead    func(window series.Range) time.Duration
+	afterChange func()
 	// latency bounds each leg of a call, and stall delays each write.
 	latency, stall time.Duration
 	// faults is the chance of each kind of passing failure.
 	faults float64
 	// countOnly keeps no values, for tests with millions.
-	countOnly bool
+	countOnly  bool
+	repairOnly bool
 
-	mu      sync.Mutex
-	random  *rand.Rand
-	tags    []*tag
-	truths  map[int]truth
-	held    []map[series.Time]series.Value
-	saved   []store.Stream
-	losses  []map[string]store.Loss
-	crashed bool
+	mu     sync.Mutex
+	random *rand.Rand
+	tags   []*tag
+	truths map[int]truth
+	held   []map[series.Time]series.Value
+	saved  []store.Stream
+	losses []map[string]store.Loss
+	// excused is where the destination was changed behind the task's back.
+	excused   []series.Ranges
+	report    store.Report
+	incidents []store.Incident
+	crashed   bool
 	tally
 }
 
@@ -59,13 +72,15 @@ type truth struct {
 	byTime map[series.Time]series.Value
 }
 
-// inWorld runs test in a bubble, with a task that polls every 30 seconds.
+// inWorld runs test in a bubble, with a task that polls every 30 seconds, and has neither a feed nor a sweep.
 func inWorld(t *testing.T, test func(w *world)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		w := &world{
 			t: t, random: rand.New(rand.NewPCG(1, 1)), truths: map[int]truth{}, latency: 20 * time.Millisecond,
 			capacity: connector.Capacity{Points: 10, Values: 1000, Requests: 4}, offlineBefore: series.MinTime,
+			spec: api.Task{LiveFeed: new(false), VerifyValuesPerSecond: new(0)}, feed: channels{tick: time.Second},
+			slowRead: func(series.Range) time.Duration { return 0 }, afterChange: func() {},
 		}
 		w.setHistoryStart("*-1d")
 		test(w)
@@ -76,9 +91,10 @@ func (w *world) add(tags ...*tag) {
 	for _, t := range tags {
 		index := len(w.tags)
 		w.tags, w.held, w.losses = append(w.tags, t), append(w.held, map[series.Time]series.Value{}), append(w.losses, map[string]store.Loss{})
+		w.excused = append(w.excused, nil)
 		w.saved = append(w.saved, store.Stream{
 			ID: int64(index), SourceID: series.NewTagID(archiveGUID, int32(index)), SourceName: "tag " + strconv.Itoa(index), SourceType: t.typ,
-			DestinationID: strconv.Itoa(index), PairedAt: series.Now(), Progress: store.Progress{Provisional: store.NoSlot},
+			DestinationID: strconv.Itoa(index), PairedAt: series.Now(), FormerFloor: series.MaxTime, Progress: store.Progress{Provisional: store.NoSlot},
 		})
 	}
 }
@@ -132,42 +148,23 @@ func (w *world) travel(ctx context.Context) (err error) {
 	return err
 }
 
-var errCrashed = errors.New("the process is gone")
-
-func (w *world) SaveProgress(ctx context.Context, _ store.Lease, checkpoints []store.Checkpoint) error {
-	// It takes no time, since a goroutine that waits for the engine's mutex would stop the bubble's clock.
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.crashed {
-		return errCrashed
-	}
-	for _, c := range checkpoints {
-		if w.chance(w.faults / 8) {
-			return errEndpoint
-		}
-		w.saves++
-		w.saved[c.StreamID].Progress = c.Progress
-		for _, l := range c.Losses {
-			l.Events += w.losses[c.StreamID][l.Reason].Events
-			w.losses[c.StreamID][l.Reason] = l
-		}
-		if !w.countOnly {
-			w.checkProgress(int(c.StreamID))
-		}
-	}
-	return ctx.Err()
+func (w *world) snapshots(index int) bool {
+	return api.Masks(w.spec.SnapshotMasks)(w.saved[index].SourceName)
 }
 
-func (w *world) ReportPolled(context.Context, store.Lease, series.Time) error {
-	w.locked(func() { w.polls++ })
-	return nil
+// fitted returns a tag's history as the destination would hold it.
+func (w *world) fitted(index int, window series.Range, now series.Time) []series.Value {
+	t := *w.tags[index]
+	t.offline = series.Range{}
+	events := series.ColumnOf(slices.Collect(t.history(window, now, false))...)
+	events = cloud{}.Fit(connector.Target{SourceType: t.typ}, events, func(connector.Loss) {})
+	return events.Values()
 }
 
 func (w *world) truth(index int) truth {
 	t, known := w.truths[index]
 	if !known {
-		fitted := cloud{}.Fit(target(&w.saved[index]), w.tags[index].archived(), func(connector.Loss) {})
-		t = truth{fitted.Values(), map[series.Time]series.Value{}}
+		t = truth{w.fitted(index, series.Range{From: grid.Slot(0), To: series.MaxTime}, series.MaxTime), map[series.Time]series.Value{}}
 		for _, v := range t.values {
 			t.byTime[v.Time] = v
 		}
@@ -176,26 +173,49 @@ func (w *world) truth(index int) truth {
 	return t
 }
 
-// checkProgress compares with events that have yet to arrive too, which shows a cursor that has run ahead.
-func (w *world) checkProgress(index int) {
-	p := &w.saved[index].Progress
-	for _, v := range w.truth(index).values {
-		if v.Time >= p.Cursor.At && (p.Cursor.Digest == 0 || v.Time >= grid.Next(p.Cursor.At)) {
-			break
-		}
-		owed := slices.ContainsFunc(p.Owed, func(r series.Range) bool { return r.From <= v.Time && v.Time < r.To })
-		if v.Time >= p.Floor && !owed && w.held[index][v.Time] != v {
-			w.t.Errorf("tag %d: progress %+v is recorded, but the destination lacks %+v", index, *p, v)
-			return
-		}
+// revise changes a tag's history now.
+func (w *world) revise(index int, r revision) {
+	w.locked(func() {
+		w.tags[index].revise(r)
+		delete(w.truths, index)
+	})
+}
+
+// edit inserts a value at the source, or replaces one.
+func (w *world) edit(index int, a arrival) { w.revise(index, revision{Value: a.Value}) }
+
+// remove deletes values at the source.
+func (w *world) remove(index int, offsets ...time.Duration) {
+	for _, offset := range offsets {
+		w.revise(index, revision{w.tags[index].arrival(w.tags[index].firstFrom(epoch.Add(offset))).Value, true})
 	}
 }
 
-// shift runs the task from its saved progress.
+func (w *world) task() *Task {
+	source, sink := plant{w}, cloud{w}
+	return &Task{
+		Spec: w.spec, HistorySetAt: w.setAt, HistoryEndSetAt: epoch,
+		Source: source, Sink: sink, Streams: slices.Clone(w.saved), Route: NewRoute(source, sink),
+	}
+}
+
+// shift runs the task from its saved progress until it ends, or for at most length, and records a failure as its runner would.
 func (w *world) shift(ctx context.Context, length time.Duration) error {
-	source, sink := plant{w}, cloud{world: w}
-	task := Task{Spec: w.spec, HistorySetAt: w.setAt, Source: source, Sink: sink, Streams: slices.Clone(w.saved), Route: NewRoute(source, sink)}
-	return task.Run(ctx, Shift{Recorder: w, End: time.Now().Add(length)})
+	ctx, cancel := context.WithTimeout(ctx, length)
+	defer cancel()
+	var task *Task
+	var shift Shift
+	w.locked(func() {
+		task, shift = w.task(), Shift{Ledger: ledger{w}, Last: w.report, Version: "v1", RepairOnly: w.repairOnly}
+	})
+	err := task.Run(ctx, shift)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil
+	}
+	if errors.Is(err, errEndpoint) {
+		w.locked(func() { w.report.Error = err.Error() })
+	}
+	return err
 }
 
 // run is a shift that must succeed.
@@ -205,6 +225,34 @@ func (w *world) run(length time.Duration) {
 		w.t.Fatalf("run: %v", err)
 	}
 }
+
+// start runs the task in the background until stop is called, or the test ends. Only pass lets it work.
+func (w *world) start() (stop func()) {
+	ctx, cancel := context.WithCancel(w.t.Context())
+	var running sync.WaitGroup
+	running.Go(func() {
+		if err := w.shift(ctx, 1000*time.Hour); err != nil && !errors.Is(err, context.Canceled) && !errors.Is(err, errCrashed) {
+			w.t.Errorf("run: %v", err)
+		}
+	})
+	synctest.Wait()
+	stop = func() {
+		w.locked(cancel)
+		running.Wait()
+	}
+	w.t.Cleanup(stop)
+	return stop
+}
+
+// pass lets time go by. Between two calls the task stands still, so a test may use the world without its lock.
+func (w *world) pass(d time.Duration) {
+	w.locked(func() { d = max(d, 0) })
+	time.Sleep(d)
+	synctest.Wait()
+}
+
+// passUntil lets time go by until an offset from the start of the bubble's.
+func (w *world) passUntil(offset time.Duration) { w.pass(epoch.Add(offset).Sub(series.Now())) }
 
 // crashAfter runs the task until it fails or is killed, with no last save.
 func (w *world) crashAfter(life time.Duration) {
@@ -217,7 +265,7 @@ func (w *world) crashAfter(life time.Duration) {
 	w.tolerate(w.shift(ctx, 2*life))
 	killer.Stop()
 	synctest.Wait()
-	w.crashed = false
+	w.locked(func() { w.crashed = false })
 }
 
 // tolerate accepts only the failures that the world causes.
@@ -231,36 +279,50 @@ func (w *world) tolerate(err error) {
 func (w *world) expectNumbers(want ...float64) {
 	w.t.Helper()
 	var got []float64
-	for _, at := range slices.Sorted(maps.Keys(w.held[0])) {
-		got = append(got, w.held[0][at].Number)
+	for _, v := range w.within(0, series.Range{From: series.MinTime, To: series.MaxTime}) {
+		got = append(got, v.Number)
 	}
 	if !slices.Equal(got, want) {
 		w.t.Errorf("the destination holds %v, want %v", got, want)
 	}
 }
 
-// expectCopied checks that the destination has all of the tags from their floors on, and nothing that the source lacks.
+// expectComplete checks that a tag has nothing due, and that the destination has all of it from its floor on.
+func (w *world) expectComplete(index int) {
+	w.t.Helper()
+	s, values := &w.saved[index], w.truth(index).values
+	if s.HistoryStart != w.spec.HistoryStart || len(s.Owed)+len(s.Doubted) > 0 || s.Error != "" {
+		w.t.Errorf("tag %d is unfinished: %+v", index, s.Progress)
+	}
+	if i := slices.IndexFunc(values, func(v series.Value) bool { return v.Time >= s.Floor && w.held[index][v.Time] != v }); i >= 0 {
+		w.t.Errorf("tag %d lacks %+v; progress %+v", index, values[i], s.Progress)
+	}
+}
+
+// expectCopied checks that the tags are complete, and that the destination has nothing that the source lacks.
 func (w *world) expectCopied(indexes ...int) {
 	w.t.Helper()
 	for _, index := range indexes {
-		s, truth := &w.saved[index], w.truth(index)
-		if s.HistoryStart != w.spec.HistoryStart || len(s.Owed) > 0 || s.Error != "" {
-			w.t.Errorf("tag %d is unfinished: %+v", index, s.Progress)
-		}
-		if i := slices.IndexFunc(truth.values, func(v series.Value) bool { return v.Time >= s.Floor && w.held[index][v.Time] != v }); i >= 0 {
-			w.t.Errorf("tag %d lacks %+v; progress %+v", index, truth.values[i], s.Progress)
-		}
+		w.expectComplete(index)
 		for at, v := range w.held[index] {
-			if truth.byTime[at] != v {
+			if w.truth(index).byTime[at] != v {
 				w.t.Errorf("tag %d holds %+v, which the source does not", index, v)
 			}
 		}
 	}
 }
 
-func (w *world) verify() api.Verification {
+// expect compares whole values.
+func (w *world) expect(what string, got, want any) {
 	w.t.Helper()
-	result, err := Verify(w.t.Context(), plant{w}, cloud{world: w}, w.saved)
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		w.t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func (w *world) verify(selection api.Selection) api.Verification {
+	w.t.Helper()
+	result, err := w.task().Verify(w.t.Context(), selection, func(float64) {})
 	if err != nil {
 		w.t.Fatalf("verify: %v", err)
 	}

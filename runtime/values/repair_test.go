@@ -1,0 +1,154 @@
+package values
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+)
+
+func TestRepairWritesOnlyDifferencesAndLeavesNoHole(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.add(periodic(-10*time.Hour, 0, time.Minute), periodic(-10*time.Hour, 0, time.Minute))
+		w.start()
+		w.pass(time.Minute)
+		for index := range 2 {
+			w.lose(index, -9*time.Hour, -time.Hour)
+			w.edit(index, event(-5*time.Hour, -1))
+			w.put(index, event(-7*time.Hour-time.Second, -2), event(-3*time.Hour-time.Second, -3))
+		}
+		w.tally = tally{}
+		w.askRepair("tag 0")
+		w.pass(20 * time.Second)
+		w.expectComplete(0)
+		i := w.incidents[0]
+		w.expect("written and withdrawn", []int{w.written, w.withdrawn}, []int{3, 0})
+		w.expect("repaired and extra", []int64{w.saved[0].Repaired, w.extras(), i.Written, i.Kept}, []int64{3, 2, 3, 2})
+	})
+}
+
+func TestExtrasStayReportedWhenOnlyPartOfTheirRangeIsCompared(t *testing.T) {
+	listening(t, func(w *world) {
+		w.add(periodic(-10*time.Hour, 0, time.Hour))
+		w.start()
+		w.pass(time.Minute)
+		w.put(0, event(-450*time.Minute, -2), event(-150*time.Minute, -3))
+		w.askRepair()
+		w.pass(time.Minute)
+		w.edit(0, event(-5*time.Hour, -1))
+		w.pass(time.Minute)
+		w.expect("extra", w.extras(), int64(2))
+	})
+}
+
+func TestRepairThatDoesNotStickStopsTheTagAndStaysOpen(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.add(periodic(-10*time.Hour, 0, time.Hour))
+		w.start()
+		w.pass(time.Minute)
+		w.afterChange = func() { delete(w.held[0], epoch.Add(-5*time.Hour)) }
+		w.lose(0, -5*time.Hour)
+		w.tally = tally{}
+		w.askRepair()
+		w.pass(10 * time.Minute)
+		if w.expectIncidents("Repair/ open"); w.saved[0].Error != errNotKept.Error() || w.incidents[0].Blocked != 1 || w.written > 20 {
+			t.Errorf("wrote %d times with error %q, want few attempts, the reason and a blocked incident", w.written, w.saved[0].Error)
+		}
+		w.afterChange = func() {}
+		w.pass(20 * time.Minute)
+		w.expectCopied(0)
+		w.expectIncidents("Repair/ closed")
+	})
+}
+
+func TestRepairDoesNotBringBackAWithdrawnValue(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.spec.PollInterval = new("1s")
+		w.add(listed(event(-2*time.Hour, 1), event(-time.Hour, 2), discarded(event(0, 3)), event(time.Minute, 4)))
+		w.start()
+		w.passUntil(55 * time.Second)
+		w.slowReads(-2*time.Hour, 20*time.Second)
+		w.lose(0, 0)
+		w.askRepair()
+		w.pass(time.Minute)
+		w.expectNumbers(1, 2, 4)
+	})
+}
+
+func TestRepairOnlyRepairsWhatWasAskedAndEnds(t *testing.T) {
+	listening(t, func(w *world) {
+		w.spec.VerifyValuesPerSecond = new(2000)
+		w.add(listed(event(-48*time.Hour, 1), event(-3*time.Hour, 2), event(-2*time.Hour, 3), event(-time.Hour, 4), event(2*time.Minute, 5)))
+		w.run(time.Minute)
+		w.passUntil(time.Hour)
+		w.lose(0, -3*time.Hour, -2*time.Hour)
+		w.addIncident(store.Incident{Incident: api.Incident{Type: api.Repair, Start: epoch.Add(-72 * time.Hour).Std(), End: epoch.Add(-3 * time.Hour).Std()}})
+		w.addIncident(store.Incident{Incident: api.Incident{Type: api.DataLoss, Subtype: api.Other, Start: epoch.Add(-24 * time.Hour).Std(), End: epoch.Std()}})
+		covered, started := w.report.State.Covered, time.Now()
+		w.repairOnly = true
+		w.run(time.Hour)
+		w.expectNumbers(1, 2, 4)
+		w.expectIncidents("Repair/ closed", "DataLoss/other open")
+		w.expect("ended by itself, and covered", []any{time.Since(started) < time.Minute, w.report.State.Covered}, []any{true, covered})
+	})
+}
+
+func TestRestoreIsNoticedAndRefilledBackToTheBackup(t *testing.T) {
+	for _, tt := range []struct {
+		name string
+		// restore is called with the task stopped, and returns with it running.
+		restore func(w *world, restore func())
+	}{
+		{"while the task runs", func(w *world, restore func()) {
+			w.start()
+			w.pass(10 * time.Minute)
+			restore()
+		}},
+		{"during a long outage", func(w *world, restore func()) {
+			restore()
+			w.pass(time.Hour)
+			w.start()
+		}},
+		{"with a crash after each write", func(w *world, restore func()) {
+			restore()
+			w.afterChange = func() { w.crashed = true }
+			for range 12 {
+				w.crashAfter(20 * time.Second)
+			}
+			w.afterChange = func() {}
+			w.start()
+		}},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				w.spec.PollInterval = new("1m")
+				w.setHistoryStart("*-30d")
+				w.add(periodic(-20*24*time.Hour, 0, time.Hour), periodic(-time.Hour, 3*time.Hour, time.Minute), periodic(-time.Hour, 5*time.Hour, time.Minute))
+				w.run(time.Minute)
+				restore := w.backup()
+				w.run(3 * time.Hour)
+				tt.restore(w, restore)
+				w.passUntil(6 * time.Hour)
+				w.expectCopied(0, 1, 2)
+				w.expect("values rewritten that the backup had", w.saved[0].Repaired, int64(0))
+				noticed := false
+				for _, i := range w.incidents {
+					noticed = noticed || (i.Unbounded && strings.Contains(i.Note, "backup"))
+				}
+				w.expect("noticed, and open incidents", []any{noticed, len(w.openIncidents())}, []any{true, 0})
+			})
+		})
+	}
+}
+
+func TestTagThatIsMadeAgainIsRefilledFromItsFormerFloor(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.setHistoryStart("*-90m")
+		w.add(periodic(-5*time.Hour, 0, time.Hour))
+		w.saved[0].FormerFloor = grid.Slot(epoch.Add(-3 * time.Hour))
+		w.run(time.Minute)
+		w.expectNumbers(2, 3, 4)
+	})
+}
