@@ -160,6 +160,7 @@ linters:
             - github.com/tagsync/terraform-provider-tagsync/runtime/client$
             - github.com/tagsync/terraform-provider-tagsync/runtime/home$
             - github.com/tagsync/terraform-provider-tagsync/runtime/service$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/plan$
             - github.com/tagsync/terraform-provider-tagsync/internal/embedded$
             - github.com/tagsync/terraform-provider-tagsync/internal/sim/
           deny: *module

@@ -28,8 +28,8 @@ func TestExpire(t *testing.T) {
 			{"nothing goes early", 0, rows{2, 2, 2, 2, 2, 3, 3, 3, 3}},
 			{"a young set may be about to get its pin", 2 * time.Minute, rows{1, 2, 2, 2, 2, 3, 3, 3, 3}},
 			{"an old set stays only with a pin", 2 * time.Hour, rows{1, 1, 1, 2, 2, 3, 3, 3, 3}},
-			{"pairs outlast pins", Retention - time.Hour, rows{0, 0, 0, 2, 2, 3, 3, 3, 3}},
-			{"only what is fed outlasts the retention", Retention + time.Hour, rows{0, 0, 0, 1, 1, 1, 1, 1, 1}},
+			{"pairs outlast pins", defaultRetention - time.Hour, rows{0, 0, 0, 2, 2, 3, 3, 3, 3}},
+			{"only what is fed outlasts the retention", defaultRetention + time.Hour, rows{0, 0, 0, 1, 1, 1, 1, 1, 1}},
 		} {
 			f.ok(f.Expire(f.ctx, series.Now().Add(tt.after)))
 			f.equal(tt.name, rows{

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -107,13 +108,15 @@ func orphaned(p plan.Pair) plan.Pair {
 
 func (f fixture) pairsOf(owner int64) map[string]plan.Pair {
 	pairs := map[string]plan.Pair{}
-	for _, p := range must(f.Pairs(f.ctx, plan.Tag, owner)) {
+	for _, p := range f.storedPairs(owner) {
 		pairs[p.SourceID] = p.Pair
 	}
 	return pairs
 }
 
-func (f fixture) streams(owner int64) []Stream { return must(f.Streams(f.ctx, owner, scope)) }
+func feedOf(owner int64) Feed { return Feed{OwnerID: owner, Scope: scope, HistoryStart: "*"} }
+
+func (f fixture) streams(owner int64) []Stream { return must(f.Streams(f.ctx, feedOf(owner))) }
 
 func (f fixture) lease(owner int64) Lease {
 	return must(f.StartUnit(f.ctx, Unit{Kind: api.KindPattern, ID: owner}))
@@ -132,8 +135,28 @@ func (f fixture) record(owner int64, bySource map[string]Checkpoint) {
 	f.ok(f.SaveProgress(f.ctx, f.lease(owner), checkpoints))
 }
 
+// createWith makes a pattern with a pair for each checkpoint, named by source id, and records them.
+func (f fixture) createWith(name string, bySource map[string]Checkpoint) int64 {
+	f.Helper()
+	owner := f.create(name)
+	for source := range bySource {
+		f.ok(f.SavePairs(f.ctx, owner, scope, []plan.Pair{pair(source, source)}))
+	}
+	f.record(owner, bySource)
+	return owner
+}
+
 func (f fixture) rows(table string) (n int) {
 	f.Helper()
 	f.ok(f.reader.QueryRowContext(f.ctx, "SELECT COUNT(*) FROM "+table).Scan(&n))
 	return n
+}
+
+// defaultRetention is that of an owner that has recorded no run.
+const defaultRetention = 30 * 24 * time.Hour
+
+// storedPairs returns all of an owner's pairs.
+func (f fixture) storedPairs(owner int64) []Pair {
+	ids := must(selectAll(f.ctx, f.Store, func(id *string) []any { return []any{id} }, `SELECT source_id FROM pairs`))
+	return must(f.Pairs(f.ctx, plan.Tag, owner, ids))
 }

@@ -106,7 +106,7 @@ func TestPairKeepsItsAgeWhileItsDestinationStays(t *testing.T) {
 		} {
 			must(f.writer.ExecContext(f.ctx, `UPDATE pairs SET created_at = 1`))
 			f.ok(f.SavePairs(f.ctx, owner, tt.scope, []plan.Pair{tt.pair}))
-			got := must(f.Pairs(f.ctx, plan.Tag, owner))[0]
+			got := f.storedPairs(owner)[0]
 			f.equal(tt.name, []any{got.Pair, got.Scope, got.CreatedAt == 1}, []any{tt.pair, tt.scope, tt.keeps})
 		}
 	})

@@ -1,7 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
@@ -24,6 +27,9 @@ func (s *Store) Pin(ctx context.Context, key string, lifetime time.Duration, pre
 	if err := exec(ctx, s.writer, `INSERT INTO change_sets (digest, summary, created_at) VALUES ($1, $2, $3)
 		ON CONFLICT (digest) DO UPDATE SET summary = $2, created_at = $3`, digest, asJSON{set}, now); err != nil {
 		return err
+	}
+	if err := scanRow(ctx, s.writer, []any{new(int)}, `SELECT position FROM changes WHERE digest = $1 AND position = $2`, digest, len(set.Batches)); !errors.Is(err, ErrNotFound) {
+		return cmp.Or(err, fmt.Errorf("digest %s already names other changes", digest))
 	}
 	for position, batch := range set.Batches {
 		if err := exec(ctx, s.writer, `INSERT INTO changes (digest, position, batch) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, digest, position, []byte(batch)); err != nil {

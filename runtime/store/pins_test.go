@@ -16,21 +16,21 @@ func previewOf(digest string) api.Preview {
 func setOf(n int) ChangeSet {
 	set := ChangeSet{Subject: "settings", Counts: api.Counts{Total: n}}
 	for i := range n {
-		set.Changes = append(set.Changes, plan.Change{
+		set.Batches = append(set.Batches, plan.Pack([]plan.Change{{
 			Action: plan.Update, Object: plan.Object{Kind: plan.Tag, SourceID: strconv.Itoa(n - i)},
 			SetMark: true, Edits: map[string]plan.Edit{"unit": {Old: "m"}},
-		})
+		}}))
 	}
 	return set
 }
 
 func TestPinnedSetComesBackWholeAndInOrder(t *testing.T) {
 	onBoth(t, func(f fixture) {
-		for _, n := range []int{0, 3, rowsPerTransaction + 1} {
+		for _, n := range []int{0, 3, 30} {
 			digest := strconv.Itoa(n)
 			f.ok(f.Pin(f.ctx, "key", time.Hour, previewOf(digest), setOf(n)))
 			f.equal("preview", must(f.Pinned(f.ctx, "key")), previewOf(digest))
-			f.equal("set", api.Hash(must(f.ChangeSet(f.ctx, digest))), api.Hash(setOf(n)))
+			f.equal("set", must(f.ChangeSet(f.ctx, digest)), setOf(n))
 		}
 		f.equal("a set whose pin has moved on", errOf(f.ChangeSet(f.ctx, "3")), ErrNotFound)
 	})

@@ -99,12 +99,12 @@ func TestResourceMadeAgainKeepsItsPairsButNotItsReport(t *testing.T) {
 	onBoth(t, func(f fixture) {
 		id := f.create("a", pair("s1", "d1"))
 		lease := f.lease(id)
-		f.ok(f.ReportPolled(f.ctx, lease, series.Now()))
+		f.ok(f.SaveReport(f.ctx, lease, Report{PolledAt: series.Now()}))
 		f.ok(f.ReportError(f.ctx, lease, "down"))
 		f.ok(f.patterns.Delete(f.ctx, "a"))
 
 		f.equal("id", f.create("A"), id)
-		f.equal("fed by", must(f.Pairs(f.ctx, plan.Tag, id))[0].FedBy, "A")
+		f.equal("fed by", f.storedPairs(id)[0].FedBy, "A")
 		f.equal("report", must(f.Report(f.ctx, lease.Unit)), Report{})
 	})
 }

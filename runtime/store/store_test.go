@@ -84,7 +84,7 @@ func TestAwkwardTextNeverFailsASave(t *testing.T) {
 
 		f.record(owner, map[string]Checkpoint{stored: {Progress: Progress{Error: text}, Losses: []Loss{{Reason: text, Events: 1, Sample: text}}}})
 		epoch := series.Time(0).Std()
-		f.equal("troubles", must(f.Troubles(f.ctx, owner, scope, 9)), []api.Trouble{
+		f.equal("troubles", must(f.Troubles(f.ctx, feedOf(owner), 9)), []api.Trouble{
 			{Tag: stored, Reason: stored}, {Tag: stored, Reason: stored, Values: 1, First: epoch, Last: epoch, Sample: stored},
 		})
 
@@ -92,9 +92,9 @@ func TestAwkwardTextNeverFailsASave(t *testing.T) {
 		f.ok(f.ReportError(f.ctx, lease, text))
 		f.equal("report", must(f.Report(f.ctx, lease.Unit)).Error, stored)
 
-		f.ok(f.Pin(f.ctx, text, Retention, previewOf("digest"), ChangeSet{Changes: []plan.Change{{Object: plan.Object{SourceID: text, Name: "a\x00b"}}}}))
+		f.ok(f.Pin(f.ctx, text, defaultRetention, previewOf("digest"), ChangeSet{Batches: []plan.Batch{plan.Pack([]plan.Change{{Object: plan.Object{SourceID: text, Name: "a\x00b"}}})}}))
 		f.equal("pinned", must(f.Pinned(f.ctx, text)), previewOf("digest"))
-		f.equal("name in a change", must(f.ChangeSet(f.ctx, "digest")).Changes[0].Name, "a\x00b")
+		f.equal("name in a change", must(must(f.ChangeSet(f.ctx, "digest")).Batches[0].Changes())[0].Name, "a\x00b")
 		f.ok(f.DropChangeSet(f.ctx, text))
 		f.ok(f.patterns.Delete(f.ctx, text))
 	})

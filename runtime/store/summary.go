@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -79,18 +81,15 @@ type tagRow struct {
 	progress                       Progress
 }
 
-// Tags returns a page of a feed's tags, by name. The filter must be valid.
-// A mask with a set of characters can make a page short without making it the last.
-func (s *Store) Tags(ctx context.Context, f Feed, filter api.TagFilter) (api.List[api.TagState], error) {
-	afterName, afterID, _ := strings.Cut(filter.After, "\n")
-	query := `SELECT p.source_name, p.destination_key, ` + tagState + `, COALESCE(s.id, 0), p.folded_name, p.source_id, COALESCE(g.body, '{}') ` +
+// tagsQuery selects one row more than a page, in the order of an index. Its mask may let too many through.
+func tagsQuery(f Feed, filter api.TagFilter) (query string, _ []any) {
+	afterID, afterName, _ := strings.Cut(filter.After, "\n")
+	query = `SELECT p.source_name, p.destination_key, ` + tagState + `, COALESCE(s.id, 0), p.folded_name, p.source_id, COALESCE(g.body, '{}') ` +
 		fedStreams + fedPairs + ` AND (p.folded_name, p.source_id) > ($4, $5)`
 	args := &parameters{f.OwnerID, f.Scope, f.HistoryStart, afterName, afterID}
-	parameter := args.add
-	mask := maskOf(filter.NameMask)
-	query += args.fits("p.folded_name", mask)
+	query += args.fits("p.folded_name", maskOf(filter.NameMask))
 	if filter.State != "" {
-		query += ` AND ` + tagState + ` = ` + parameter(filter.State)
+		query += ` AND ` + tagState + ` = ` + args.add(filter.State)
 	}
 	if filter.Rejected {
 		query += ` AND EXISTS (SELECT 1 FROM losses WHERE stream_id = s.id)`
@@ -98,18 +97,27 @@ func (s *Store) Tags(ctx context.Context, f Feed, filter api.TagFilter) (api.Lis
 	if filter.Extra {
 		query += ` AND g.extra > 0`
 	}
-	query += ` ORDER BY p.folded_name, p.source_id LIMIT ` + parameter(filter.Size()+1)
+	query += ` ORDER BY p.folded_name, p.source_id LIMIT ` + args.add(filter.Size()+1)
+	return query, *args
+}
+
+// Tags returns a page of a feed's tags, by name. The filter must be valid.
+// A mask with a set of characters can make a page short without making it the last.
+func (s *Store) Tags(ctx context.Context, f Feed, filter api.TagFilter) (api.List[api.TagState], error) {
+	query, args := tagsQuery(f, filter)
 	rows, err := selectAll(ctx, s, func(r *tagRow) []any {
 		return []any{&r.Tag, &r.Destination, &r.State, &r.streamID, &r.foldedName, &r.sourceID, asJSON{&r.progress}}
-	}, query, *args...)
+	}, query, args...)
 	if err != nil {
 		return api.List[api.TagState]{}, err
 	}
 	list := api.List[api.TagState]{Items: []api.TagState{}}
 	if len(rows) > filter.Size() {
 		rows = rows[:filter.Size()]
-		list.Next = rows[len(rows)-1].foldedName + "\n" + rows[len(rows)-1].sourceID
+		// The name goes last, since it may hold any character.
+		list.Next = rows[len(rows)-1].sourceID + "\n" + rows[len(rows)-1].foldedName
 	}
+	mask := maskOf(filter.NameMask)
 	rejects, err := s.rejects(ctx, rows)
 	for i := range rows {
 		if mask.Match(rows[i].Tag) {
@@ -125,6 +133,7 @@ func (s *Store) rejects(ctx context.Context, tags []tagRow) (map[string][]api.Tr
 		ids[i] = tags[i].streamID
 	}
 	rows, err := selectIn(ctx, s, troubleFields, `SELECT 0, '', reason, events, first_at, last_at, sample, stream_id FROM losses WHERE stream_id IN`, ids)
+	slices.SortFunc(rows, func(a, b troubleRow) int { return cmp.Compare(a.Reason, b.Reason) })
 	rejects := map[string][]api.Trouble{}
 	for _, r := range rows {
 		rejects[r.streamID] = append(rejects[r.streamID], r.trouble())

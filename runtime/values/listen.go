@@ -83,7 +83,7 @@ func (r *run) keepOpen(ctx context.Context, c *channel) error {
 			r.hear(c.streams[point], events)
 		})
 		if ctx.Err() != nil {
-			return nil
+			return ctx.Err()
 		}
 		if r.setChannel(c, err, heardAt); errors.Is(err, connector.ErrNoFeed) && openedAt.IsZero() && pause == longestRedial {
 			sleep(ctx, redialIfBlocked)

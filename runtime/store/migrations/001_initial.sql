@@ -1,4 +1,5 @@
--- Times are nanoseconds since the Unix epoch. {{id}} is the dialect's generated key, and {{bytes}} its binary type.
+-- Times are nanoseconds since the Unix epoch. {{id}} is the dialect's generated key,
+-- {{bytes}} its binary type, and {{sorted}} text that sorts byte by byte.
 
 CREATE TABLE settings (
   name  TEXT PRIMARY KEY,
@@ -9,7 +10,7 @@ CREATE TABLE settings (
 CREATE TABLE resources (
   id          {{id}},
   kind        TEXT   NOT NULL,
-  folded_name TEXT   NOT NULL,
+  folded_name {{sorted}} NOT NULL,
   name        TEXT   NOT NULL,
   spec        TEXT   NOT NULL,
   state       TEXT   NOT NULL,
@@ -27,12 +28,12 @@ CREATE TABLE pairs (
   kind             TEXT   NOT NULL,
   source_id        TEXT   NOT NULL,
   source_name      TEXT   NOT NULL,
-  folded_name      TEXT   NOT NULL,
+  folded_name      {{sorted}} NOT NULL,
   source_type      TEXT   NOT NULL,
   scope            TEXT   NOT NULL,
   destination_id   TEXT   NOT NULL,
   destination_key  TEXT   NOT NULL,
-  folded_key       TEXT   NOT NULL,
+  folded_key       {{sorted}} NOT NULL,
   destination_type TEXT   NOT NULL,
   query            TEXT   NOT NULL,
   template         TEXT   NOT NULL,
@@ -58,7 +59,7 @@ CREATE TABLE audit (
   owner_id    BIGINT NOT NULL,
   kind        TEXT   NOT NULL,
   source_id   TEXT   NOT NULL,
-  folded_name TEXT   NOT NULL,
+  folded_name {{sorted}} NOT NULL,
   action      TEXT   NOT NULL,
   body        TEXT   NOT NULL
 );
