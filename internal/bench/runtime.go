@@ -63,7 +63,6 @@ func (b *bench) serve(ctx context.Context, piURL, cdfURL string) (*served, error
 	return s, nil
 }
 
-<<<<<<< HEAD
 var generatedTags = api.Pattern{Name: taskName, Queries: []api.Query{{Name: "generated", NameMask: new("SIM.*")}}}
 
 func piEndpoint(url, archive string) api.Endpoint {
@@ -87,25 +86,6 @@ func (s *served) plan(ctx context.Context, pattern api.Pattern) (api.Write[api.P
 	pattern.Source, pattern.Destination, pattern.CreateMissing = "source", "destination", new(api.Manual)
 	preview, err := s.Client().Preview(ctx, api.PreviewRequest{Pattern: pattern, Pin: &api.Pin{Renew: true}})
 	return api.Write[api.Pattern]{Spec: pattern, Digest: preview.Changes.Digest}, err
-=======
-func (s *served) configure(ctx context.Context, piURL, cdfURL string) error {
-	c := s.Client()
-	for {
-		if _, err := c.Runtime(ctx); !errors.Is(err, embedded.ErrNotRunning) || time.Since(s.started) > time.Minute {
-			break
-		}
-		time.Sleep(5 * time.Millisecond)
-	}
-	for _, e := range []api.Endpoint{
-		{Name: "pi", PI: &api.PI{URL: piURL + "/piwebapi", DataArchive: "PISRV01", Basic: &api.Basic{Username: "any", Password: new("simulated")}}},
-		{Name: "cdf", CDF: &api.CDF{URL: cdfURL, Project: project, OAuth: api.OAuth{TokenURL: cdfURL + "/token", ClientID: "any", ClientSecret: new("simulated")}}},
-	} {
-		if _, err := c.Endpoints().Put(ctx, "", api.Write[api.Endpoint]{Spec: e}); err != nil {
-			return err
-		}
-	}
-	return s.apply(ctx, api.Pattern{Name: taskName, Queries: []api.Query{{Name: "generated", NameMask: new("SIM.*")}}})
->>>>>>> logins
 }
 
 func (s *served) apply(ctx context.Context, pattern api.Pattern) error {

@@ -5,10 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-<<<<<<< HEAD
 	"io"
-=======
->>>>>>> logins
 	"net"
 	"net/http"
 	"strings"
@@ -107,9 +104,6 @@ func Untrusted(err error) bool {
 	return ok
 }
 
-<<<<<<< HEAD
-// Excerpt makes text fit into one line of a message, which may go on after it. Unlike [Reply.Excerpt], it hides no secret.
-=======
 // CertificateRefused reports whether err is a server's TLS alert about our certificate, or the lack of one.
 func CertificateRefused(err error) bool {
 	// crypto/tls exports no type for an alert that it has received.
@@ -117,8 +111,7 @@ func CertificateRefused(err error) bool {
 	return ok && alert.Op == "remote error" && strings.Contains(alert.Err.Error(), "certificate")
 }
 
-// Excerpt makes text fit one line of a message. Unlike [Reply.Excerpt], it hides no secret.
->>>>>>> logins
+// Excerpt makes text fit into one line of a message, which may go on after it. Unlike [Reply.Excerpt], it hides no secret.
 func Excerpt(text string) string {
 	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
 	if cut := mapping.CutBytes(text, 300); cut != text {
