@@ -156,6 +156,10 @@ func (p *point) decodeField(d *jx.Decoder, key []byte) (err error) {
 		p.Span, err = d.Float64()
 	case "Step":
 		p.Step, err = d.Bool()
+	case "Future":
+		p.Future, err = d.Bool()
+	case "DisplayDigits":
+		p.DisplayDigits, err = d.Int8()
 	default:
 		err = d.Skip()
 	}

@@ -27,12 +27,13 @@ type point struct {
 	DigitalSetName   string
 	EngineeringUnits string
 	Zero, Span       float64
-	Step             bool
+	Step, Future     bool
+	DisplayDigits    int8
 }
 
 // pointFields selects what point holds, below prefix.
 func pointFields(prefix string) string {
-	fields := []string{"Id", "Name", "Descriptor", "PointClass", "PointType", "DigitalSetName", "EngineeringUnits", "Zero", "Span", "Step"}
+	fields := []string{"Id", "Name", "Descriptor", "PointClass", "PointType", "DigitalSetName", "EngineeringUnits", "Zero", "Span", "Step", "Future", "DisplayDigits"}
 	return prefix + strings.Join(fields, ";"+prefix)
 }
 
@@ -51,7 +52,7 @@ func (p *point) tag(archive series.Archive) (series.Tag, error) {
 	return series.Tag{
 		ID: series.NewTagID(archive.GUID, p.ID), Name: p.Name, Server: archive.Name,
 		Description: p.Descriptor, Unit: p.EngineeringUnits, Class: p.PointClass, Type: p.PointType,
-		Zero: p.Zero, Span: p.Span, Step: p.Step, DigitalSet: p.DigitalSetName,
+		Zero: p.Zero, Span: p.Span, Step: p.Step, Future: p.Future, DisplayDigits: p.DisplayDigits, DigitalSet: p.DigitalSetName,
 	}, nil
 }
 

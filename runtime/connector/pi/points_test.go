@@ -130,7 +130,7 @@ func TestByIDFollowsARenameButNotAName(t *testing.T) {
 		tags, err := p.ByID(t.Context(), p.archive, []series.TagID{deleted.ID, renamed.ID})
 		must(t, err)
 		equal(t, tags, []series.Tag{{
-			ID: renamed.ID, Name: "NEW", Server: "PISRV01", Description: "Vazão", Unit: "m³/h", Class: "classic", Type: series.Int32, Span: 100, Step: true,
+			ID: renamed.ID, Name: "NEW", Server: "PISRV01", Description: "Vazão", Unit: "m³/h", Class: "classic", Type: series.Int32, Span: 100, Step: true, DisplayDigits: -5,
 		}})
 	})
 }

@@ -40,6 +40,7 @@ var realReplies = map[string]func(t *testing.T, body string){
 		}
 		for i := range want {
 			want[i].ID, want[i].Server, want[i].Class = series.TagID(archive.GUID+"/")+want[i].ID, "PISRV01", "classic"
+			want[i].DisplayDigits = -5
 			if full := "F" + pointWebID(want[i].ID)[1:]; !strings.Contains(body, full) {
 				t.Errorf("no WebID of the server's starts with %s", full)
 			}
