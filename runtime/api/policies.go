@@ -18,9 +18,9 @@ const (
 
 // Policies says what may be written, and when.
 type Policies struct {
-	CreateMissing       *string `json:"create_missing,omitzero" doc:"When Missing tags are created: never, manual (by an apply) or auto (by the schedule too, unreviewed). tagsync never deletes a tag. Default: never."`
-	UpdateOnDrift       *string `json:"update_on_drift,omitzero" doc:"When Out of Sync tags are updated: never, manual (by an apply) or auto (by the schedule too). Default: auto."`
-	AdoptExisting       *string `json:"adopt_existing,omitzero" doc:"When a destination tag that tagsync did not make is paired: manual (by an apply) or auto (by the schedule too). Default: manual."`
+	CreateMissing       *string `json:"create_missing,omitzero" doc:"When Missing tags are created: never, manual (by an apply or tagsync sync) or auto (by the schedule too, unreviewed). tagsync never deletes a tag. Default: never."`
+	UpdateOnDrift       *string `json:"update_on_drift,omitzero" doc:"When Out of Sync tags are updated: never, manual (by an apply or tagsync sync) or auto (by the schedule too). Default: auto."`
+	AdoptExisting       *string `json:"adopt_existing,omitzero" doc:"When a destination tag that tagsync did not make is paired: manual (by an apply or tagsync sync) or auto (by the schedule too). Default: manual."`
 	Schedule            *string `json:"schedule,omitzero" doc:"When the runtime acts on the auto policies by itself: a five-field cron expression, or an interval of at least 1s such as 15m. Default: never."`
 	ScheduleTimeZone    *string `json:"schedule_time_zone,omitzero" doc:"The zone of a cron schedule, such as Europe/Oslo. Default: the runtime's."`
 	OrphanRetentionDays *int    `json:"orphan_retention_days,omitzero" doc:"How many days an orphaned pair, or a destroyed pattern's, is kept with its progress. 0 keeps it for ever. Default: 30."`
@@ -98,14 +98,30 @@ func (s Policies) NextRun(last time.Time) (time.Time, error) {
 		return last, err
 	}
 	next := schedule.Next(last.In(zone))
-	// When clocks go back, a time of day comes twice.
-	if first := next.Add(-time.Hour); !first.After(last) && first.Format(time.DateTime) == next.Format(time.DateTime) {
+	for repeatsTimeOfDay(schedule, next) {
 		next = schedule.Next(next)
 	}
 	if next.IsZero() {
 		return last, errors.New("that day never comes")
 	}
 	return next, nil
+}
+
+// repeatsTimeOfDay reports whether t is due only because the clocks went back.
+// A schedule for every hour means a pace, not a time of day, and keeps it.
+func repeatsTimeOfDay(schedule cron.Schedule, t time.Time) bool {
+	const everyHour = 1<<24 - 1
+	spec, ok := schedule.(*cron.SpecSchedule)
+	if !ok || spec.Hour&everyHour == everyHour {
+		return false
+	}
+	if spec.Location != time.Local {
+		t = t.In(spec.Location)
+	}
+	changed, _ := t.ZoneBounds()
+	_, before := changed.Add(-time.Second).Zone()
+	_, after := t.Zone()
+	return t.Sub(changed) < time.Duration(before-after)*time.Second
 }
 
 func (s Policies) zone() (*time.Location, error) {
