@@ -2,6 +2,7 @@ package api
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -48,7 +49,27 @@ func (f PairFilter) Validate() (p Problems) {
 	p.checkOneOf(Path{"type"}, given(f.PointType()), pointTypes...)
 	p.checkSpan(Path{"last_sync_older_than"}, given(f.LastSyncOlderThan), 0, century)
 	f.validate(&p)
+	_, _, paged := f.Position()
+	f.checkAfter(&p, paged)
 	return p
+}
+
+// PairPosition is the Next of a page that ends with a pair. The id goes first, since a name can hold anything.
+func PairPosition(sourceID, name string) string { return sourceID + "\n" + name }
+
+// Position reads an After that PairPosition made.
+func (f PairFilter) Position() (sourceID, name string, ok bool) { return strings.Cut(f.After, "\n") }
+
+// checkAfter refuses a position that would be read as the start, where a caller that pages would never end.
+func (p Page) checkAfter(problems *Problems, readable bool) {
+	if p.After != "" && !readable {
+		problems.Add(Path{"after"}, "%q is no place in this list; give the next of the page before", p.After)
+	}
+}
+
+func isInteger(text string) bool {
+	_, err := strconv.ParseInt(text, 10, 64)
+	return err == nil
 }
 
 // PointType returns Type as PI spells it.
@@ -75,6 +96,9 @@ type Origin struct {
 	Trigger string `json:"trigger"`
 }
 
+// Edit is a property's old and new value.
+type Edit = plan.Edit
+
 // AuditEntry is one change to a destination tag or a pair.
 type AuditEntry struct {
 	ID       int64     `json:"id,omitzero"`
@@ -85,7 +109,7 @@ type AuditEntry struct {
 	SourceID string    `json:"source_id"`
 	Key      string    `json:"key"`
 	// Changes holds each property that was written.
-	Changes map[string]plan.Edit `json:"changes,omitempty"`
+	Changes map[string]Edit `json:"changes,omitempty"`
 	Origin
 }
 
@@ -103,6 +127,7 @@ func (f AuditFilter) Validate() (p Problems) {
 	p.checkMask(Path{"tag_mask"}, given(f.TagMask))
 	p.checkOneOf(Path{"action"}, given(f.Action), string(plan.Create), string(plan.Update), string(plan.Adopt), string(plan.Orphan), Abandon)
 	f.validate(&p)
+	f.checkAfter(&p, isInteger(f.After))
 	return p
 }
 
@@ -122,6 +147,7 @@ func (f ValueFilter) Validate() Problems {
 	p := Selection{Start: f.Start, End: f.End}.Validate()
 	p.checkRequired(Path{"tag"}, f.Tag)
 	f.validate(&p)
+	f.checkAfter(&p, isInteger(f.After))
 	return p
 }
 

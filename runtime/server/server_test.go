@@ -14,11 +14,40 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/client"
 )
 
-func TestBadRequestIsRefusedWithoutRepeatingIt(t *testing.T) {
-	r := plant.NewRuntime(t)
+// refusal posts a body that the client could not, and returns why the runtime refuses it.
+func refusal(t *testing.T, r *plant.Runtime, route, body string) string {
+	t.Helper()
 	raw := http.Client{Transport: &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return client.DialSocket(ctx, r.Home.Socket())
 	}}}
+	response, err := raw.Post("http://runtime"+route, "application/json", strings.NewReader(body))
+	plant.Must(t, err)
+	defer response.Body.Close()
+	reply, err := io.ReadAll(response.Body)
+	plant.Must(t, err)
+	plant.NoSecretIn(t, "the reply", reply)
+	var refusal api.Error
+	plant.Must(t, json.Unmarshal(reply, &refusal))
+	plant.Equal(t, "status", response.StatusCode, http.StatusUnprocessableEntity)
+	return refusal.Error()
+}
+
+func TestFilterIsNeverIgnored(t *testing.T) {
+	r := plant.NewRuntime(t)
+	for _, test := range []struct{ name, route, body, says string }{
+		{"an unknown field", api.RoutePairs, `{"pattern":"a","colour":"red"}`, "colour: unexpected property"},
+		{"a filter in the URL", api.RoutePairs + "?type=Digital", `{"pattern":"a"}`, "query.type"},
+		{"an unknown field of the audit trail", api.RouteAudit, `{"caller":"me"}`, "caller: unexpected property"},
+		{"a page of pairs that was never given", api.RoutePairs, `{"pattern":"a","after":"SINUSOID"}`, "after: "},
+		{"one of the audit trail", api.RouteAudit, `{"after":"SINUSOID"}`, "after: "},
+		{"one of values", api.RouteValues, `{"pattern":"a","tag":"A","after":"*-1d"}`, "after: "},
+	} {
+		t.Run(test.name, func(t *testing.T) { plant.Contains(t, refusal(t, r, test.route, test.body), test.says) })
+	}
+}
+
+func TestBadRequestIsRefusedWithoutRepeatingIt(t *testing.T) {
+	r := plant.NewRuntime(t)
 	const valid = `{"spec":{"name":"plant","pi":{"url":"https://pi.example.com","data_archive":"A","basic":{"username":"svc","password_wo":"SECRET"}}}}`
 	with := func(old, replacement string) string { return strings.Replace(valid, old, replacement, 1) }
 	for _, test := range []struct{ name, query, body, says string }{
@@ -35,16 +64,7 @@ func TestBadRequestIsRefusedWithoutRepeatingIt(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			secret := strings.NewReplacer("SECRET", plant.Password).Replace
-			response, err := raw.Post("http://runtime"+api.KindEndpoint.Route()+secret(test.query), "application/json", strings.NewReader(secret(test.body)))
-			plant.Must(t, err)
-			defer response.Body.Close()
-			reply, err := io.ReadAll(response.Body)
-			plant.Must(t, err)
-			plant.NoSecretIn(t, "the reply", reply)
-			var refusal api.Error
-			plant.Must(t, json.Unmarshal(reply, &refusal))
-			plant.Equal(t, "status", response.StatusCode, http.StatusUnprocessableEntity)
-			plant.Contains(t, refusal.Error(), test.says)
+			plant.Contains(t, refusal(t, r, api.KindEndpoint.Route()+secret(test.query), secret(test.body)), test.says)
 		})
 	}
 	plant.NoSecretUnder(t, string(r.Home))

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
@@ -31,7 +30,7 @@ func (s *Store) ListPairs(ctx context.Context, ownerID int64, filter api.PairFil
 	}
 	args := &parameters{ownerID}
 	where := args.fits("folded_name", source) + args.fits("folded_key", destination) + pairConditions(args, filter, ownerSynced)
-	if afterName, afterID, paged := strings.Cut(filter.After, "\n"); paged {
+	if afterID, afterName, paged := filter.Position(); paged {
 		where += ` AND (` + order + `, source_id) > (` + args.add(afterName) + `, ` + args.add(afterID) + `)`
 	}
 	owned := `owner_id = $1`
@@ -46,7 +45,7 @@ func (s *Store) ListPairs(ctx context.Context, ownerID int64, filter api.PairFil
 		FROM pairs WHERE kind = 'tag' AND `+owned+where+` ORDER BY `+order+`, source_id LIMIT `+args.add(filter.Size()+1), *args...)
 	if len(rows) > filter.Size() {
 		rows = rows[:filter.Size()]
-		list.Next = rows[len(rows)-1].order + "\n" + rows[len(rows)-1].SourceID
+		list.Next = api.PairPosition(rows[len(rows)-1].SourceID, rows[len(rows)-1].order)
 	}
 	for _, r := range rows {
 		if r.KeepInSync && !r.Orphaned {

@@ -1,4 +1,5 @@
 -- Times are nanoseconds since the Unix epoch. {{id}} is the dialect's generated key, and {{bytes}} its binary type.
+-- {{ordered}} is text that sorts by its bytes whatever the database's locale, so that names with one start form a range.
 
 CREATE TABLE settings (
   name  TEXT PRIMARY KEY,
@@ -27,12 +28,12 @@ CREATE TABLE pairs (
   kind             TEXT   NOT NULL,
   source_id        TEXT   NOT NULL,
   source_name      TEXT   NOT NULL,
-  folded_name      TEXT   NOT NULL,
+  folded_name      {{ordered}} NOT NULL,
   source_type      TEXT   NOT NULL,
   scope            TEXT   NOT NULL,
   destination_id   TEXT   NOT NULL,
   destination_key  TEXT   NOT NULL,
-  folded_key       TEXT   NOT NULL,
+  folded_key       {{ordered}} NOT NULL,
   destination_type TEXT   NOT NULL,
   query            TEXT   NOT NULL,
   template         TEXT   NOT NULL,
@@ -58,7 +59,7 @@ CREATE TABLE audit (
   owner_id    BIGINT NOT NULL,
   kind        TEXT   NOT NULL,
   source_id   TEXT   NOT NULL,
-  folded_name TEXT   NOT NULL,
+  folded_name {{ordered}} NOT NULL,
   action      TEXT   NOT NULL,
   body        TEXT   NOT NULL
 );
