@@ -20,6 +20,9 @@ func TestBadConfiguration(t *testing.T) {
 		{"an unknown token", func(c *plant.Config) {
 			c.Pattern.Mapping = &mapping.Spec{Metadata: map[string]string{"site": "[tag.nope]"}}
 		}, message{"mapping.metadata.site", "unknown token [tag.nope]"}, true},
+		{"an unknown filter", func(c *plant.Config) {
+			c.Pattern.Mapping = &mapping.Spec{Key: new("[tag.name | title]")}
+		}, message{"mapping.key", "is not a filter"}, true},
 		{"a bad mask", func(c *plant.Config) { c.Pattern.Queries[0].NameMask = new("") }, message{"queries.0.name_mask", "cannot be empty"}, true},
 		{"a null element", func(c *plant.Config) { c.Pattern.Tags = []string{"A", "${null}"} }, message{"tags.1", "cannot be null"}, true},
 		{"a bad time", func(c *plant.Config) { c.Task.HistoryStart = "last week" }, message{"history_start", "is not a time"}, true},

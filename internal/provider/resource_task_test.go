@@ -41,7 +41,7 @@ func TestPauseByCommandIsDrift(t *testing.T) {
 		return func() {
 			for _, name := range names {
 				var output strings.Builder
-				if code := cli.Run(t.Context(), []string{name, "feed", "--address", s.runtime.Address}, &output, &output); code != 0 {
+				if code := cli.Run(t.Context(), []string{name, "feed", "--address", s.runtime.Address}, strings.NewReader(""), &output, &output); code != 0 {
 					t.Fatalf("tagsync %s exits %d: %s", name, code, &output)
 				}
 			}

@@ -76,6 +76,12 @@ func TestImport(t *testing.T) {
 		for _, p := range []*api.Pattern{&stored, s.config.Pattern} {
 			p.Tags, p.MaxOrphans, p.Description = []string{}, new(0), new("")
 			p.Mapping = &mapping.Spec{Metadata: map[string]string{}, KeepInSync: []string{}, AdditionalMatches: map[string][]string{"externalId": {"old_[tag.name]"}}}
+			p.WebIDs, p.Exclude, p.KeepInSyncOff, p.TestTagCount, p.PageSize = []string{"F1DPnone"}, []string{"X*"}, []string{"Y*"}, new(5), new(10)
+			p.OnKeyChange, p.TakesOverFrom, p.TakeOverMarksFrom = new(api.KeepKeys), []string{"old"}, []string{"11111111-2222-3333-4444-555555555555"}
+			p.Schedule, p.ScheduleTimeZone, p.OrphanRetentionDays = new("0 2 1 1 *"), new("Europe/Oslo"), new(0)
+			p.Queries = append(p.Queries, api.Query{
+				Name: "full", NameMask: new("A"), PointType: new("Float*"), PointClass: new("classic"), PointSource: new("Lab"), InstrumentTag: new("*"), Description: new("*"),
+			})
 		}
 		s.runtime.PutEndpoint(s.SourceEndpoint())
 		s.runtime.PutEndpoint(s.DestinationEndpoint())

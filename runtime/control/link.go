@@ -63,6 +63,7 @@ func (c *Control) storedEndpoint(ctx context.Context, attribute, name string) (a
 
 // subject is a hash of all the settings that a pattern's changes depend on.
 func (l link) subject(p api.Pattern) string {
+	p.PageSize = nil
 	return api.Hash(p, l.from.Fingerprint(), l.to.Fingerprint())
 }
 

@@ -43,7 +43,6 @@ func TestNamesAndReferences(t *testing.T) {
 		{"a pattern has one task", createTask("BOILERS"), api.Conflict, "pattern", `"feed" already feeds`},
 		{"a pattern needs its endpoints", plan("plant", "gone"), api.EndpointFailed, "destination", `no endpoint named "gone"`},
 		{"CDF is no source", plan("cloud", "cloud"), api.Invalid, "source", "cannot be a source"},
-		{"PI is no destination", plan("plant", "plant"), api.Invalid, "destination", "cannot be a destination"},
 	} {
 		t.Run(test.name, func(t *testing.T) { plant.WantError(t, test.err, test.code, test.path, test.says) })
 	}

@@ -99,5 +99,5 @@ func (c *Control) pairNamed(ctx context.Context, f feed, name string) (store.Pai
 			return *best, nil
 		}
 	}
-	return store.Pair{}, api.Errorf(api.NotFound, api.Path{"tag"}, "the pattern %q has no tag named %q; `tagsync pairs %[1]s` lists its tags", f.pattern.Spec.Name, name)
+	return store.Pair{}, api.Errorf(api.NotFound, nil, "the pattern %q has no tag named %q; `tagsync pairs %[1]s` lists its tags", f.pattern.Spec.Name, name)
 }

@@ -26,6 +26,10 @@ var (
 	tokenPattern    = regexp.MustCompile(`^\s*([\w.]+)\s*((?:` + filterCall + `)*)\]`)
 	filterPattern   = regexp.MustCompile(filterCall)
 	argumentPattern = regexp.MustCompile(quoted)
+
+	filterArguments = map[string]string{
+		"upper": "no arguments", "lower": "no arguments", "replace": "two texts, the first not empty", "trim_prefix": "one text",
+	}
 )
 
 // Template is text with tokens such as [tag.name] or [tag.name | upper]. "[[" is a literal "[".
@@ -97,6 +101,8 @@ func parseFilters(text string) (filters []func(string) string, err error) {
 			})
 		case name == "trim_prefix" && len(args) == 1:
 			filters = append(filters, func(s string) string { return trimPrefix(s, args[0]) })
+		case filterArguments[name] != "":
+			return nil, fmt.Errorf("%s takes %s; the filters are %s", name, filterArguments[name], filterList)
 		default:
 			return nil, fmt.Errorf("%q is not a filter; the filters are %s", strings.TrimSpace(call[0][1:]), filterList)
 		}

@@ -67,6 +67,7 @@ var aliases = map[string]string{
 // attributePrefix names any point attribute. The standard ones need no prefix, and a mistyped name is still an error.
 const attributePrefix = "tag.attribute."
 
+//nolint:misspell // these are PI's own names
 var standardAttributes = strings.Fields(`archiving changedate changer compdev compdevpercent compmax compmin compressing convers
 	creationdate creator datasecurity excdev excdevpercent excmax excmin exdesc filtercode instrumenttag
 	location1 location2 location3 location4 location5 pointsource ptsecurity recno scan shutdown sourcetag

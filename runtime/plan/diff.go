@@ -119,7 +119,11 @@ func (d *differ) decide(w *Wanted) (Status, string) {
 }
 
 func sharedKey(w, rival *Wanted) string {
-	return fmt.Sprintf("%q maps to the same destination tag, %q; make mapping.key tell them apart, or select only one", rival.Name, w.Key)
+	key, setting := w.Key, "mapping.key"
+	if len(w.Candidates) == 1 && !strings.EqualFold(w.Candidates[0].Key, key) {
+		key, setting = w.Candidates[0].Key, "mapping.additional_matches"
+	}
+	return fmt.Sprintf("%q maps to the same destination tag, %q; make %s tell them apart, or select only one", rival.Name, key, setting)
 }
 
 // rival returns another object with a claim on w's target that is at least as good.
@@ -181,12 +185,16 @@ func (d *differ) blocksRename(w *Wanted) string {
 	return ""
 }
 
+const anotherSourceAdvice = "use another mapping.key for this one or, if that tag's archive was rebuilt as this one, take_over_marks_from"
+
 func (d *differ) adopt(w *Wanted, have *Existing) (Status, string) {
 	switch claim, claimed := d.Claims[have.ID]; {
+	case claim.FedBy != "" && claim.SourceID != w.SourceID:
+		return Conflict, fmt.Sprintf("%q is fed by pattern %q, from %q; use another mapping.key for this one", have.Key, claim.FedBy, claim.SourceName)
 	case claim.FedBy != "":
-		return Conflict, fmt.Sprintf("%q is fed by pattern %q; select the tag in only one of the two", have.Key, claim.FedBy)
+		return Conflict, fmt.Sprintf("%q is fed by pattern %q; select the tag in only one of the two, or move it with takes_over_from", have.Key, claim.FedBy)
 	case claimed && claim.SourceID != w.SourceID && !d.Gone[claim.SourceID]:
-		return Conflict, fmt.Sprintf("%q is the copy of another source tag, %q; use another mapping.key for this one", have.Key, claim.SourceName)
+		return Conflict, fmt.Sprintf("%q is the copy of another source tag, %q (%s); %s", have.Key, claim.SourceName, claim.SourceID, anotherSourceAdvice)
 	}
 	if reason := d.clash(w, have); reason != "" {
 		return Conflict, reason
@@ -208,7 +216,7 @@ func (d *differ) foreign(w *Wanted, have *Existing) bool {
 // clash says why w may not write to have.
 func (d *differ) clash(w *Wanted, have *Existing) string {
 	if d.foreign(w, have) {
-		return fmt.Sprintf("%q is marked as the copy of another source tag, %s; use another mapping.key for this one or, if that archive was rebuilt as this one, take_over_marks_from", have.Key, have.Mark)
+		return fmt.Sprintf("%q is marked as the copy of another source tag, %s; %s", have.Key, have.Mark, anotherSourceAdvice)
 	}
 	if !slices.Contains(w.Fits, have.Type) {
 		return fmt.Sprintf("%q is of type %s, which cannot hold %s values; use another mapping.key for this tag", have.Key, have.Type, w.SourceType)

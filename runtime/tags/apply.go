@@ -22,13 +22,15 @@ type application struct {
 	*Run
 	counts  api.Counts
 	refused notes
+	// repeated holds the source ids whose tags another run has created since the plan, and put in the audit trail.
+	repeated map[string]bool
 }
 
 // Apply makes exactly the given changes, which were planned when the tags stood
 // at before. It returns how they stand now, and warns of single changes that were refused.
 // After an error, what was done is kept, and the next preview shows the rest.
 func (r *Run) Apply(ctx context.Context, batches []plan.Batch, before api.Counts) (api.Counts, api.Problems, error) {
-	a := &application{Run: r, counts: before}
+	a := &application{Run: r, counts: before, repeated: map[string]bool{}}
 	var step []plan.Change
 	for i, batch := range batches {
 		changes, err := batch.Changes()
@@ -86,7 +88,8 @@ func (a *application) record(ctx context.Context, done []plan.Change) error {
 			a.counts.Found++
 		}
 	}
-	if err := a.Store.AddAudit(ctx, a.OwnerID, plan.Tag, a.audit(done)); err != nil {
+	entries := slices.DeleteFunc(a.audit(done), func(e api.AuditEntry) bool { return a.repeated[e.SourceID] })
+	if err := a.Store.AddAudit(ctx, a.OwnerID, plan.Tag, entries); err != nil {
 		return fmt.Errorf("write the audit trail: %w", err)
 	}
 	if err := a.Store.SavePairs(ctx, a.OwnerID, a.Destination.Scope(), pairs); err != nil {
@@ -191,7 +194,11 @@ func (a *application) unclaimed(ctx context.Context, changes []plan.Change) ([]p
 	given := map[int64][]plan.Pair{}
 	changes = a.sift(changes, func(_ int, c *plan.Change) error {
 		switch p := holders[c.DestinationID]; {
-		case p == nil || p.FedBy == "" || (p.OwnerID == a.OwnerID && p.SourceID == c.SourceID):
+		case p == nil || p.FedBy == "":
+		case p.OwnerID == a.OwnerID && p.SourceID == c.SourceID:
+			if c.Action == plan.Create {
+				a.repeated[c.SourceID] = true
+			}
 		case p.SourceID == c.SourceID && c.Action == plan.Adopt && slices.Contains(a.Givers, p.OwnerID):
 			p.Orphaned = true
 			given[p.OwnerID] = append(given[p.OwnerID], p.Pair)

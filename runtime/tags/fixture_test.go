@@ -2,12 +2,14 @@ package tags_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/internal/rig/plant"
 	"github.com/tagsync/terraform-provider-tagsync/internal/sim/pi"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/mapping"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 )
 
 // fixture runs one pattern through the runtime's API, between the simulators.
@@ -18,10 +20,22 @@ type fixture struct {
 	pattern api.Pattern
 }
 
+// TestMain lets CDF rename, which its simulator and connector can, so that renames run through the whole runtime.
+func TestMain(m *testing.M) {
+	api.CDFRules.Renames = true
+	m.Run()
+}
+
 func newFixture(t *testing.T, tags ...string) *fixture {
+	return newFixtureWith(t, pi.Config{}, tags...)
+}
+
+func newFixtureWith(t *testing.T, source pi.Config, tags ...string) *fixture {
 	t.Parallel()
-	p, r := plant.Connected(t, tags...)
-	return &fixture{t, p, r, plant.Pattern()}
+	f := &fixture{t, plant.NewWith(t, source, tags...), plant.NewRuntime(t), plant.Pattern()}
+	f.runtime.PutEndpoint(f.SourceEndpoint())
+	f.runtime.PutEndpoint(f.DestinationEndpoint())
+	return f
 }
 
 type (
@@ -59,6 +73,54 @@ func (f *fixture) converges(want outcome) {
 func (f *fixture) edit(tag string, edit func(*pi.Point)) {
 	f.t.Helper()
 	plant.Must(f.t, f.PI.EditPoint(tag, edit))
+}
+
+func (f *fixture) add(points ...pi.Point) {
+	f.t.Helper()
+	for _, p := range points {
+		plant.Must(f.t, f.PI.AddPoint(p))
+	}
+}
+
+func (f *fixture) key(template string) { f.pattern.Mapping = &mapping.Spec{Key: &template} }
+
+// pairs returns the pattern's pairs, by source name.
+func (f *fixture) pairs() map[string]api.Pair {
+	f.t.Helper()
+	list, err := f.runtime.Pairs(f.t.Context(), api.PairFilter{Pattern: f.pattern.Name})
+	plant.Must(f.t, err)
+	pairs := map[string]api.Pair{}
+	for _, p := range list.Items {
+		pairs[p.SourceName] = p
+	}
+	return pairs
+}
+
+func (f *fixture) audit(filter api.AuditFilter) []api.AuditEntry {
+	f.t.Helper()
+	list, err := f.runtime.Audit(f.t.Context(), filter)
+	plant.Must(f.t, err)
+	return list.Items
+}
+
+// flows checks that a new value of a source tag reaches the series with the key, and no other.
+func (f *fixture) flows(tag, key string) {
+	f.t.Helper()
+	stored, before := f.CDF.Stats().DatapointsStored, len(f.Datapoints(key))
+	f.Record(tag, time.Hour-time.Duration(stored)*time.Minute, 1)
+	f.AwaitValues(stored + 1)
+	plant.Equal(f.t, "values of "+key, len(f.Datapoints(key)), before+1)
+}
+
+// whileDown hands the store to change while the runtime is stopped.
+func (f *fixture) whileDown(change func(*store.Store)) {
+	f.t.Helper()
+	f.runtime.Stop()
+	s, err := store.OpenSQLite(f.t.Context(), f.runtime.Home.File("tagsync.db"))
+	plant.Must(f.t, err)
+	change(s)
+	plant.Must(f.t, s.Close())
+	f.runtime.Start()
 }
 
 func (f *fixture) mark(key string) string { return f.Series()[key].Metadata[mapping.MarkKey] }

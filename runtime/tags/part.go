@@ -186,14 +186,15 @@ func (p *part) settleKey(w *plan.Wanted, pair store.Pair) {
 	if have.Key == w.Key || strings.HasSuffix(pair.MatchedOn, additional) {
 		return
 	}
-	line := fmt.Sprintf("%s: %s, not %s", w.Name, have.Key, w.Key)
+	line := fmt.Sprintf("%s: %s would be %s", w.Name, have.Key, w.Key)
 	switch sameTag := p.Rules.FoldKey(have.Key) == p.Rules.FoldKey(w.Key); {
 	case pair.Template == p.template || (sameTag && policy != api.RenameKeys):
 		// The source tag was renamed, or the user chose to keep the key.
-	case p.trigger != api.Reviewed || (policy == "" && pair.Orphaned):
-		w.Template = pair.Template
-	case policy == api.KeepKeys:
+	case policy == api.KeepKeys || (policy == "" && pair.Orphaned):
+		// An orphan may return long after the choice was made and removed again.
 		p.keptKeys.add(line)
+	case p.trigger != api.Reviewed:
+		w.Template = pair.Template
 	case policy == api.RenameKeys:
 		w.Rename = true
 	case policy == api.CreateKeys:
@@ -279,7 +280,23 @@ func (p *part) findClaims(ctx context.Context) error {
 			p.input.Gone[string(id)] = true
 		}
 	}
+	if p.Pattern.TestTagCount != nil {
+		p.spare(pairs)
+	}
 	return nil
+}
+
+// spare keeps a trial from adopting the destination tag of one of the pattern's pairs, as that pair would have to be orphaned.
+func (p *part) spare(claiming []store.Pair) {
+	replaceable := map[string]bool{}
+	for _, pair := range claiming {
+		replaceable[pair.DestinationID] = pair.OwnerID == p.OwnerID && !pair.Orphaned && p.input.Gone[pair.SourceID]
+	}
+	for i := range p.input.Wanted {
+		if w := &p.input.Wanted[i]; len(w.Candidates) == 1 && replaceable[w.Candidates[0].ID] {
+			w.Fault = fmt.Sprintf("%q is paired with a source tag that is gone, and a trial orphans nothing; remove test_tag_count to replace that pair", w.Candidates[0].Key)
+		}
+	}
 }
 
 // vet lets the destination judge what only it can.

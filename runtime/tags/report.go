@@ -46,9 +46,10 @@ func (r *report) add(p *part) {
 	}
 	r.preview.Add(p.result, r.survey.Pattern.NameLimit())
 	for _, f := range p.result.Findings {
-		if f.Status == plan.Conflict {
+		switch f.Status {
+		case plan.Conflict:
 			p.conflicts.add(f.Name + ": " + f.Reason)
-		} else if f.Status == plan.Missing {
+		case plan.Missing:
 			p.missing.add(f.Name)
 		}
 	}
@@ -83,21 +84,28 @@ func (r *report) dropSecondAdoptions(p *part) {
 }
 
 func (r *report) finish() (api.Preview, []plan.Batch, error) {
-	s := r.survey
+	s, key := r.survey, api.Path{"mapping", "key"}
 	if r.changedKeys.count > 0 {
 		var problems api.Problems
-		r.changedKeys.warn(&problems, api.Path{"mapping", "key"}, `The key's template has changed. Set on_key_change to "keep" (existing pairs stay as they are), `+
-			`"rename" (their tags get the new keys, and keep their history) or "create" (a second set of tags is made). Pairs that it affects`)
+		choices := `"keep" (existing pairs stay as they are)`
+		if s.Rules.Renames {
+			choices += `, "rename" (their tags get the new keys, and keep their history)`
+		}
+		r.changedKeys.warn(&problems, key, "The key's template has changed. Set on_key_change to "+choices+` or "create" (a second set of tags is made). Pairs that it affects`)
 		return api.Preview{}, nil, problems.Err()
 	}
 	warnings, at := s.warnings, api.Path{"destination"}
 	r.cut.warn(&warnings, at, "Tags with text that is cut to fit "+s.Rules.Destination)
 	r.vetted.warn(&warnings, at, "Tags that need a look at the destination")
-	r.keptKeys.warn(&warnings, at, "Pairs that keep the key they were made with")
+	r.keptKeys.warn(&warnings, key, "Pairs that keep the key they were made with")
 	r.conflicts.warn(&warnings, at, "Tags in conflict, whose definitions are not written")
 	if s.trigger == api.Reviewed && !s.anonymous() && !s.Pattern.Allowed(s.trigger).Create {
 		r.missing.warn(&warnings, api.Path{"create_missing"}, `Missing tags, which are not created until create_missing = "manual"`)
 	}
 	r.preview.Warnings = warnings
+	// Tags that could be rivals come last, whatever their names.
+	for _, names := range [][]string{r.preview.Names.Found, r.preview.Names.Missing, r.preview.Names.OutOfSync} {
+		slices.Sort(names)
+	}
 	return r.preview, r.batches, nil
 }

@@ -142,6 +142,12 @@ func AwaitTask(t testing.TB, c *client.Client, state string) api.TaskState {
 	}).Tasks[0]
 }
 
+// AwaitCopied returns once the first task has that many values on record, so that stopping it cannot send them again.
+func (r *Runtime) AwaitCopied(count int64) {
+	r.t.Helper()
+	AwaitStatus(r.t, r.Client, "the values to be on record", func(s api.Status) bool { return s.Tasks[0].Copied == count })
+}
+
 // WantError fails the test unless err has the code, and one problem, at the dotted path, that says all the parts.
 func WantError(t testing.TB, err error, code api.Code, path string, parts ...string) {
 	t.Helper()
