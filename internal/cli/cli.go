@@ -93,7 +93,11 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 }
 
 // flagsByField gives the flag that sets each field of a request.
-var flagsByField = map[string]string{"tags": "--tag", "name_mask": "--name", "start": "--start", "end": "--end", "state": "--state", "limit": "--limit"}
+var flagsByField = map[string]string{
+	"tags": "--tag", "tag_mask": "--tag", "name_mask": "--name", "source_mask": "--source", "destination_mask": "--destination",
+	"start": "--start", "end": "--end", "last_sync_older_than": "--last-sync-older-than",
+	"state": "--state", "type": "--type", "action": "--action", "limit": "--limit",
+}
 
 // withFlags makes a refusal name the flag at fault, since a user never sees the request.
 func withFlags(err error) error {

@@ -26,8 +26,14 @@ func isolate(t *testing.T, dir home.Dir) {
 // run returns all that a command prints. Only one that exits 1 may use stderr.
 func run(t *testing.T, code int, args ...string) string {
 	t.Helper()
+	return answer(t, "", code, args...)
+}
+
+// answer is run with something typed.
+func answer(t *testing.T, typed string, code int, args ...string) string {
+	t.Helper()
 	var stdout, stderr strings.Builder
-	if got := cli.Run(t.Context(), args, strings.NewReader(""), &stdout, &stderr); got != code || (stderr.Len() > 0) != (code == 1) {
+	if got := cli.Run(t.Context(), args, strings.NewReader(typed), &stdout, &stderr); got != code || (stderr.Len() > 0) != (code == 1) {
 		t.Fatalf("tagsync %q exits %d, want %d\nstdout: %s\nstderr: %s", args, got, code, &stdout, &stderr)
 	}
 	return stdout.String() + stderr.String()
@@ -46,7 +52,7 @@ func background(t *testing.T, args ...string) string {
 	output, input := io.Pipe()
 	code := make(chan int, 1)
 	go func() {
-		code <- cli.Run(ctx, args, input, input)
+		code <- cli.Run(ctx, args, strings.NewReader(""), input, input)
 		_ = input.Close()
 	}()
 	t.Cleanup(func() {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
 )
 
 type pairsCommand struct {
@@ -70,7 +69,7 @@ var auditColumns = []column[api.AuditEntry]{
 	{"CHANGES", func(e api.AuditEntry) any { return describeEdits(e.Changes) }},
 }
 
-func describeEdits(edits map[string]plan.Edit) string {
+func describeEdits(edits map[string]api.Edit) string {
 	var texts []string
 	for _, name := range slices.Sorted(maps.Keys(edits)) {
 		texts = append(texts, fmt.Sprintf("%s: %q -> %q", name, edits[name].Old, edits[name].New))

@@ -62,6 +62,9 @@ var changeColumns = []column[changeRow]{
 func printPreview(con console, p api.Preview) {
 	c := p.Changes
 	printCounts(con, p.Counts)
+	for _, query := range slices.Sorted(maps.Keys(p.ByQuery)) {
+		con.printf("  %s from the query %q\n", display(p.ByQuery[query]), query)
+	}
 	var rows []changeRow
 	for _, sort := range []struct {
 		action string
@@ -79,13 +82,17 @@ func printPreview(con console, p api.Preview) {
 		con.printf("and %s more, beyond the pattern's preview_limit\n", display(hidden))
 	}
 	printWarnings(con, p.Warnings)
+	if !c.Pending() {
+		con.printf("\nNothing to do.\n")
+		return
+	}
 	con.printf("\nTo do: %s to create, %s to update, %s to adopt, %s to orphan.\n",
 		display(c.CreateCount), display(c.UpdateCount), display(c.AdoptCount), display(c.OrphanCount))
 }
 
 func printCounts(con console, c api.Counts) {
-	con.printf("%s tags: %s Found, %s Missing, %s Out of Sync, %s in conflict.\n",
-		display(c.Total), display(c.Found), display(c.Missing), display(c.OutOfSync), display(c.Conflicts))
+	con.printf("%s: %s Found, %s Missing, %s Out of Sync, %s in conflict.\n",
+		count(c.Total, "tag"), display(c.Found), display(c.Missing), display(c.OutOfSync), display(c.Conflicts))
 }
 
 func printWarnings(con console, warnings api.Problems) {
@@ -114,6 +121,9 @@ func (c syncCommand) Run(ctx context.Context, con console) error {
 	}
 	printPreview(talk, preview)
 	if preview.Changes.Pending() && !c.Yes {
+		if preview.Changes.CreateCount > 0 {
+			talk.printf("A created tag is never deleted. ")
+		}
 		if err := confirm(ctx, talk); err != nil {
 			return err
 		}
@@ -136,7 +146,7 @@ func (c syncCommand) Run(ctx context.Context, con console) error {
 }
 
 func confirm(ctx context.Context, con console) error {
-	con.printf(`A created tag is never deleted. Type "yes" to make exactly these changes: `)
+	con.printf(`Type "yes" to make exactly these changes: `)
 	answers := make(chan string, 1)
 	go func() {
 		answer, _ := bufio.NewReader(con.in).ReadString('\n') // no answer is no

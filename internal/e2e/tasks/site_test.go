@@ -114,7 +114,7 @@ func (s *site) follow() {
 // try runs a command, and returns its exit code and all that it printed.
 func (s *site) try(ctx context.Context, args ...string) (int, string) {
 	var output strings.Builder
-	code := cli.Run(ctx, append(args, "--address", s.runtime.Address), &output, &output)
+	code := cli.Run(ctx, append(args, "--address", s.runtime.Address), strings.NewReader(""), &output, &output)
 	return code, output.String()
 }
 
