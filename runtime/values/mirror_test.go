@@ -39,7 +39,7 @@ func TestEachGuardAloneKeepsAValue(t *testing.T) {
 		{"no guard applies", func(*world) {}, offsets{third}, []float64{0, 1, 3, 4}, 0},
 		{"the default keeps and reports", func(w *world) { w.spec.Deletes = nil }, offsets{third}, []float64{0, 1, 2, 3, 4}, 1},
 		{"no event survives before it", func(*world) {}, offsets{-5 * time.Hour, third}, []float64{0, 1, 3, 4}, 1},
-		{"no event survives after it", func(*world) {}, offsets{second, fourth, -time.Hour}, []float64{0, 2, 3, 4}, 1},
+		{"no event survives after it", func(*world) {}, offsets{second, fourth, -time.Hour}, []float64{0, 2, 3, 4}, 2},
 		{"it is older than the point", func(w *world) { w.tags[0].created = epoch.Add(third) }, offsets{second, fourth}, []float64{0, 1, 2, 4}, 1},
 		{
 			"it is older than the adoption", func(w *world) { w.saved[0].Adopted, w.saved[0].PairedAt = true, epoch.Add(third) },
