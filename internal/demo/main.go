@@ -16,9 +16,9 @@ import (
 )
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, release := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx)
-	stop()
+	release()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "demo:", err)
 		os.Exit(1)
@@ -52,9 +52,24 @@ func run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, site.Close()) }()
+	defer func() { err = errors.Join(err, stop(site)) }()
 	site.Env = append(site.Env, "TF_VAR_pi_server="+pi.URL, "TF_VAR_cdf_cluster="+cdf.URL)
 	return tour(ctx, site)
+}
+
+// stop ends the runtime, and gives the system a moment to take it off the list of processes.
+func stop(site *rig.Site) error {
+	running, notRunning := site.Client().Runtime(context.Background())
+	if notRunning == nil {
+		if process, err := os.FindProcess(running.PID); err == nil {
+			defer func() {
+				for deadline := time.Now().Add(5 * time.Second); process.Signal(syscall.Signal(0)) == nil && time.Now().Before(deadline); {
+					time.Sleep(20 * time.Millisecond)
+				}
+			}()
+		}
+	}
+	return site.Close()
 }
 
 func tour(ctx context.Context, site *rig.Site) error {
