@@ -4,6 +4,8 @@ import (
 	"math"
 	"testing"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
@@ -18,6 +20,25 @@ func TestWriteMakesEachSlotEqualToItsEvents(t *testing.T) {
 		s.holds(target, at(1, 2, 3, 3, 3, 4)...)
 		s.write(target, at(1, 1, 3)...)
 		s.holds(target, []series.Value{{Time: 1, Number: 1}, {Time: 1, Number: 2}, {Time: 2, Number: 2}, {Time: 3, Number: 3}, {Time: 4, Number: 6}}...)
+	})
+}
+
+func TestWritesToOneSlotSideBySideBothSucceed(t *testing.T) {
+	onBoth(t, func(s *site) {
+		target := s.create("a")[0]
+		var want []series.Value
+		for slot := range series.Time(20) {
+			var writes errgroup.Group
+			for range 2 {
+				writes.Go(func() error {
+					_, err := s.Write(s.Context(), one(target, at(slot, slot)...))
+					return err
+				})
+			}
+			s.must(writes.Wait())
+			want = append(want, at(slot, slot)...)
+		}
+		s.holds(target, want...)
 	})
 }
 

@@ -43,12 +43,18 @@ func (d *Destination) replace(ctx context.Context, action string, items []connec
 	for batch := range d.sizes.batches(items) {
 		var present []connector.Item
 		err := d.request(ctx, action, func(ctx context.Context, p *pools) error {
-			return d.transact(ctx, p, func(tx transaction) (err error) {
-				if present, err = d.empty(ctx, tx, batch); err != nil {
+			// In PostgreSQL another write can fill a slot that this one has found empty. Each such clash means that one has ended.
+			for rivals := d.Writers(); ; rivals-- {
+				err := d.transact(ctx, p, func(tx transaction) (err error) {
+					if present, err = d.empty(ctx, tx, batch); err != nil {
+						return err
+					}
+					return fill(ctx, tx, present)
+				})
+				if rivals == 0 || !sqldb.Duplicate(err) {
 					return err
 				}
-				return fill(ctx, tx, present)
-			})
+			}
 		})
 		if err != nil {
 			return nil, err
