@@ -114,7 +114,10 @@ func (n setNeed) checkNew() error {
 	if err := checkName(n.name); err != nil {
 		return fmt.Errorf("its digital set cannot be named %q, as %w; change mapping.properties.digitalset", n.name, err)
 	}
-	if last := len(n.states) - 1; last < 0 || n.states[0].Code != 0 || n.states[last].Code != last {
+	if len(n.states) == 0 {
+		return fmt.Errorf("the digital set %q cannot be created, as the source shows no states in it; check that the source's account may read the set", n.name)
+	}
+	if last := len(n.states) - 1; n.states[0].Code != 0 || n.states[last].Code != last {
 		return fmt.Errorf("the digital set %q cannot be created, as the source's states are not numbered from 0 without gaps; create it in PI", n.name)
 	}
 	return nil
