@@ -104,7 +104,8 @@ func (c *compiler) metadata(templates map[string]string, r *Rules) (fields []fie
 		return nil
 	}
 	if r.Metadata == nil {
-		c.fault([]string{"metadata"}, "%s tags have no metadata; remove it", r.Destination)
+		c.fault([]string{"metadata"}, "%s tags have no metadata; remove it, or map one of their properties: %s", r.Destination,
+			strings.Join(r.names(func(p Property) bool { return !p.SearchOnly }), ", "))
 		return nil
 	}
 	if len(templates) >= r.Metadata.Pairs {
