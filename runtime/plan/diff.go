@@ -184,7 +184,7 @@ func (d *differ) blocksRename(w *Wanted) string {
 func (d *differ) adopt(w *Wanted, have *Existing) (Status, string) {
 	switch claim, claimed := d.Claims[have.ID]; {
 	case claim.FedBy != "":
-		return Conflict, fmt.Sprintf("%q is fed by pattern %q; select the tag in only one of the two", have.Key, claim.FedBy)
+		return Conflict, fmt.Sprintf("%q is fed by pattern %q; select the tag in only one of the two or, if they copy different tags, use another mapping.key for this one", have.Key, claim.FedBy)
 	case claimed && claim.SourceID != w.SourceID && !d.Gone[claim.SourceID]:
 		return Conflict, fmt.Sprintf("%q is the copy of another source tag, %q; use another mapping.key for this one", have.Key, claim.SourceName)
 	}
