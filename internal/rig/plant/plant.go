@@ -21,6 +21,9 @@ const (
 	ProjectName  = "demo"
 )
 
+// Unhurried is a limit on requests a second that no test reaches.
+const Unhurried = 100_000
+
 // Plant is both simulators, each behind a loopback address. Its methods end the test when they fail.
 type Plant struct {
 	t                   testing.TB
@@ -85,9 +88,11 @@ func (p *Plant) AwaitValues(count int64) {
 }
 
 // SourceEndpoint leads to the PI simulator.
-func (p *Plant) SourceEndpoint() api.Endpoint {
-	return api.Endpoint{Name: "plant", PI: &api.PI{
-		URL: p.Source.URL + "/piwebapi", DataArchive: "PISRV01", Basic: &api.Basic{Username: Username, Password: new(Password)},
+func (p *Plant) SourceEndpoint() api.Endpoint { return piEndpoint("plant", p.Source, "PISRV01") }
+
+func piEndpoint(name string, host *Host, archive string) api.Endpoint {
+	return api.Endpoint{Name: name, PI: &api.PI{
+		URL: host.URL + "/piwebapi", DataArchive: archive, Basic: &api.Basic{Username: Username, Password: new(Password)},
 	}}
 }
 

@@ -1,14 +1,9 @@
 package plant
 
 import (
-	"bytes"
 	"encoding/json"
-	"maps"
 	"net/http"
-	"net/http/httptest"
 	"net/url"
-	"slices"
-	"strings"
 )
 
 // Series is a time series in the form of CDF's API. Nothing here is shared with the connector.
@@ -31,15 +26,6 @@ type Datapoint struct {
 
 type object = map[string]any
 
-func (p *Plant) send(r *http.Request, reply any) {
-	p.t.Helper()
-	w := httptest.NewRecorder()
-	if p.CDF.ServeHTTP(w, r); w.Code >= http.StatusMultipleChoices {
-		p.t.Fatalf("%s answered %d: %s", r.URL.Path, w.Code, w.Body)
-	}
-	Must(p.t, json.Unmarshal(w.Body.Bytes(), reply))
-}
-
 func (p *Plant) post(path string, body object, reply any) {
 	p.t.Helper()
 	p.Call("/timeseries"+path, body, reply)
@@ -48,19 +34,8 @@ func (p *Plant) post(path string, body object, reply any) {
 // Call posts to a path of the project, as another client of CDF would.
 func (p *Plant) Call(path string, body map[string]any, reply any) {
 	p.t.Helper()
-	form := url.Values{"grant_type": {"client_credentials"}, "client_id": {ClientID}, "client_secret": {p.clientSecret}, "scope": {p.Destination.URL + "/.default"}}
-	login := httptest.NewRequest(http.MethodPost, "/token", strings.NewReader(form.Encode()))
-	login.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	var token struct {
-		Text string `json:"access_token"`
-	}
-	p.send(login, &token)
-
-	encoded, err := json.Marshal(body)
-	Must(p.t, err)
-	r := httptest.NewRequest(http.MethodPost, "/api/v1/projects/"+ProjectName+path, bytes.NewReader(encoded))
-	r.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json"}, "Authorization": {"Bearer " + token.Text}}
-	p.send(r, reply)
+	token := bearer(p.t, p.CDF, "/token", url.Values{"client_secret": {p.clientSecret}, "scope": {p.Destination.URL + "/.default"}})
+	call(p.t, p.CDF, http.MethodPost, "/api/v1/projects/"+ProjectName+path, token, body, reply)
 }
 
 // RotateClientSecret changes the secret that CDF accepts.
@@ -90,16 +65,21 @@ func (p *Plant) Series() map[string]Series {
 // WantKeys fails the test unless the project has exactly these external ids, given in order.
 func (p *Plant) WantKeys(want ...string) {
 	p.t.Helper()
-	Equal(p.t, "destination tags", slices.Sorted(maps.Keys(p.Series())), want)
+	Equal(p.t, "destination tags", Project{p}.Keys(), want)
 }
 
 // lastTime is the last millisecond that CDF can hold. Without an end, a read stops at now.
 const lastTime = 4102444799999
 
 // Datapoints returns all of a series' values, oldest first, whatever their status.
-func (p *Plant) Datapoints(externalID string) (all []Datapoint) {
+func (p *Plant) Datapoints(externalID string) []Datapoint {
 	p.t.Helper()
-	item := object{"externalId": externalID, "start": 0, "end": lastTime, "limit": 100_000, "includeStatus": true, "ignoreBadDataPoints": false, "treatUncertainAsBad": false}
+	return p.datapoints("externalId", externalID)
+}
+
+func (p *Plant) datapoints(by string, id any) (all []Datapoint) {
+	p.t.Helper()
+	item := object{by: id, "start": 0, "end": lastTime, "limit": 100_000, "includeStatus": true, "ignoreBadDataPoints": false, "treatUncertainAsBad": false}
 	for item["cursor"] != "" {
 		var reply struct {
 			Items [1]struct {
