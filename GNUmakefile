@@ -24,9 +24,9 @@ demo:
 test:
 	go test $(RACE) -timeout 15m ./...
 
-# SEED=n repeats the choice of faults and values of an earlier run.
+# DEST is cdf, pi, cds, stage or postgres. SEED=n repeats the choice of faults and values of an earlier run.
 soak:
-	go test -count=1 -v -timeout 60m ./internal/e2e/fault -faults=1000 -seed=$(or $(SEED),0)
+	go test -count=1 -v -timeout 60m ./internal/e2e/fault -dest=$(or $(DEST),cdf) -faults=1000 -seed=$(or $(SEED),0)
 
 # BENCH=name picks one benchmark.
 bench:

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -34,16 +33,10 @@ func alone(lock *sync.Mutex, inject injection) injection {
 }
 
 func (r *round) catalog() []fault {
-	source, target, writes := r.sourceLink, r.destinationLink, r.destination.writes
+	source := r.sourceLink
 	// A restart under a fast clock would leave a Shutdown event in the future, for the verdict to wait for.
 	var server sync.Mutex
-	return slices.Concat(source.faults("source"), target.faults("destination"), r.destination.faults(), []fault{
-		{"destination: write applied, then dropped", common, target.brief(writes, always(applied(drop)))},
-		{"destination: write applied, then stalled", rare, target.brief(writes, always(applied(stall)))},
-		{"destination: write applied, then 5xx", common, target.brief(writes, func(d dice) answer { return applied(serverError(d)) })},
-		{"destination: long outage", rare, func(ctx context.Context, d dice) error {
-			return target.spring(ctx, &trap{matches: anyRequest, answer: pick(d, drop, serverError(d)), lasts: d.between(8*time.Second, 12*time.Second)})
-		}},
+	return slices.Concat(source.faults("source"), r.route.faults(), []fault{
 		{"source: body cut, in a whole reply", rare, source.brief(readsValues, func(d dice) answer {
 			share := d.Float64()
 			return altered(func(body []byte) []byte { return body[:int(share*float64(len(body)))] })
@@ -56,7 +49,6 @@ func (r *round) catalog() []fault {
 		{"source: clock ahead", rare, alone(&server, r.skew(+1))},
 		{"source: clock behind", rare, alone(&server, r.skew(-1))},
 		{"source: restart", rare, alone(&server, r.restartSource)},
-		{"runtime: killed as a withdrawal lands", rare, r.killWithdrawing},
 		{"runtime: full disk", rare, alone(new(sync.Mutex), r.fillDisk)},
 	})
 }
@@ -72,6 +64,9 @@ func (l *link) faults(side string) []fault {
 		{side + ": body stalled", rare, l.brief(exchange, func(d dice) answer { return partly(d.Float64(), stall) })},
 	}
 }
+
+// longOutage outlasts all of a request's retries.
+func longOutage(d dice) time.Duration { return d.between(8*time.Second, 12*time.Second) }
 
 func always(a answer) func(dice) answer { return func(dice) answer { return a } }
 
@@ -106,17 +101,6 @@ func (r *round) restartSource(ctx context.Context, d dice) error {
 	r.plant.PI.Restart(down)
 	pause(ctx, down)
 	return nil
-}
-
-// killWithdrawing then fails every tag, so that the next run sees the gap before it can learn that it made it.
-func (r *round) killWithdrawing(ctx context.Context, _ dice) error {
-	var killed atomic.Bool
-	defer r.destinationLink.set(&trap{matches: r.destination.withdraws, answer: applied(func(http.ResponseWriter, *http.Request, http.Handler) {
-		killed.Store(true)
-		r.process.restart()
-	})})()
-	afterKill := func(r *http.Request) bool { return killed.Load() && readsValues(r) }
-	return r.sourceLink.spring(ctx, &trap{matches: afterKill, lasts: time.Second, answer: edited(streamErrors)})
 }
 
 var failedSave = regexp.MustCompile(`record progress: .*disk`)

@@ -1,58 +1,33 @@
 package fault
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/internal/rig/plant"
 	"github.com/tagsync/terraform-provider-tagsync/internal/sim/pi"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 )
 
 // project is the plant's CDF project as a destination.
 type project struct {
-	t     *testing.T
-	plant *plant.Plant
-	// tokens keeps the test's own token alive while it reads.
-	tokens sync.Mutex
+	plant.Project
+	t      *testing.T
+	tokens tokens
 }
 
-func newCDF(t *testing.T, p *plant.Plant) destination { return &project{t: t, plant: p} }
+func newCDF(r *round) destination { return &project{Project: plant.Project{Plant: r.plant}, t: r.t} }
 
-func (p *project) host() *plant.Host      { return p.plant.Destination }
-func (p *project) endpoint() api.Endpoint { return p.plant.DestinationEndpoint() }
-
-func (*project) writes(r *http.Request) bool {
-	return strings.HasSuffix(r.URL.Path, "/timeseries/data")
-}
-
-func (*project) withdraws(r *http.Request) bool {
-	return strings.HasSuffix(r.URL.Path, "/timeseries/data/delete")
-}
-
-func (p *project) faults() []fault {
-	return []fault{{"destination: tokens revoked", common, alone(new(sync.Mutex), p.revokeTokens)}}
-}
-
-func (p *project) revokeTokens(ctx context.Context, _ dice) error {
-	refusals := p.plant.CDF.Stats().Unauthorized
-	// A runtime that has just started has no token to lose. Revoking every new one
-	// at once would be a refused login, though, which stops the endpoint on purpose.
-	for ctx.Err() == nil {
-		p.tokens.Lock()
-		p.plant.CDF.ExpireTokens()
-		p.tokens.Unlock()
-		if pause(ctx, time.Second); p.plant.CDF.Stats().Unauthorized > refusals {
-			return nil
-		}
+func (p *project) intercept(r *round) route {
+	at := func(path string) func(*http.Request) bool {
+		return func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, path) }
 	}
-	return ctx.Err()
+	w := newWeb(r, p.Destination, at("/timeseries/data"), at("/timeseries/data/delete"))
+	w.own = []fault{p.tokens.revoked(p.CDF.ExpireTokens, func() int64 { return p.CDF.Stats().Unauthorized })}
+	return w
 }
 
 func (p *project) read(point pi.Point) []record {
@@ -61,10 +36,10 @@ func (p *project) read(point pi.Point) []record {
 	key := "pi:" + point.Name
 	var states map[string]string
 	if point.DigitalSetName != "" {
-		plant.Must(p.t, json.Unmarshal([]byte(p.plant.Series()[key].Metadata["digitalstates"]), &states))
+		plant.Must(p.t, json.Unmarshal([]byte(p.Series()[key].Metadata["digitalstates"]), &states))
 	}
 	var records []record
-	for _, d := range p.plant.Datapoints(key) {
+	for _, d := range p.Datapoints(key) {
 		if state, named := states[fmt.Sprint(d.Value)]; named {
 			d.Value = state
 		}
@@ -85,7 +60,7 @@ var stateCodes = map[pi.SystemState]uint32{"Bad Input": 0x808C0000, "I/O Timeout
 
 func (*project) expect(point pi.Point, events []pi.Event) []record {
 	var records []record
-	for _, e := range events {
+	for i, e := range events {
 		value, status := e.Value, uint32(0)
 		switch state, system := value.(pi.SystemState); {
 		case system && point.PointType == "String":
@@ -102,6 +77,9 @@ func (*project) expect(point pi.Point, events []pi.Event) []record {
 		// PI's grid can put a time just before the millisecond that was meant. Of the events in one millisecond, the last stays.
 		next := datapoint(point, e.Time.Add(16*time.Microsecond).UnixMilli(), value, status)
 		if n := len(records); n > 0 && records[n-1].at.Equal(next.at) {
+			if e.Time.Equal(events[i-1].Time) {
+				next = next.over(records[n-1])
+			}
 			records = records[:n-1]
 		}
 		records = append(records, next)
@@ -110,8 +88,5 @@ func (*project) expect(point pi.Point, events []pi.Event) []record {
 }
 
 func datapoint(point pi.Point, millisecond int64, value any, status uint32) record {
-	if number, is := value.(float64); is && point.PointType == "Float32" {
-		value = float32(number)
-	}
-	return record{time.UnixMilli(millisecond).UTC(), fmt.Sprintf("%v (status %#x)", value, status)}
+	return record{at: time.UnixMilli(millisecond).UTC(), content: fmt.Sprintf("%v (status %#x)", asStored(point, value), status)}
 }

@@ -3,26 +3,54 @@ package fault
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
 	"testing"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tagsync/terraform-provider-tagsync/internal/rig"
 	"github.com/tagsync/terraform-provider-tagsync/internal/rig/plant"
+	"github.com/tagsync/terraform-provider-tagsync/internal/testenv/postgres"
 )
 
 var (
 	faultsFlag = flag.Int("faults", 0, "how many faults to inject, besides the kills; each kind comes at least once")
+	destFlag   = flag.String("dest", "", "the one destination to test; empty takes all")
 	seedFlag   = flag.Uint64("seed", 0, "the seed; 0 takes a new one")
 )
 
 // faultsPerRound splits a long run, so that it has many backfills, hand-overs and verdicts.
 const faultsPerRound = 250
 
-func TestCDF(t *testing.T) { run(t, newCDF) }
+var destinations = map[string]func(*round) destination{"cdf": newCDF, "pi": newPI, "cds": newCDS, "stage": newSQLite, "postgres": newPostgres}
 
-func run(t *testing.T, open func(*testing.T, *plant.Plant) destination) {
+func TestMain(m *testing.M) { os.Exit(postgres.Run(m)) }
+
+func TestFaults(t *testing.T) {
+	names := slices.Sorted(maps.Keys(destinations))
+	if *destFlag != "" {
+		if destinations[*destFlag] == nil {
+			t.Fatalf("there is no destination %q; use one of %s", *destFlag, strings.Join(names, ", "))
+		}
+		names = []string{*destFlag}
+	}
 	tools, err := rig.Build(t.Context(), t.TempDir())
 	plant.Must(t, err)
+	// A round mostly waits, and t.Parallel would run only one for each core.
+	var all sync.WaitGroup
+	for _, name := range names {
+		all.Go(func() { t.Run(name, func(t *testing.T) { run(t, tools, destinations[name]) }) })
+	}
+	all.Wait()
+}
+
+func run(t *testing.T, tools rig.Tools, open func(*round) destination) {
 	seed := *seedFlag
 	if seed == 0 {
 		seed = 1 + rand.Uint64N(1e9)
@@ -30,12 +58,17 @@ func run(t *testing.T, open func(*testing.T, *plant.Plant) destination) {
 	t.Logf("-seed=%d -faults=%d", seed, *faultsFlag)
 	var hits tally
 	t.Cleanup(func() { t.Logf("faults that hit:\n%s", &hits) })
+	var rounds errgroup.Group
+	rounds.SetLimit(runtime.GOMAXPROCS(0))
 	for n := range max(1, (*faultsFlag+faultsPerRound-1)/faultsPerRound) {
-		t.Run(fmt.Sprint("round", n+1), func(t *testing.T) {
-			t.Parallel()
-			r := newRound(t, tools, open, dice{rand.New(rand.NewPCG(seed, uint64(n)))}, &hits)
-			r.play(min(faultsPerRound, *faultsFlag-n*faultsPerRound))
-			r.judge()
+		rounds.Go(func() error {
+			t.Run(fmt.Sprint("round", n+1), func(t *testing.T) {
+				r := newRound(t, tools, open, dice{rand.New(rand.NewPCG(seed, uint64(n)))}, &hits)
+				r.play(min(faultsPerRound, *faultsFlag-n*faultsPerRound))
+				r.judge()
+			})
+			return nil
 		})
 	}
+	_ = rounds.Wait() // each round reports to the test
 }

@@ -1,7 +1,7 @@
 package fault
 
 import (
-	"net/http"
+	"context"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -11,7 +11,7 @@ import (
 // The kills of a hand-over, in order.
 var handOverKills = [...]string{"runtime: killed at the last write of a backfill", "runtime: killed at the first live write"}
 
-// handOver serves the destination, and kills the runtime on each side of one tag's
+// handOver kills the runtime on each side of one tag's
 // passage from backfill to live: after the write has landed, and before its reply.
 type handOver struct {
 	*round
@@ -32,32 +32,39 @@ func newHandOver(r *round, t *tag) *handOver {
 
 func (h *handOver) done() bool { return int(h.kills.Load()) == len(handOverKills) }
 
-func (h *handOver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	server := h.destination.host().Server
-	if h.done() || !h.destination.writes(r) {
-		server.ServeHTTP(w, r)
+// around lets a write land, and returns when its reply may be sent.
+func (h *handOver) around(write func()) {
+	if h.done() {
+		write()
 		return
 	}
 	h.turn.Lock()
 	defer h.turn.Unlock()
-	reply := ask(server, r)
-	if !h.done() && h.reached() {
+	write()
+	h.look(true)
+}
+
+// watch serves a destination whose writes the test cannot come between. Its kills come a moment later.
+func (h *handOver) watch(ctx context.Context) {
+	_ = until(ctx, func() bool { // the round reports a hand-over that never comes
+		h.look(false)
+		return h.done()
+	})
+}
+
+// look kills the runtime if the moment has come. Unless it sees each write, the backfill's last and a live one may show together.
+func (h *handOver) look(seesEachWrite bool) {
+	if h.done() {
+		return
+	}
+	have := h.destination.read(h.tag.Point)
+	history, _ := slices.BinarySearchFunc(have, h.liveFrom, func(r record, at time.Time) int { return r.at.Compare(at) })
+	live, first := len(have) > history, h.kills.Load() == 0
+	if first && live && (seesEachWrite || history < h.backfill) {
+		h.t.Errorf("%s went live with %d of %d values of its backfill at the destination", h.tag.Name, history, h.backfill)
+	}
+	if live || (first && history == h.backfill) {
 		h.process.restart()
 		h.hits.add(handOverKills[h.kills.Add(1)-1])
 	}
-	relay(w, reply)
-}
-
-// reached reports whether the moment for the next kill has come.
-func (h *handOver) reached() bool {
-	have := h.destination.read(h.tag.Point)
-	history, _ := slices.BinarySearchFunc(have, h.liveFrom, func(r record, at time.Time) int { return r.at.Compare(at) })
-	live := len(have) - history
-	if h.kills.Load() > 0 {
-		return live > 0
-	}
-	if live > 0 {
-		h.t.Errorf("%s went live with %d of %d values of its backfill at the destination", h.tag.Name, history, h.backfill)
-	}
-	return live > 0 || history == h.backfill
 }

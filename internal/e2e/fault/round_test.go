@@ -3,7 +3,6 @@ package fault
 import (
 	"context"
 	"errors"
-	"net/http"
 	"slices"
 	"sync"
 	"testing"
@@ -35,25 +34,29 @@ type round struct {
 	runtime *plant.Runtime
 	process *process
 
-	sourceLink, destinationLink *link
-	channels                    *channels
-	handOver                    *handOver
+	sourceLink *link
+	route      route
+	channels   *channels
+	handOver   *handOver
 }
 
-func newRound(t *testing.T, tools rig.Tools, open func(*testing.T, *plant.Plant) destination, d dice, hits *tally) *round {
+func newRound(t *testing.T, tools rig.Tools, open func(*round) destination, d dice, hits *tally) *round {
 	// Small pages and a thin link make the backfill last through many faults.
 	p := plant.NewWith(t, pi.Config{MaxItems: 4000, ChannelInterval: scanEvery}, cdf.Config{TokenLifetime: 10 * time.Second})
-	r := &round{t: t, dice: d, hits: hits, plant: p, destination: open(t, p), runtime: plant.NewRuntime(t), channels: &channels{server: p.PI}}
+	r := &round{t: t, dice: d, hits: hits, plant: p, runtime: plant.NewRuntime(t), channels: &channels{server: p.PI}}
+	r.destination = open(r)
 	r.putEndpoints(&api.Limits{Timeout: new("2s")})
 	for _, task := range tasks {
 		tags := tagsOf(task)
-		for _, tag := range tags {
+		for i, tag := range tags {
+			tag.picky, _ = r.destination.(picky)
+			tag.ID = int32(len(r.tags) + i + 1)
 			plant.Must(t, tag.create(p.PI, d.split(), time.Now()))
 		}
 		if r.tags = append(r.tags, tags...); task.historyFirst {
 			r.handOver = newHandOver(r, tags[0])
 		}
-		r.runtime.Apply(task.pattern())
+		r.runtime.Apply(task.pattern(r.destination.Endpoint().Name))
 	}
 	r.runtime.Stop()
 
@@ -61,12 +64,12 @@ func newRound(t *testing.T, tools rig.Tools, open func(*testing.T, *plant.Plant)
 	plant.Must(t, err)
 	site.Home, site.Env = r.runtime.Home, append(site.Env, home.Variable+"="+string(r.runtime.Home))
 	r.process = startProcess(t, site)
-	r.sourceLink, r.destinationLink = newLink(p.Source, r.channels), newLink(r.destination.host(), thin(r.handOver))
+	r.sourceLink, r.route = newLink(p.Source, r.channels), r.destination.intercept(r)
 	return r
 }
 
 func (r *round) putEndpoints(limits *api.Limits) {
-	for _, endpoint := range []api.Endpoint{r.plant.SourceEndpoint(), r.destination.endpoint()} {
+	for _, endpoint := range []api.Endpoint{r.plant.SourceEndpoint(), r.destination.Endpoint()} {
 		endpoint.Limits = limits
 		r.runtime.PutEndpoint(endpoint)
 	}
@@ -90,23 +93,17 @@ func (r *round) play(faults int) {
 
 // startTasks lets the backfill begin, and kills it while none of its writes has landed.
 func (r *round) startTasks() {
-	held := make(chan struct{})
-	caught := sync.OnceFunc(func() { close(held) })
-	defer r.destinationLink.set(&trap{matches: r.destination.writes, lasts: time.Hour, answer: func(w http.ResponseWriter, req *http.Request, _ http.Handler) {
-		caught()
-		plant.Stall(w, req)
-	}})()
+	held, release := r.route.hold()
+	defer release()
 	r.awaitTasks("the runtime to start", func(api.TaskState) bool { return true })
 	for _, task := range tasks {
 		r.runtime.PutTask(task.spec())
 	}
 	r.awaitTasks("the tags to join", func(task api.TaskState) bool { return task.Tags > 0 && task.Waiting == 0 })
 	r.inject(r.t.Context(), fault{name: "runtime: killed with its first writes stalled", inject: func(ctx context.Context, _ dice) error {
-		select {
-		case <-held:
+		if until(ctx, held) == nil {
 			pause(ctx, 1500*time.Millisecond) // time to save any progress that it wrongly claims
 			r.process.restart()
-		case <-ctx.Done():
 		}
 		return ctx.Err()
 	}}, r.dice)

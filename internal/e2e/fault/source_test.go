@@ -39,6 +39,9 @@ type tag struct {
 	// history is how many events it starts with.
 	history int
 
+	// picky is nil if the destination takes every event.
+	picky picky
+
 	archive *pi.Server
 	dice    dice
 	last    pi.Event
@@ -84,6 +87,10 @@ func (t *tag) create(archive *pi.Server, d dice, now time.Time) error {
 	events := make([]pi.Event, t.history)
 	for i := range events {
 		events[i] = t.event(now.Add(-historyLength / time.Duration(t.history) * time.Duration(t.history-i)))
+		// Some share a timestamp, and some of those are alike in all. The newest stands alone, for the hand-over.
+		if i > 0 && i < t.history-1 && d.oneIn(50) {
+			events[i] = t.twin(events[i-1])
+		}
 	}
 	t.last = events[t.history-1]
 	return archive.Insert(t.Name, events...)
@@ -103,6 +110,12 @@ func (t *tag) event(at time.Time) pi.Event {
 	default:
 		e.Value = 100 * t.dice.NormFloat64()
 	}
+	return e
+}
+
+func (t *tag) twin(of pi.Event) pi.Event {
+	e := pick(t.dice, of, t.event(of.Time))
+	e.Time = of.Time
 	return e
 }
 
@@ -142,19 +155,24 @@ func (t *tag) send(at time.Time) error {
 	return t.archive.Snapshot(t.Name, e)
 }
 
-// change inserts a value behind newer ones, or edits or removes one.
+// change inserts a value behind newer ones or beside another, or edits or removes one.
 func (t *tag) change() error {
 	depth := recently
 	if t.habit == rewritten {
 		depth = pick(t.dice, recently, bufferLag, historyLength/2)
 	}
-	at, action := time.Now().Add(-t.dice.between(0, depth)), t.dice.IntN(3)
+	at, action := time.Now().Add(-t.dice.between(0, depth)), t.dice.IntN(4)
 	e, events := t.event(at), t.archive.Events(t.Name)
 	next, _ := slices.BinarySearchFunc(events, at, func(e pi.Event, at time.Time) int { return e.Time.Compare(at) })
 	switch {
 	case action == 0 || next == len(events):
 	case action == 1 && t.habit == rewritten && next < len(events)-1:
 		return t.archive.Remove(t.Name, events[next])
+	case action == 2:
+		return t.archive.Insert(t.Name, t.twin(events[next]))
+	case t.habit != rewritten && t.picky != nil && t.picky.drops(t.Point, e):
+		// To the destination this edit is a removal, which only a mirroring task follows.
+		return nil
 	default:
 		e.Time = events[next].Time
 	}

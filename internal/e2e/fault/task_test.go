@@ -14,9 +14,9 @@ type task struct {
 // Verification would in time heal a broken write path, and so hide it. Only one task has it.
 var tasks = []task{{name: "plain"}, {name: "ordered", historyFirst: true}, {name: "verified", verified: true}}
 
-func (t task) pattern() api.Pattern {
+func (t task) pattern(destination string) api.Pattern {
 	pattern := plant.Pattern()
-	pattern.Name, pattern.Queries[0].NameMask = t.name, new(t.name+".*")
+	pattern.Name, pattern.Destination, pattern.Queries[0].NameMask = t.name, destination, new(t.name+".*")
 	return pattern
 }
 

@@ -2,6 +2,7 @@ package fault
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -76,7 +77,7 @@ func differences(want, have []record) (found []string) {
 			note("extra", have[0])
 			have = have[1:]
 		default:
-			if have[0].content != want[0].content {
+			if have[0].content != want[0].content && !slices.Contains(want[0].twins, have[0].content) {
 				note("wrong, "+have[0].content+" for", want[0])
 			}
 			want, have = want[1:], have[1:]
