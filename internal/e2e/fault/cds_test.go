@@ -22,14 +22,19 @@ func (n *namespace) intercept(r *round) route {
 		return func(r *http.Request) bool { return r.Method == method && strings.HasSuffix(r.URL.Path, "/Data") }
 	}
 	w := newWeb(r, n.Host, onData(http.MethodPut), onData(http.MethodDelete))
+	w.handsOver = func(req *http.Request) bool {
+		return strings.Contains(req.URL.Path, "/"+streamID(r.handOver.tag.Point)+"/")
+	}
 	w.own = []fault{n.tokens.revoked(n.CDS.ExpireTokens, func() int64 { return n.CDS.Stats().Unauthorized })}
 	return w
 }
 
+func streamID(point pi.Point) string { return fmt.Sprint("PI_PISRV01_", point.ID) }
+
 func (n *namespace) read(point pi.Point) []record {
 	n.tokens.Lock()
 	defer n.tokens.Unlock()
-	return records(point, n.Events(fmt.Sprint("PI_PISRV01_", point.ID)))
+	return records(point, n.Events(streamID(point)))
 }
 
 // expect keeps one of the events at an instant.

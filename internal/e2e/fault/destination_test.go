@@ -43,7 +43,7 @@ type record struct {
 
 // over returns r as the one event that a destination keeps of the two.
 func (r record) over(twin record) record {
-	r.twins = append(twin.twins, twin.content)
+	r.twins = slices.Concat(twin.twins, []string{twin.content})
 	return r
 }
 

@@ -30,6 +30,15 @@ const faultsPerRound = 250
 
 var destinations = map[string]func(*round) destination{"cdf": newCDF, "pi": newPI, "cds": newCDS, "stage": newSQLite, "postgres": newPostgres}
 
+// shrinkFor divides the history, the pages and the pace of verification alike.
+// In full, the short rounds of all the destinations would not fit two cores under the race detector.
+func shrinkFor(name string) int {
+	if name == "cdf" || *faultsFlag > 0 {
+		return 1
+	}
+	return 8
+}
+
 func TestMain(m *testing.M) { os.Exit(postgres.Run(m)) }
 
 func TestFaults(t *testing.T) {
@@ -45,12 +54,12 @@ func TestFaults(t *testing.T) {
 	// A round mostly waits, and t.Parallel would run only one for each core.
 	var all sync.WaitGroup
 	for _, name := range names {
-		all.Go(func() { t.Run(name, func(t *testing.T) { run(t, tools, destinations[name]) }) })
+		all.Go(func() { t.Run(name, func(t *testing.T) { run(t, tools, name) }) })
 	}
 	all.Wait()
 }
 
-func run(t *testing.T, tools rig.Tools, open func(*round) destination) {
+func run(t *testing.T, tools rig.Tools, name string) {
 	seed := *seedFlag
 	if seed == 0 {
 		seed = 1 + rand.Uint64N(1e9)
@@ -63,7 +72,7 @@ func run(t *testing.T, tools rig.Tools, open func(*round) destination) {
 	for n := range max(1, (*faultsFlag+faultsPerRound-1)/faultsPerRound) {
 		rounds.Go(func() error {
 			t.Run(fmt.Sprint("round", n+1), func(t *testing.T) {
-				r := newRound(t, tools, open, dice{rand.New(rand.NewPCG(seed, uint64(n)))}, &hits)
+				r := newRound(t, tools, destinations[name], shrinkFor(name), dice{rand.New(rand.NewPCG(seed, uint64(n)))}, &hits)
 				r.play(min(faultsPerRound, *faultsFlag-n*faultsPerRound))
 				r.judge()
 			})

@@ -46,10 +46,9 @@ func (h *handOver) around(write func()) {
 
 // watch serves a destination whose writes the test cannot come between. Its kills come a moment later.
 func (h *handOver) watch(ctx context.Context) {
-	_ = until(ctx, func() bool { // the round reports a hand-over that never comes
+	for !h.done() && pause(ctx, scanEvery) {
 		h.look(false)
-		return h.done()
-	})
+	}
 }
 
 // look kills the runtime if the moment has come. Unless it sees each write, the backfill's last and a live one may show together.

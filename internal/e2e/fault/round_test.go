@@ -26,6 +26,8 @@ type round struct {
 	t    *testing.T
 	dice dice
 	hits *tally
+	// shrink divides the amount of data.
+	shrink int
 
 	plant       *plant.Plant
 	tags        []*tag
@@ -40,17 +42,17 @@ type round struct {
 	handOver   *handOver
 }
 
-func newRound(t *testing.T, tools rig.Tools, open func(*round) destination, d dice, hits *tally) *round {
+func newRound(t *testing.T, tools rig.Tools, open func(*round) destination, shrink int, d dice, hits *tally) *round {
 	// Small pages and a thin link make the backfill last through many faults.
-	p := plant.NewWith(t, pi.Config{MaxItems: 4000, ChannelInterval: scanEvery}, cdf.Config{TokenLifetime: 10 * time.Second})
-	r := &round{t: t, dice: d, hits: hits, plant: p, runtime: plant.NewRuntime(t), channels: &channels{server: p.PI}}
+	p := plant.NewWith(t, pi.Config{MaxItems: 4000 / shrink, ChannelInterval: scanEvery}, cdf.Config{TokenLifetime: 10 * time.Second})
+	r := &round{t: t, dice: d, hits: hits, shrink: shrink, plant: p, runtime: plant.NewRuntime(t), channels: &channels{server: p.PI}}
 	r.destination = open(r)
 	r.putEndpoints(&api.Limits{Timeout: new("2s")})
 	for _, task := range tasks {
 		tags := tagsOf(task)
 		for i, tag := range tags {
 			tag.picky, _ = r.destination.(picky)
-			tag.ID = int32(len(r.tags) + i + 1)
+			tag.ID, tag.history = int32(len(r.tags)+i+1), tag.history/shrink
 			plant.Must(t, tag.create(p.PI, d.split(), time.Now()))
 		}
 		if r.tags = append(r.tags, tags...); task.historyFirst {
@@ -97,7 +99,7 @@ func (r *round) startTasks() {
 	defer release()
 	r.awaitTasks("the runtime to start", func(api.TaskState) bool { return true })
 	for _, task := range tasks {
-		r.runtime.PutTask(task.spec())
+		r.runtime.PutTask(task.spec(r.shrink))
 	}
 	r.awaitTasks("the tags to join", func(task api.TaskState) bool { return task.Tags > 0 && task.Waiting == 0 })
 	r.inject(r.t.Context(), fault{name: "runtime: killed with its first writes stalled", inject: func(ctx context.Context, _ dice) error {

@@ -20,14 +20,14 @@ func (t task) pattern(destination string) api.Pattern {
 	return pattern
 }
 
-func (t task) spec() api.Task {
+func (t task) spec(shrink int) api.Task {
 	spec := api.Task{
 		Name: t.name, Pattern: t.name, HistoryStart: "*-4d", HistoryFirst: &t.historyFirst, PollInterval: new("300ms"),
 		// This covers recent changes under any skew. Left to follow lateness, repairs would heal the buffered tags too.
 		ExpandBefore: new("5m"), ExpandAfter: new("5m"), VerifyValuesPerSecond: new(0),
 	}
 	if t.verified {
-		spec.VerifyValuesPerSecond, spec.Deletes, spec.MaxDeletes = new(50_000), new(api.MirrorExtras), new(1_000_000)
+		spec.VerifyValuesPerSecond, spec.Deletes, spec.MaxDeletes = new(50_000/shrink), new(api.MirrorExtras), new(1_000_000)
 	}
 	return spec
 }

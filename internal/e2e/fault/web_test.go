@@ -18,20 +18,24 @@ type web struct {
 	*link
 	// writes reports whether a request stores values, and withdraws whether it deletes some.
 	writes, withdraws func(*http.Request) bool
+	// handsOver reports whether a write may be one of the hand-over's tag. Those take turns.
+	handsOver func(*http.Request) bool
 	// own are the faults that only this kind has.
 	own []fault
 }
 
 func newWeb(r *round, host *plant.Host, writes, withdraws func(*http.Request) bool) *web {
-	return &web{round: r, writes: writes, withdraws: withdraws, link: newLink(host, thin(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		if !writes(req) {
+	route := &web{round: r, writes: writes, withdraws: withdraws, handsOver: anyRequest}
+	route.link = newLink(host, thin(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if !writes(req) || !route.handsOver(req) {
 			host.Server.ServeHTTP(w, req)
 			return
 		}
 		var reply *httptest.ResponseRecorder
 		r.handOver.around(func() { reply = ask(host.Server, req) })
 		relay(w, reply)
-	})))}
+	})))
+	return route
 }
 
 func (w *web) hold() (held func() bool, release func()) {
