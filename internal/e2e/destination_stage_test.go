@@ -69,7 +69,7 @@ func TestRenamingAStageThatHasTheDefaultFile(t *testing.T) {
 	renamed.Stage.File = &regexp.MustCompile(`file = "(.*)"`).FindStringSubmatch(api.AsError(err).Problems[0].Message)[1]
 	plant.Must(t, rename())
 	l.pattern.Destination = renamed.Name
-	l.wantSettled(1)
+	plant.Equal(t, "counts", l.Apply(l.pattern).Counts, api.Counts{Total: 1, Found: 1})
 	l.source.Record("flow", time.Minute, 2)
 	awaitNumbers(t, l.target, "flow", 1, 2)
 }

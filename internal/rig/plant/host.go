@@ -1,6 +1,7 @@
 package plant
 
 import (
+	"context"
 	"encoding/pem"
 	"io"
 	"log"
@@ -23,8 +24,13 @@ type Host struct {
 func NewHost(t testing.TB, server http.Handler) *Host {
 	h := &Host{Server: server}
 	h.Restore()
-	listening := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*h.current.Load())(w, r) }))
+	listening := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*h.current.Load())(w, r) }))
+	// A stalled request may never see its connection close, and would then hold up Close.
+	ctx, end := context.WithCancel(context.Background())
+	listening.Config.BaseContext = func(net.Listener) context.Context { return ctx }
+	listening.Start()
 	t.Cleanup(func() {
+		end()
 		listening.CloseClientConnections()
 		listening.Close()
 	})
