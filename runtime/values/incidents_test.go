@@ -234,3 +234,28 @@ func TestRepairResumesAfterACrash(t *testing.T) {
 		}
 	})
 }
+
+// addEvent is an incident that somebody else has written at the destination.
+func (w *world) addEvent(start, end time.Duration) {
+	w.addIncident(store.Incident{Foreign: true, Incident: api.Incident{Type: api.DataLoss, Start: epoch.Add(start).Std(), End: epoch.Add(end).Std()}})
+}
+
+func TestEventThatEndsInTheFutureIsRepairedUntilThen(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.add(periodic(-3*time.Hour, 2*time.Hour, time.Minute))
+		w.start()
+		w.pass(time.Minute)
+		past, later := event(-time.Hour, -1), event(57*time.Minute, -2)
+		w.edit(0, past)
+		w.addEvent(-2*time.Hour, time.Hour)
+		w.pass(time.Minute)
+		w.expect("its past is repaired at once", w.holds(0, past), true)
+		w.expectIncidents("DataLoss/ open")
+		w.passUntil(59*time.Minute + 50*time.Second)
+		w.edit(0, later)
+		w.pass(time.Minute)
+		w.expect("the rest is repaired", w.holds(0, later), true)
+		w.expectIncidents("DataLoss/ closed")
+		w.expectSpan(w.incidents[0], -2*time.Hour, time.Hour)
+	})
+}

@@ -16,14 +16,18 @@ func (r *run) awaitingRepair() (waiting []*incident) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	feedDown := slices.ContainsFunc(r.feed.channels, (*channel).down)
+	present := r.clock.now()
 	for _, i := range r.docket {
+		// Somebody else's event may end in the future, and is repaired piece by piece until then.
+		ahead := i.Foreign && present < min(series.TimeOf(i.End), r.ceiling)
+		lasts := ahead || (i.ongoing() && feedDown)
 		switch {
 		case i.Skipped || !i.unqueued() || i.ID == 0 || (r.RepairOnly && i.Type != api.Repair):
-		case i.ongoing() && feedDown && !r.clock.when(max(i.Queued, i.span().From)).Before(time.Now().Add(-lastingOutage)):
+		case lasts && !r.clock.when(max(i.Queued, i.span().From)).Before(time.Now().Add(-lastingOutage)):
 		default:
 			now := *i
-			if now.original = i; i.ongoing() {
-				now.End, now.lasts = r.clock.now().Std(), feedDown
+			if now.original = i; i.ongoing() || ahead {
+				now.End, now.lasts = present.Std(), lasts
 			}
 			// What the feed adds from here on starts a set of its own.
 			if i.streams != nil && !now.lasts {
@@ -36,7 +40,7 @@ func (r *run) awaitingRepair() (waiting []*incident) {
 	return waiting
 }
 
-// lastingOutage is how often the range of a channel that stays down is repaired meanwhile.
+// lastingOutage is how often the range of an incident that lasts is repaired meanwhile.
 const lastingOutage = 5 * time.Minute
 
 // queueRepairs adds the incidents' ranges to their streams' doubts. All later values are for the live read.
