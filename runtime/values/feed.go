@@ -109,7 +109,7 @@ func (r *run) hear(s *stream, events series.Column) {
 }
 
 func (r *run) direct(s *stream) bool {
-	return s.final() && !s.Future && s.enlisted && s.live.err == nil && len(s.fed.values) < 2*unconfirmedLimit && (!r.historyFirst() || len(s.Owed) == 0)
+	return s.final() && !s.Future && s.enlisted && s.live.err == nil && len(s.fed.values) < 2*unconfirmedLimit && !r.awaitsHistory(s)
 }
 
 // suspect has a slot compared soon. The caller holds r.mu.

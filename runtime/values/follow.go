@@ -196,3 +196,6 @@ func (r *run) finish() bool {
 }
 
 func (r *run) historyFirst() bool { return api.Or(r.Spec.HistoryFirst, false) }
+
+// awaitsHistory reports whether history_first holds back a stream's new values.
+func (r *run) awaitsHistory(s *stream) bool { return r.historyFirst() && len(s.Owed) > 0 }

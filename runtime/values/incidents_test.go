@@ -259,3 +259,36 @@ func TestEventThatEndsInTheFutureIsRepairedUntilThen(t *testing.T) {
 		w.expectSpan(w.incidents[0], -2*time.Hour, time.Hour)
 	})
 }
+
+func TestIncidentsWaitForATagThatIsHeldBack(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.adopt(unchanged, doubled)
+		w.run(time.Minute)
+		w.addEvent(-10*time.Hour, 0)
+		w.start()
+		w.pass(time.Minute)
+		w.expectIncidents("DataLoss/ open", "Reconnection/restart open")
+		// The values on trial now agree, and the two before them are still for the event to repair.
+		for i := 2; i < 7; i++ {
+			w.put(0, event(time.Duration(i-10)*time.Hour, float64(i)))
+		}
+		w.pass(10 * time.Minute)
+		w.expectNumbers(0, 1, 2, 3, 4, 5, 6, 7, 8, 9)
+		w.expectIncidents("DataLoss/ closed", "Reconnection/restart closed")
+	})
+}
+
+func TestIncidentWaitsForValuesThatHistoryFirstHoldsBack(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.spec.HistoryFirst, w.spec.BackfillHours = new(true), new("01:00-02:00 UTC")
+		w.add(listed(event(-2*time.Hour, 1), event(-time.Hour, 2), event(10*time.Minute, 3)))
+		w.run(time.Minute)
+		w.passUntil(20 * time.Minute)
+		w.start()
+		w.pass(time.Minute)
+		w.expectIncidents("Reconnection/restart open")
+		w.pass(time.Hour)
+		w.expectCopied(0)
+		w.expectIncidents("Reconnection/restart closed")
+	})
+}

@@ -86,6 +86,7 @@ func (r *run) join(s *stream, newest, now series.Time) error {
 		s.Joined = max(joined, s.copiedFrom())
 		s.Cursor, s.Provisional = store.Slot{At: s.Joined}, store.NoSlot
 		s.Owed = s.Owed.Add(series.Range{From: s.copiedFrom(), To: s.Joined})
+		s.Doubted = s.Doubted.Within(series.Range{From: series.MinTime, To: s.Joined})
 		if s.Adopted {
 			s.NoDeletesBefore = max(s.NoDeletesBefore, s.PairedAt.Add(r.clock.skew))
 		}

@@ -127,7 +127,7 @@ func (r *run) worthReading(s *stream, l lead, digest int64, now series.Time) boo
 	}
 	known := digest == s.Cursor.Digest || digest == s.Provisional.Digest || digest == s.crowned
 	switch {
-	case digest == 0 || l.newest.Time < s.Cursor.At || s.Cursor.At > now || (r.historyFirst() && len(s.Owed) > 0):
+	case digest == 0 || l.newest.Time < s.Cursor.At || s.Cursor.At > now || r.awaitsHistory(s):
 		return false
 	case l.second:
 		return !known && settled(l.newest.Time, now)

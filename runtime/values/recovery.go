@@ -74,7 +74,10 @@ func (r *run) queueRepairs(waiting []*incident) {
 
 func (r *run) doubt(i *incident, s *stream, span series.Range) {
 	parts := s.copied(r.grid, span)
-	if (i.Type == api.Repair || i.Foreign) && s.HistoryStart != "" {
+	if i.Foreign && s.HistoryStart == "" {
+		// A takeover would leave the range out, so it is kept until the stream joins.
+		parts = parts.Add(span)
+	} else if (i.Type == api.Repair || i.Foreign) && s.HistoryStart != "" {
 		// An operator's own range may reach before history_start or a takeover, and into what was skipped.
 		// So may an event's, which would otherwise be marked as repaired without having been compared.
 		if span.To = min(span.To, s.copiedTo(r.grid)); i.Copied {
@@ -190,9 +193,13 @@ func (r *run) outstanding(i *incident, s *stream) bool {
 	case r.RepairOnly:
 		return false
 	default:
-		// A stopped stream has not caught up with the range, let alone compared it.
-		stopped := s.live.err != nil && s.HistoryStart != "" && s.copiedTo(r.grid) < reach.To
-		return stopped || s.Owed.Overlaps(reach.Clip(series.Range{From: s.Joined, To: series.MaxTime}))
+		// A stream that is stopped or held back has not caught up with the range, let alone compared it.
+		// An operator's repair is only of what has started.
+		halted := s.live.err != nil && s.HistoryStart != ""
+		if i.Type != api.Repair {
+			halted = s.live.err != nil || r.awaitsHistory(s)
+		}
+		return (halted && s.copiedTo(r.grid) < reach.To) || s.Owed.Overlaps(reach.Clip(series.Range{From: s.Joined, To: series.MaxTime}))
 	}
 }
 
