@@ -292,3 +292,32 @@ func TestIncidentWaitsForValuesThatHistoryFirstHoldsBack(t *testing.T) {
 		w.expectIncidents("Reconnection/restart closed")
 	})
 }
+
+func TestSwitchedOffTagIsRepairedOverAnEventItMissed(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.add(periodic(-10*time.Hour, 0, time.Hour))
+		w.run(time.Minute)
+		w.spec.DisabledTags = []string{"tag 0"}
+		edited := event(-5*time.Hour, -1)
+		w.edit(0, edited)
+		w.addEvent(-6*time.Hour, -4*time.Hour)
+		w.run(time.Minute)
+		w.expect("written while off", w.holds(0, edited), false)
+		w.spec.DisabledTags = nil
+		w.run(time.Minute)
+		w.expectCopied(0)
+	})
+}
+
+func TestSwitchedOffTagKeepsItsSkippedRangeReported(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.spec.MaxCatchUp = new("1h")
+		w.add(listed(event(-time.Hour, 1), event(time.Hour, 2)))
+		w.run(time.Minute)
+		w.passUntil(5 * time.Hour)
+		w.run(time.Minute)
+		w.spec.DisabledTags = []string{"tag 0"}
+		w.run(time.Minute)
+		w.expectIncidents("Reconnection/restart closed", "DataLoss/other open", "Reconnection/restart closed")
+	})
+}

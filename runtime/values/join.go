@@ -25,6 +25,7 @@ func (r *run) admitStreams() {
 				s.OffSince = max(r.report.State.Covered, 1)
 				r.touch(s)
 			}
+			r.off = append(r.off, s)
 			continue
 		}
 		r.streams = append(r.streams, s)

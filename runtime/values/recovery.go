@@ -52,7 +52,8 @@ func (r *run) queueRepairs(waiting []*incident) {
 		if w.Queued != 0 {
 			span.From = max(span.From, w.Queued)
 		}
-		for _, s := range r.streams {
+		// A stream that is switched off keeps the doubt until it is on again. An operator is told that it is left out.
+		for _, s := range r.streamsAndOff(w.Type != api.Repair) {
 			if (w.streams == nil || w.streams[s]) && w.fits(s.SourceName) {
 				r.doubt(w, s, r.widen(w, s, span))
 			}
@@ -70,6 +71,14 @@ func (r *run) queueRepairs(waiting []*incident) {
 			r.renewDeletes()
 		}
 	}
+}
+
+// streamsAndOff returns the streams, with those that are switched off if off is set.
+func (r *run) streamsAndOff(off bool) []*stream {
+	if !off || len(r.off) == 0 {
+		return r.streams
+	}
+	return slices.Concat(r.streams, r.off)
 }
 
 func (r *run) doubt(i *incident, s *stream, span series.Range) {
@@ -156,7 +165,8 @@ func (r *run) review(i *incident) {
 		return
 	}
 	remaining, blocked := 0, 0
-	for _, s := range r.streams {
+	// Only its incident tells of a skipped range, and switching a stream on does not copy that.
+	for _, s := range r.streamsAndOff(i.Skipped) {
 		if len(s.Doubted)+len(s.Owed)+len(s.Skipped) == 0 && s.Error == "" || !i.fits(s.SourceName) {
 			continue
 		}

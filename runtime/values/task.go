@@ -76,8 +76,8 @@ type run struct {
 	archive series.Archive
 	// ceiling is the end of what history_end allows, or MaxTime.
 	ceiling series.Time
-	// streams leaves out those that are switched off.
-	streams []*stream
+	// streams leaves out those that are switched off, which are in off.
+	streams, off []*stream
 
 	// mu guards every stream and the fields below.
 	mu     sync.Mutex
