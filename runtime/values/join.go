@@ -58,6 +58,7 @@ func (r *run) joined(s *stream) bool { return s.HistoryStart == r.Spec.HistorySt
 
 // enlist hands a stream's stored ranges to its lanes.
 func (r *run) enlist(s *stream) {
+	r.retreat(s)
 	owed, doubted := s.Owed, s.Doubted
 	s.enlisted = true
 	for _, span := range owed {
@@ -65,6 +66,20 @@ func (r *run) enlist(s *stream) {
 		r.owe(s, backlogLane, span.Clip(series.Range{From: s.Joined, To: series.MaxTime}))
 	}
 	r.owe(s, doubtedLane, doubted...)
+}
+
+// retreat gives up what is owed beyond history_end. The cursor goes back to where that begins, or a later end would leave a gap.
+func (r *run) retreat(s *stream) {
+	beyond := s.Owed.Within(series.Range{From: r.ceiling, To: series.MaxTime})
+	if len(beyond) == 0 {
+		return
+	}
+	if s.Provisional != store.NoSlot {
+		s.Abandoned = s.Provisional.At
+	}
+	s.Owed, s.Joined = s.Owed.Without(beyond), min(s.Joined, beyond[0].From)
+	s.Cursor, s.Provisional = store.Slot{At: beyond[0].From}, store.NoSlot
+	r.touch(s)
 }
 
 // floor returns where history_start puts the beginning of a stream.

@@ -115,3 +115,18 @@ func TestDisabledTagCatchesUp(t *testing.T) {
 		w.expect("off since", w.saved[0].OffSince, series.Time(0))
 	})
 }
+
+func TestEarlierEndGivesUpWhatIsOwedBeyondItUntilItMovesBack(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.spec.BackfillHours = new("01:00-02:00 UTC")
+		w.add(listed(event(-4*time.Hour, 1), event(-3*time.Hour, 2), event(-2*time.Hour, 3), event(-time.Hour, 4)))
+		w.run(time.Minute)
+		w.spec.BackfillHours, w.spec.HistoryEnd = nil, new("*-150m")
+		w.run(time.Minute)
+		w.expectNumbers(1, 2, 4)
+		w.expect("finished", w.report.State.Finished, "v1")
+		w.spec.HistoryEnd = nil
+		w.run(time.Minute)
+		w.expectCopied(0)
+	})
+}
