@@ -89,8 +89,12 @@ func (r *run) doubt(i *incident, s *stream, span series.Range) {
 	} else if (i.Type == api.Repair || i.Foreign) && s.HistoryStart != "" {
 		// An operator's own range may reach before history_start or a takeover, and into what was skipped.
 		// So may an event's, which would otherwise be marked as repaired without having been compared.
-		if span.To = min(span.To, s.copiedTo(r.grid)); i.Copied {
-			parts = parts.Without(s.Owed)
+		end := s.copiedTo(r.grid)
+		if s.Future {
+			end = max(end, r.forecastEnd(r.clock.now()))
+		}
+		if span.To = min(span.To, end); i.Copied {
+			parts = series.Ranges{}.Add(span.Clip(series.Range{From: s.copiedFrom(), To: end})).Without(s.Skipped).Without(s.Owed)
 		} else {
 			parts, s.Skipped = series.Ranges{}.Add(span), s.Skipped.Remove(span)
 		}

@@ -152,3 +152,20 @@ func TestTagThatIsMadeAgainIsRefilledFromItsFormerFloor(t *testing.T) {
 		w.expectNumbers(2, 3, 4)
 	})
 }
+
+func TestRepairReachesAForecastUpToItsEnd(t *testing.T) {
+	for name, copied := range map[string]bool{"with a start": false, "without": true} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				w.add(listed(event(-time.Hour, 1), arriving(0, event(time.Hour, 2)), arriving(0, event(3*time.Hour, 3))))
+				w.tags[0].future = true
+				w.run(time.Minute)
+				w.lose(0, time.Hour, 3*time.Hour)
+				w.addIncident(store.Incident{Copied: copied, Incident: api.Incident{Type: api.Repair, Start: epoch.Std(), End: epoch.Add(2 * time.Hour).Std()}})
+				w.repairOnly = true
+				w.run(time.Minute)
+				w.expectNumbers(1, 2)
+			})
+		})
+	}
+}

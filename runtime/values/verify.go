@@ -82,7 +82,7 @@ func (r *run) queueAudit(selection api.Selection) (api.Verification, error) {
 		parts := series.Ranges{asked}
 		if selection.End == "" {
 			if parts[0].To = min(r.grid.Next(now), r.ceiling); s.Future {
-				parts[0].To = min(r.grid.Next(now.Add(forecastReach)), r.ceiling)
+				parts[0].To = r.forecastEnd(now)
 			}
 		}
 		if selection.Start == "" {
@@ -102,6 +102,11 @@ func (r *run) queueAudit(selection api.Selection) (api.Verification, error) {
 
 // forecastReach is beyond the end of PI's time.
 const forecastReach = 20 * 365 * greatestExpand
+
+// forecastEnd is how far a future point is copied.
+func (r *run) forecastEnd(now series.Time) series.Time {
+	return min(r.grid.Next(now.Add(forecastReach)), r.ceiling)
+}
 
 // Resolve returns the first and last time of a selection, for a source whose clock is skew ahead of ours.
 func Resolve(selection api.Selection, skew time.Duration) (series.Range, error) {
