@@ -52,13 +52,19 @@ func (r *run) queueRepairs(waiting []*incident) {
 		if w.Queued != 0 {
 			span.From = max(span.From, w.Queued)
 		}
+		earliest := series.TimeOf(w.End)
 		// A stream that is switched off keeps the doubt until it is on again. An operator is told that it is left out.
 		for _, s := range r.streamsAndOff(w.Type != api.Repair) {
 			if (w.streams == nil || w.streams[s]) && w.fits(s.SourceName) {
-				r.doubt(w, s, r.widen(w, s, span))
+				if r.doubt(w, s, r.widen(w, s, span)); s.HistoryStart != "" {
+					earliest = min(earliest, s.copiedFrom())
+				}
 			}
 		}
 		i := w.original
+		if i.Copied {
+			i.Start = earliest.Std()
+		}
 		if !i.raised {
 			if i.Queued = series.TimeOf(w.End); !w.lasts {
 				i.End = w.End

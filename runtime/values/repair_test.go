@@ -169,3 +169,14 @@ func TestRepairReachesAForecastUpToItsEnd(t *testing.T) {
 		})
 	}
 }
+
+func TestRepairWithoutAStartShowsWhereCopyingBegan(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.add(periodic(-time.Hour, 0, time.Minute))
+		w.start()
+		w.pass(time.Minute)
+		w.askRepair()
+		w.pass(time.Minute)
+		w.expectSpan(w.incidents[0], -24*time.Hour, time.Minute)
+	})
+}
