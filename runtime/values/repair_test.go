@@ -157,7 +157,7 @@ func TestRepairReachesAForecastUpToItsEnd(t *testing.T) {
 	for name, copied := range map[string]bool{"with a start": false, "without": true} {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, func(w *world) {
-				w.add(listed(event(-time.Hour, 1), arriving(0, event(time.Hour, 2)), arriving(0, event(3*time.Hour, 3))))
+				w.add(listed(event(-time.Hour, 1), arriving(-time.Minute, event(time.Hour, 2)), arriving(0, event(3*time.Hour, 3))))
 				w.tags[0].future = true
 				w.run(time.Minute)
 				w.lose(0, time.Hour, 3*time.Hour)
