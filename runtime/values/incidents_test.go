@@ -234,3 +234,90 @@ func TestRepairResumesAfterACrash(t *testing.T) {
 		}
 	})
 }
+
+// addEvent is an incident that somebody else has written at the destination.
+func (w *world) addEvent(start, end time.Duration) {
+	w.addIncident(store.Incident{Foreign: true, Incident: api.Incident{Type: api.DataLoss, Start: epoch.Add(start).Std(), End: epoch.Add(end).Std()}})
+}
+
+func TestEventThatEndsInTheFutureIsRepairedUntilThen(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.add(periodic(-3*time.Hour, 2*time.Hour, time.Minute))
+		w.start()
+		w.pass(time.Minute)
+		past, later := event(-time.Hour, -1), event(57*time.Minute, -2)
+		w.edit(0, past)
+		w.addEvent(-2*time.Hour, time.Hour)
+		w.pass(time.Minute)
+		w.expect("its past is repaired at once", w.holds(0, past), true)
+		w.expectIncidents("DataLoss/ open")
+		w.passUntil(59*time.Minute + 50*time.Second)
+		w.edit(0, later)
+		w.pass(time.Minute)
+		w.expect("the rest is repaired", w.holds(0, later), true)
+		w.expectIncidents("DataLoss/ closed")
+		w.expectSpan(w.incidents[0], -2*time.Hour, time.Hour)
+	})
+}
+
+func TestIncidentsWaitForATagThatIsHeldBack(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.adopt(unchanged, doubled)
+		w.run(time.Minute)
+		w.addEvent(-10*time.Hour, 0)
+		w.start()
+		w.pass(time.Minute)
+		w.expectIncidents("DataLoss/ open", "Reconnection/restart open")
+		// The values on trial now agree, and the two before them are still for the event to repair.
+		for i := 2; i < 7; i++ {
+			w.put(0, event(time.Duration(i-10)*time.Hour, float64(i)))
+		}
+		w.pass(10 * time.Minute)
+		w.expectNumbers(0, 1, 2, 3, 4, 5, 6, 7, 8, 9)
+		w.expectIncidents("DataLoss/ closed", "Reconnection/restart closed")
+	})
+}
+
+func TestIncidentWaitsForValuesThatHistoryFirstHoldsBack(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.spec.HistoryFirst, w.spec.BackfillHours = new(true), new("01:00-02:00 UTC")
+		w.add(listed(event(-2*time.Hour, 1), event(-time.Hour, 2), event(10*time.Minute, 3)))
+		w.run(time.Minute)
+		w.passUntil(20 * time.Minute)
+		w.start()
+		w.pass(time.Minute)
+		w.expectIncidents("Reconnection/restart open")
+		w.pass(time.Hour)
+		w.expectCopied(0)
+		w.expectIncidents("Reconnection/restart closed")
+	})
+}
+
+func TestSwitchedOffTagIsRepairedOverAnEventItMissed(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.add(periodic(-10*time.Hour, 0, time.Hour))
+		w.run(time.Minute)
+		w.spec.DisabledTags = []string{"tag 0"}
+		edited := event(-5*time.Hour, -1)
+		w.edit(0, edited)
+		w.addEvent(-6*time.Hour, -4*time.Hour)
+		w.run(time.Minute)
+		w.expect("written while off", w.holds(0, edited), false)
+		w.spec.DisabledTags = nil
+		w.run(time.Minute)
+		w.expectCopied(0)
+	})
+}
+
+func TestSwitchedOffTagKeepsItsSkippedRangeReported(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.spec.MaxCatchUp = new("1h")
+		w.add(listed(event(-time.Hour, 1), event(time.Hour, 2)))
+		w.run(time.Minute)
+		w.passUntil(5 * time.Hour)
+		w.run(time.Minute)
+		w.spec.DisabledTags = []string{"tag 0"}
+		w.run(time.Minute)
+		w.expectIncidents("Reconnection/restart closed", "DataLoss/other open", "Reconnection/restart closed")
+	})
+}

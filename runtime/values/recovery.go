@@ -16,14 +16,18 @@ func (r *run) awaitingRepair() (waiting []*incident) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	feedDown := slices.ContainsFunc(r.feed.channels, (*channel).down)
+	present := r.clock.now()
 	for _, i := range r.docket {
+		// Somebody else's event may end in the future, and is repaired piece by piece until then.
+		ahead := i.Foreign && present < min(series.TimeOf(i.End), r.ceiling)
+		lasts := ahead || (i.ongoing() && feedDown)
 		switch {
 		case i.Skipped || !i.unqueued() || i.ID == 0 || (r.RepairOnly && i.Type != api.Repair):
-		case i.ongoing() && feedDown && !r.clock.when(max(i.Queued, i.span().From)).Before(time.Now().Add(-lastingOutage)):
+		case lasts && !r.clock.when(max(i.Queued, i.span().From)).Before(time.Now().Add(-lastingOutage)):
 		default:
 			now := *i
-			if now.original = i; i.ongoing() {
-				now.End, now.lasts = r.clock.now().Std(), feedDown
+			if now.original = i; i.ongoing() || ahead {
+				now.End, now.lasts = present.Std(), lasts
 			}
 			// What the feed adds from here on starts a set of its own.
 			if i.streams != nil && !now.lasts {
@@ -36,7 +40,7 @@ func (r *run) awaitingRepair() (waiting []*incident) {
 	return waiting
 }
 
-// lastingOutage is how often the range of a channel that stays down is repaired meanwhile.
+// lastingOutage is how often the range of an incident that lasts is repaired meanwhile.
 const lastingOutage = 5 * time.Minute
 
 // queueRepairs adds the incidents' ranges to their streams' doubts. All later values are for the live read.
@@ -48,12 +52,19 @@ func (r *run) queueRepairs(waiting []*incident) {
 		if w.Queued != 0 {
 			span.From = max(span.From, w.Queued)
 		}
-		for _, s := range r.streams {
+		earliest := series.TimeOf(w.End)
+		// A stream that is switched off keeps the doubt until it is on again. An operator is told that it is left out.
+		for _, s := range r.streamsAndOff(w.Type != api.Repair) {
 			if (w.streams == nil || w.streams[s]) && w.fits(s.SourceName) {
-				r.doubt(w, s, r.widen(w, s, span))
+				if r.doubt(w, s, r.widen(w, s, span)); s.HistoryStart != "" {
+					earliest = min(earliest, s.copiedFrom())
+				}
 			}
 		}
 		i := w.original
+		if i.Copied {
+			i.Start = earliest.Std()
+		}
 		if !i.raised {
 			if i.Queued = series.TimeOf(w.End); !w.lasts {
 				i.End = w.End
@@ -68,13 +79,28 @@ func (r *run) queueRepairs(waiting []*incident) {
 	}
 }
 
+// streamsAndOff returns the streams, with those that are switched off if off is set.
+func (r *run) streamsAndOff(off bool) []*stream {
+	if !off || len(r.off) == 0 {
+		return r.streams
+	}
+	return slices.Concat(r.streams, r.off)
+}
+
 func (r *run) doubt(i *incident, s *stream, span series.Range) {
 	parts := s.copied(r.grid, span)
-	if (i.Type == api.Repair || i.Foreign) && s.HistoryStart != "" {
+	if i.Foreign && s.HistoryStart == "" {
+		// A takeover would leave the range out, so it is kept until the stream joins.
+		parts = parts.Add(span)
+	} else if (i.Type == api.Repair || i.Foreign) && s.HistoryStart != "" {
 		// An operator's own range may reach before history_start or a takeover, and into what was skipped.
 		// So may an event's, which would otherwise be marked as repaired without having been compared.
-		if span.To = min(span.To, s.copiedTo(r.grid)); i.Copied {
-			parts = parts.Without(s.Owed)
+		end := s.copiedTo(r.grid)
+		if s.Future {
+			end = max(end, r.forecastEnd(r.clock.now()))
+		}
+		if span.To = min(span.To, end); i.Copied {
+			parts = series.Ranges{}.Add(span.Clip(series.Range{From: s.copiedFrom(), To: end})).Without(s.Skipped).Without(s.Owed)
 		} else {
 			parts, s.Skipped = series.Ranges{}.Add(span), s.Skipped.Remove(span)
 		}
@@ -149,7 +175,8 @@ func (r *run) review(i *incident) {
 		return
 	}
 	remaining, blocked := 0, 0
-	for _, s := range r.streams {
+	// Only its incident tells of a skipped range, and switching a stream on does not copy that.
+	for _, s := range r.streamsAndOff(i.Skipped) {
 		if len(s.Doubted)+len(s.Owed)+len(s.Skipped) == 0 && s.Error == "" || !i.fits(s.SourceName) {
 			continue
 		}
@@ -186,9 +213,13 @@ func (r *run) outstanding(i *incident, s *stream) bool {
 	case r.RepairOnly:
 		return false
 	default:
-		// A stopped stream has not caught up with the range, let alone compared it.
-		stopped := s.live.err != nil && s.HistoryStart != "" && s.copiedTo(r.grid) < reach.To
-		return stopped || s.Owed.Overlaps(reach.Clip(series.Range{From: s.Joined, To: series.MaxTime}))
+		// A stream that is stopped or held back has not caught up with the range, let alone compared it.
+		// An operator's repair is only of what has started.
+		halted := s.live.err != nil && s.HistoryStart != ""
+		if i.Type != api.Repair {
+			halted = s.live.err != nil || r.awaitsHistory(s)
+		}
+		return (halted && s.copiedTo(r.grid) < reach.To) || s.Owed.Overlaps(reach.Clip(series.Range{From: s.Joined, To: series.MaxTime}))
 	}
 }
 
