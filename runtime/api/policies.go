@@ -83,7 +83,7 @@ func (s Policies) Guard(c Changes, t Trigger) error {
 
 // NextRun returns when the schedule, which must be set, is next due after a run at last.
 func (s Policies) NextRun(last time.Time) (time.Time, error) {
-	if interval, err := time.ParseDuration(*s.Schedule); err == nil {
+	if interval, err := parseSpan(*s.Schedule); err == nil {
 		if interval < time.Second {
 			return last, errors.New("it is shorter than a second")
 		}

@@ -14,6 +14,7 @@ func TestNextRuns(t *testing.T) {
 		times string
 	}{
 		{"an interval counts from the last run", "90m", oslo, "2026-01-10T10:07 2026-01-10T11:37"},
+		{"an interval can be in days, as any length of time", "7d", oslo, "2026-01-10T10:07 2026-01-17T10:07"},
 		{"cron is in its zone", "0 2 * * *", "Asia/Kolkata", "2026-01-10T10:00 2026-01-10T20:30 2026-01-11T20:30"},
 		{"a time that spring skips still has a run", "30 2 * * *", oslo, "2026-03-28T01:30 2026-03-29T01:30 2026-03-30T00:30"},
 		{"a time that autumn repeats has one run", "30 2 * * *", oslo, "2026-10-24T00:30 2026-10-25T00:30 2026-10-26T01:30"},
