@@ -70,9 +70,13 @@ func Compile(s Spec, r *Rules) (*Mapper, []Fault) {
 			m.matches = append(m.matches, field{searched, c.parse(text)})
 		}
 	}
+	before := len(c.faults)
 	m.properties = c.properties(s.Properties, r)
 	m.metadata = c.metadata(s.Metadata, r)
-	m.watched = c.watched(s.KeepInSync, slices.Concat(m.properties, m.metadata), r)
+	// A field that was refused would be reported again, as not mapped.
+	if len(c.faults) == before {
+		m.watched = c.watched(s.KeepInSync, slices.Concat(m.properties, m.metadata), r)
+	}
 	return m, c.faults
 }
 

@@ -34,6 +34,7 @@ func TestFaultsCarryTheirPath(t *testing.T) {
 		{"unsearchable match", Spec{AdditionalMatches: map[string][]string{"name": {"x"}}}, "additional_matches/name", "use id"},
 		{"key as a property", Spec{Properties: texts{"id": "x"}}, "properties/id", "mapping.key"},
 		{"unknown property", Spec{Properties: texts{"Name": "x"}}, "properties/Name", "name, unit, step"},
+		{"unknown property kept in sync", Spec{Properties: texts{"units": "x"}, KeepInSync: []string{"units"}}, "properties/units", "name, unit, step"},
 		{"no room for the mark", Spec{Metadata: texts{"a": "", "b": "", "c": "", "d": ""}}, "metadata", "at most 3"},
 		{"empty metadata key", Spec{Metadata: texts{"": "x"}}, "metadata/", "1 to 16 bytes"},
 		{"long metadata key", Spec{Metadata: texts{"ééééééééé": "x"}}, "metadata/ééééééééé", "1 to 16 bytes"},
@@ -52,7 +53,7 @@ func TestFaultsCarryTheirPath(t *testing.T) {
 func TestMetadataIsRefusedWhereThereIsNone(t *testing.T) {
 	bare := rules
 	bare.Metadata = nil
-	if _, faults := Compile(Spec{Metadata: texts{"a": "x"}}, &bare); len(faults) != 1 || !slices.Equal(faults[0].Path, []string{"metadata"}) {
+	if _, faults := Compile(Spec{Metadata: texts{"a": "x"}, KeepInSync: []string{"metadata.a"}}, &bare); len(faults) != 1 || !slices.Equal(faults[0].Path, []string{"metadata"}) {
 		t.Errorf("faults = %q, want one at metadata", faults)
 	}
 }
