@@ -65,6 +65,7 @@ func (c *Control) runTask(ctx context.Context, lease store.Lease) error {
 	if err != nil {
 		return err
 	}
+	d.report.State = d.report.State.For(f.Feed)
 
 	j := c.journal(r, f)
 	journalCtx, stopJournal := context.WithCancel(ctx)

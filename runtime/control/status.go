@@ -59,6 +59,7 @@ func (c *Control) taskState(ctx context.Context, t storedTask) (api.TaskState, e
 	if feedErr != nil {
 		state.Error = feedErr.Error()
 	} else {
+		report.State = report.State.For(f.Feed)
 		if state.Progress, err = c.Store.Summary(ctx, f.Feed); err != nil {
 			return state, err
 		}

@@ -41,6 +41,8 @@ type TaskState struct {
 	// All works back through all history. While that is over a day back, Recent goes over the last day again.
 	All    Sweep `json:"all,omitzero"`
 	Recent Sweep `json:"recent,omitzero"`
+	// Swept identifies the feed that the two sweeps speak of.
+	Swept string `json:"swept,omitzero"`
 	// Deleted counts the values that mirroring has deleted since DeletedSince, by our clock.
 	Deleted      int         `json:"deleted,omitzero"`
 	DeletedSince series.Time `json:"deleted_since,omitzero"`
@@ -48,6 +50,14 @@ type TaskState struct {
 	Notices map[string]string `json:"notices,omitzero"`
 	// Finished is the version of the task and its pairs that reached history_end.
 	Finished string `json:"finished,omitzero"`
+}
+
+// For returns the state as it holds for f: what was verified of another feed says nothing of this one.
+func (s TaskState) For(f Feed) TaskState {
+	if id := api.Hash(f); s.Swept != id {
+		s.All, s.Recent, s.Swept = Sweep{}, Sweep{}, id
+	}
+	return s
 }
 
 // Sweep is how far a background verification has got.
