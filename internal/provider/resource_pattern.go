@@ -46,9 +46,10 @@ func (s *session) planPattern(ctx context.Context, p planning[api.Pattern]) (tft
 	}
 	p.warn("Pattern "+pattern.Name+" needs a look", preview.Warnings)
 	if !edited && !preview.Changes.Pending() {
+		s.rememberPattern(pattern.Name, plannedPattern{refusal: pattern.TakesTask()})
 		return p.prior, nil
 	}
-	s.rememberPattern(pattern.Name, plannedPattern{p.stored, preview.Changes.Digest})
+	s.rememberPattern(pattern.Name, plannedPattern{p.stored, preview.Changes.Digest, pattern.TakesTask()})
 	planned, err := overlay(p.proposed, api.PatternStatus{Counts: preview.Counts, QueryCounts: preview.QueryCounts, Changes: preview.Changes})
 	return withUnknown(planned, "last_run_at"), err
 }

@@ -29,6 +29,9 @@ func (s *session) planTask(ctx context.Context, p planning[api.Task]) (tftypes.V
 	if len(p.config.unknown) > 0 || (pattern.digest == "" && p.proposed.Equal(p.prior)) {
 		return p.proposed, nil
 	}
+	if pattern.refusal != nil {
+		return p.proposed, pattern.refusal
+	}
 	backfill, err := p.runtime.PreviewBackfill(ctx, api.BackfillRequest{Task: task, Stored: pattern.stored, Digest: pattern.digest})
 	if err == nil && backfill.Tags > 0 {
 		tags := english.Plural(backfill.Tags, "tag", "")

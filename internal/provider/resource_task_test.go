@@ -35,6 +35,22 @@ func TestPlanTellsOfBackfill(t *testing.T) {
 	)
 }
 
+func TestPlanRefusesATaskOnAReferencePattern(t *testing.T) {
+	s := newScenario(t, "A")
+	s.config.Destination = api.Endpoint{Name: "cloud", Stage: &api.Stage{}}
+	task := s.config.Task
+	reference := func(c *plant.Config) { c.Pattern.Mode = new(api.Reference) }
+	refused := &message{"pattern", "remove the task"}
+	s.run(
+		step{name: "in a first plan", try: reference, fails: refused},
+		step{name: "stored"},
+		step{name: "when the mode changes under a task", try: reference, fails: refused},
+		step{name: "the task goes with the change", edit: func(c *plant.Config) { reference(c); c.Task = nil }},
+		step{name: "when a task is added", try: func(c *plant.Config) { c.Task = task }, fails: refused},
+		step{name: "left as it was", plans: actions{}},
+	)
+}
+
 func TestPauseByCommandIsDrift(t *testing.T) {
 	s := newScenario(t, "A")
 	commands := func(names ...string) func() {

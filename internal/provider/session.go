@@ -28,6 +28,8 @@ type plannedPattern struct {
 	stored string
 	// digest names the apply's changes, and is empty if it has none.
 	digest string
+	// refusal is why it can have no task.
+	refusal error
 }
 
 type plannedEndpoint struct {

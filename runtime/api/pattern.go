@@ -76,6 +76,14 @@ func (s Pattern) Validate() (p Problems) {
 	return append(p, s.validateUnnamed()...)
 }
 
+// TakesTask says why no task can feed the pattern, if none can.
+func (s Pattern) TakesTask() error {
+	if Or(s.Mode, Stored) == Reference {
+		return Errorf(Invalid, Path{"pattern"}, `the pattern %q has mode = "reference", so its tags hold no values; remove the task, or set mode = "stored"`, s.Name)
+	}
+	return nil
+}
+
 func (s Pattern) validateUnnamed() (p Problems) {
 	p.checkName(Path{"source"}, s.Source)
 	p.checkName(Path{"destination"}, s.Destination)

@@ -50,7 +50,7 @@ func (c *Control) runTask(ctx context.Context, lease store.Lease) error {
 	if err != nil {
 		return err
 	}
-	if err := takesValues(f.pattern.Spec); err != nil {
+	if err := f.pattern.Spec.TakesTask(); err != nil {
 		return err
 	}
 	d, err := c.duty(ctx, r, f.pattern)

@@ -42,7 +42,7 @@ func (c *Control) PutTask(ctx context.Context, stored string, w api.Write[api.Ta
 	if err != nil {
 		return record, referredTo(api.Invalid, api.Path{"pattern"}, err)
 	}
-	if err := takesValues(pattern.Spec); err != nil {
+	if err := pattern.Spec.TakesTask(); err != nil {
 		return record, err
 	}
 	r, err := claim(ctx, c.tasks, stored, w.Spec)
@@ -68,13 +68,6 @@ func (c *Control) PutTask(ctx context.Context, stored string, w api.Write[api.Ta
 			"and it copies what it missed. For production, run `tagsync serve --home %s` under a service manager such as systemd, after `tagsync stop`. `tagsync status` shows progress.", c.Runtime.Home)
 	}
 	return record, save(ctx, c, c.tasks, r)
-}
-
-func takesValues(p api.Pattern) error {
-	if api.Or(p.Mode, api.Stored) == api.Reference {
-		return api.Errorf(api.Invalid, api.Path{"pattern"}, `the pattern %q has mode = "reference", so its tags hold no values; remove the task, or set mode = "stored"`, p.Name)
-	}
-	return nil
 }
 
 // DeleteTask stops a task. What it has copied stays on record with the pairs.
