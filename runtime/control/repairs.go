@@ -32,7 +32,7 @@ func (c *Control) Repair(ctx context.Context, selection api.Selection) (api.Inci
 	if err != nil {
 		return api.Incident{}, err
 	}
-	repair := store.Incident{Copied: selection.Start == "", Incident: api.Incident{
+	repair := store.Incident{Copied: selection.Start == "", Ahead: selection.End == "", Incident: api.Incident{
 		Task: r.Spec.Name, Type: api.Repair, Start: span.From.Std(), End: span.To.Std(), Tags: selection.Tags, Note: note,
 	}}
 	defer c.Runner.Sync(ctx)

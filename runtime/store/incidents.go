@@ -17,6 +17,8 @@ type Incident struct {
 	Queued series.Time `json:"queued,omitzero"`
 	// Copied limits an operator's repair to what each tag has copied, where no start was given.
 	Copied bool `json:"copied,omitzero"`
+	// Ahead extends an operator's repair to all that is forecast for future points, where no end was given.
+	Ahead bool `json:"ahead,omitzero"`
 	// Foreign says that it was read from the destination's journal. Its times are somebody else's, and never change.
 	Foreign bool `json:"foreign,omitzero"`
 }

@@ -160,6 +160,9 @@ func (r *run) expandBefore(s *stream) time.Duration {
 // widen returns the range that an incident's span calls for on one stream. An operator's is taken as it is.
 func (r *run) widen(i *incident, s *stream, span series.Range) series.Range {
 	if i.Type == api.Repair {
+		if i.Ahead && s.Future {
+			span.To = max(span.To, r.forecastEnd(span.To))
+		}
 		return r.grid.Cover(span.From, span.To-1)
 	}
 	return r.grid.Cover(span.From.Add(-r.expandBefore(s)), min(span.To, series.MaxTime/2).Add(api.Span(r.Spec.ExpandAfter, time.Minute)))

@@ -170,6 +170,23 @@ func TestRepairReachesAForecastUpToItsEnd(t *testing.T) {
 	}
 }
 
+func TestRepairWithoutAnEndReachesTheWholeForecast(t *testing.T) {
+	for name, copied := range map[string]bool{"with a start": false, "without": true} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				w.add(listed(event(-time.Hour, 1), arriving(-time.Minute, event(time.Hour, 2)), arriving(0, event(3*time.Hour, 3))))
+				w.tags[0].future = true
+				w.run(time.Minute)
+				w.lose(0, time.Hour, 3*time.Hour)
+				w.addIncident(store.Incident{Copied: copied, Ahead: true, Incident: api.Incident{Type: api.Repair, Start: epoch.Std(), End: epoch.Add(time.Minute).Std()}})
+				w.repairOnly = true
+				w.run(time.Minute)
+				w.expectNumbers(1, 2, 3)
+			})
+		})
+	}
+}
+
 func TestRepairWithoutAStartShowsWhereCopyingBegan(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.add(periodic(-time.Hour, 0, time.Minute))
