@@ -56,6 +56,8 @@ func (c verifyCommand) Run(ctx context.Context, con console) error {
 	switch {
 	case err != nil:
 		return err
+	case v.Tags == 0:
+		return errors.New("nothing was compared, since the task has no tags; `tagsync pairs` lists those of its pattern")
 	case slices.ContainsFunc(v.Differences, func(t api.TagComparison) bool { return t.Error != "" }):
 		return errors.New("some tags could not be compared")
 	case len(v.Differences) > 0:
@@ -74,7 +76,7 @@ func printVerification(con console, v api.Verification) {
 	}
 	if v.Owing > 0 {
 		con.printf("Not compared: the history still to copy of %s.\n", count(v.Owing, "tag"))
-	} else if len(v.Differences) == 0 && v.Pending == 0 {
+	} else if v.Tags > 0 && len(v.Differences) == 0 && v.Pending == 0 {
 		con.printf("Source and destination are equal.\n")
 	}
 }

@@ -66,6 +66,14 @@ func TestMistakenSelectionIsRefused(t *testing.T) {
 	}
 }
 
+func TestVerifyOfNoTagsIsNoProof(t *testing.T) {
+	s := newSite(t)
+	s.follow()
+	output := s.tagsync(1, "verify", "feed")
+	plant.Contains(t, output, "the task has no tags")
+	plant.Equal(t, "says that they are equal", strings.Contains(output, "are equal"), false)
+}
+
 func TestVerifyTellsOfValuesNotCopiedYet(t *testing.T) {
 	s := newSite(t, "A")
 	s.fill("A", time.Hour)
