@@ -149,6 +149,8 @@ func (s *site) listPairs(ctx context.Context, b *bench) error {
 		"destination prefix":          {DestinationMask: "pi:SIM.09*"},
 		"destination suffix, few fit": {DestinationMask: "*999999"},
 		"both masks, none fits":       {SourceMask: "SIM.*", DestinationMask: "*pump*"},
+		"two infixes, none fits":      {SourceMask: "*SIM*", DestinationMask: "*pump*"},
+		"type and both masks":         {Type: "Float32", SourceMask: "SIM.*", DestinationMask: "*pump*"},
 		"destination id":              {DestinationID: "12345"},
 		"type, all fit":               {Type: "Float32"},
 		"type, none fits":             {Type: "Digital"},

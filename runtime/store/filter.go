@@ -34,10 +34,14 @@ func (p *parameters) fits(column string, mask series.Mask) string {
 	if mask.Plain() {
 		return ` AND ` + column + ` = ` + p.add(wide)
 	}
-	condition := ` AND ` + column + ` LIKE ` + p.add(likeEscapes.Replace(wide)) + ` ESCAPE '!'`
-	// A literal start narrows the search to a range of an index.
-	if start := wide[:strings.IndexAny(wide, "*?")]; start != "" {
-		condition += ` AND ` + column + ` >= ` + p.add(start) + ` AND ` + column + ` < ` + p.add(start+"\U0010FFFF")
+	var condition string
+	// A literal start narrows the search to a range of an index. If only a star follows, that range is the whole test.
+	start := wide[:strings.IndexAny(wide, "*?")]
+	if start != "" {
+		condition = ` AND ` + column + ` >= ` + p.add(start) + ` AND ` + column + ` < ` + p.add(start+"\U0010FFFF")
+	}
+	if wide != start+"*" {
+		condition += ` AND ` + column + ` LIKE ` + p.add(likeEscapes.Replace(wide)) + ` ESCAPE '!'`
 	}
 	return condition
 }
