@@ -153,35 +153,28 @@ func TestTagThatIsMadeAgainIsRefilledFromItsFormerFloor(t *testing.T) {
 	})
 }
 
-func TestRepairReachesAForecastUpToItsEnd(t *testing.T) {
-	for name, copied := range map[string]bool{"with a start": false, "without": true} {
-		t.Run(name, func(t *testing.T) {
+func TestRepairReachesAForecast(t *testing.T) {
+	for _, test := range []struct {
+		name          string
+		copied, ahead bool
+		end           time.Duration
+		want          []float64
+	}{
+		{"up to its end", false, false, 2 * time.Hour, []float64{1, 2}},
+		{"up to its end, without a start", true, false, 2 * time.Hour, []float64{1, 2}},
+		{"wholly, without an end", false, true, time.Minute, []float64{1, 2, 3}},
+		{"wholly, without a start or an end", true, true, time.Minute, []float64{1, 2, 3}},
+	} {
+		t.Run(test.name, func(t *testing.T) {
 			inWorld(t, func(w *world) {
 				w.add(listed(event(-time.Hour, 1), arriving(-time.Minute, event(time.Hour, 2)), arriving(0, event(3*time.Hour, 3))))
 				w.tags[0].future = true
 				w.run(time.Minute)
 				w.lose(0, time.Hour, 3*time.Hour)
-				w.addIncident(store.Incident{Copied: copied, Incident: api.Incident{Type: api.Repair, Start: epoch.Std(), End: epoch.Add(2 * time.Hour).Std()}})
+				w.addIncident(store.Incident{Copied: test.copied, Ahead: test.ahead, Incident: api.Incident{Type: api.Repair, Start: epoch.Std(), End: epoch.Add(test.end).Std()}})
 				w.repairOnly = true
 				w.run(time.Minute)
-				w.expectNumbers(1, 2)
-			})
-		})
-	}
-}
-
-func TestRepairWithoutAnEndReachesTheWholeForecast(t *testing.T) {
-	for name, copied := range map[string]bool{"with a start": false, "without": true} {
-		t.Run(name, func(t *testing.T) {
-			inWorld(t, func(w *world) {
-				w.add(listed(event(-time.Hour, 1), arriving(-time.Minute, event(time.Hour, 2)), arriving(0, event(3*time.Hour, 3))))
-				w.tags[0].future = true
-				w.run(time.Minute)
-				w.lose(0, time.Hour, 3*time.Hour)
-				w.addIncident(store.Incident{Copied: copied, Ahead: true, Incident: api.Incident{Type: api.Repair, Start: epoch.Std(), End: epoch.Add(time.Minute).Std()}})
-				w.repairOnly = true
-				w.run(time.Minute)
-				w.expectNumbers(1, 2, 3)
+				w.expectNumbers(test.want...)
 			})
 		})
 	}
