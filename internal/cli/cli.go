@@ -41,6 +41,7 @@ type commands struct {
 	Pause     pauseCommand     `cmd:"" help:"Pause a task, without Terraform."`
 	Resume    resumeCommand    `cmd:"" help:"Let a paused task go on."`
 	Stop      stopCommand      `cmd:"" help:"Stop the runtime. Its tasks resume when it next starts."`
+	Token     tokenCommand     `cmd:"" help:"Manage the tokens of a runtime that listens on the network. Run it on the runtime's machine."`
 	Install   installCommand   `cmd:"" help:"Copy this program to where terraform init finds it as the provider."`
 	Simulate  simulateCommand  `cmd:"" help:"Run a simulated server, to try configurations with no plant."`
 
@@ -97,6 +98,7 @@ var flagsByField = map[string]string{
 	"tags": "--tag", "tag_mask": "--tag", "name_mask": "--name", "source_mask": "--source", "destination_mask": "--destination",
 	"start": "--start", "end": "--end", "last_sync_older_than": "--last-sync-older-than",
 	"state": "--state", "type": "--type", "action": "--action", "limit": "--limit",
+	"role": "--role", "valid_for": "--valid-for",
 }
 
 // withFlags makes a refusal name the flag at fault, since a user never sees the request.
@@ -132,7 +134,7 @@ func (f operatorFlags) address() string {
 
 func (f operatorFlags) client() (*client.Client, error) {
 	if address := f.address(); address != "" {
-		return client.New(address, os.Getenv(client.TokenVariable))
+		return client.Remote{Address: address}.Client()
 	}
 	dir, err := home.Find(f.Home)
 	return embedded.Attach(dir), err

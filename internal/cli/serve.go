@@ -13,7 +13,11 @@ import (
 
 type serveCommand struct {
 	homeFlag
-	Embedded bool `hidden:"" help:"Exit when there is nothing to do."`
+	Listen       string `help:"Also take requests with tokens at this address." placeholder:"HOST:PORT"`
+	TLSCert      string `name:"tls-cert" and:"tls" help:"Serve https with this PEM certificate. A renewed file is taken up within a minute." placeholder:"FILE"`
+	TLSKey       string `name:"tls-key" and:"tls" help:"The certificate's PEM key." placeholder:"FILE"`
+	ProxyEndsTLS bool   `name:"proxy-ends-tls" help:"Allow plain http beyond loopback, because a proxy in front ends TLS."`
+	Embedded     bool   `hidden:"" help:"Exit when there is nothing to do."`
 }
 
 func (c serveCommand) Run(ctx context.Context, con console) error {
@@ -25,7 +29,10 @@ func (c serveCommand) Run(ctx context.Context, con console) error {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50)
 	}
-	return service.Run(ctx, service.Config{Home: dir, Embedded: c.Embedded, Log: slog.New(slog.NewTextHandler(con.err, nil))})
+	return service.Run(ctx, service.Config{
+		Home: dir, Embedded: c.Embedded, Log: slog.New(slog.NewTextHandler(con.err, nil)),
+		Network: service.Network{Listen: c.Listen, CertFile: c.TLSCert, KeyFile: c.TLSKey, ProxyEndsTLS: c.ProxyEndsTLS},
+	})
 }
 
 type stopCommand struct{ operatorFlags }

@@ -18,6 +18,11 @@ var summaries = map[api.Code]string{
 	api.Conflict:       "Refused by the runtime",
 	api.EndpointFailed: "Cannot use the endpoint",
 	api.Internal:       "The tagsync runtime failed",
+
+	api.Unauthenticated: "The runtime needs a valid token",
+	api.Forbidden:       "Not allowed by the runtime",
+	api.TooLarge:        "Too large for the runtime",
+	api.Unavailable:     "The runtime is not available",
 }
 
 // reporter puts problems on the attributes of one object type.

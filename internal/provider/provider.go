@@ -18,11 +18,12 @@ import (
 const typeName = "tagsync"
 
 type settings struct {
-	Address  string `json:"address"`
-	Token    string `json:"token"`
-	Strict   bool   `json:"strict"`
-	PlanID   string `json:"plan_id"`
-	Applying *bool  `json:"applying"`
+	Address       string `json:"address"`
+	Token         string `json:"token"`
+	CACertificate string `json:"ca_certificate"`
+	Strict        bool   `json:"strict"`
+	PlanID        string `json:"plan_id"`
+	Applying      *bool  `json:"applying"`
 }
 
 type tagsyncProvider struct{ session *session }
@@ -38,10 +39,12 @@ func (*tagsyncProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Replicates an AVEVA PI System as reviewed code.",
 		Attributes: map[string]schema.Attribute{
-			"address": schema.StringAttribute{Optional: true, MarkdownDescription: "The runtime to use, such as `unix:///var/lib/tagsync/runtime.sock`. " +
+			"address": schema.StringAttribute{Optional: true, MarkdownDescription: "The runtime to use, such as `https://tagsync.example.com:8443` or `unix:///var/lib/tagsync/runtime.sock`. " +
 				"Default: `" + client.AddressVariable + "`, or else the runtime in your home, which is started if need be."},
-			"token": schema.StringAttribute{Optional: true, Sensitive: true, MarkdownDescription: "A bearer token to send to an `https` address. " +
-				"Default: `" + client.TokenVariable + "`."},
+			"token": schema.StringAttribute{Optional: true, Sensitive: true, MarkdownDescription: "A token from `tagsync token create`, for an address that is not a socket. " +
+				"Give it by an ephemeral variable, or it lands in saved plans. Default: `" + client.TokenVariable + "`."},
+			"ca_certificate": schema.StringAttribute{Optional: true, MarkdownDescription: "PEM text of the authority that issued the runtime's certificate, usually from `file()`. " +
+				"Default: the file that `" + client.CAVariable + "` names, or else the system's authorities."},
 			"strict": schema.BoolAttribute{Optional: true, MarkdownDescription: "Fails a plan when an unchanged pattern cannot be previewed, instead of warning. " +
 				"Use it for drift checks. Default: `false`, so that an outage blocks no pause or destroy."},
 			"plan_id": schema.StringAttribute{Optional: true, MarkdownDescription: "Set to `plantimestamp()` to give every plan its own pinned preview, " +
@@ -60,8 +63,8 @@ func (p *tagsyncProvider) Configure(_ context.Context, req provider.ConfigureReq
 	var remote *client.Client
 	if address := cmp.Or(config.value.Address, os.Getenv(client.AddressVariable)); address != "" && config.problems == nil {
 		var err error
-		if remote, err = client.New(address, cmp.Or(config.value.Token, os.Getenv(client.TokenVariable))); err != nil {
-			config.problems.Add(api.Path{"address"}, "%v; check address and %s", err, client.AddressVariable)
+		if remote, err = (client.Remote{Address: address, Token: config.value.Token, CACertificate: config.value.CACertificate}).Client(); err != nil {
+			config.problems.Add(api.Path{"address"}, "%v; check the provider's arguments and %s", err, client.AddressVariable)
 		}
 	}
 	if !(reporter{&resp.Diagnostics, req.Config.Raw.Type()}).failed(config.problems.Err()) {

@@ -38,6 +38,7 @@ func (s *session) planEndpoint(ctx context.Context, p planning[api.Endpoint]) (t
 			return p.proposed, err
 		}
 		e.changed = verdict.Changed
+		p.warn("The secret of endpoint "+e.Endpoint.Name+" was not checked", verdict.Warnings)
 	}
 	s.remember(e)
 	// Terraform sees no change in a write-only value, so this attribute is what shows a rotation.

@@ -202,5 +202,6 @@ type EndpointCheck struct {
 // EndpointVerdict is the reply to an EndpointCheck that passed.
 type EndpointVerdict struct {
 	// Changed reports that the connection settings or a secret differ from the stored ones.
-	Changed bool `json:"changed"`
+	Changed  bool     `json:"changed"`
+	Warnings Problems `json:"warnings,omitzero"`
 }

@@ -54,6 +54,12 @@ const (
 	// EndpointFailed means that a source or destination could not be used.
 	EndpointFailed Code = "endpoint_failed"
 	Internal       Code = "internal"
+	// Unauthenticated means that there is no valid token, and Forbidden that the caller may not do this.
+	Unauthenticated Code = "unauthenticated"
+	Forbidden       Code = "forbidden"
+	TooLarge        Code = "too_large"
+	// Unavailable means that the runtime cannot serve for now.
+	Unavailable Code = "unavailable"
 )
 
 // Error is the body of every reply that reports a failure.
@@ -90,6 +96,14 @@ func (e *Error) GetStatus() int {
 		return http.StatusConflict
 	case EndpointFailed:
 		return http.StatusBadGateway
+	case Unauthenticated:
+		return http.StatusUnauthorized
+	case Forbidden:
+		return http.StatusForbidden
+	case TooLarge:
+		return http.StatusRequestEntityTooLarge
+	case Unavailable:
+		return http.StatusServiceUnavailable
 	default:
 		return http.StatusInternalServerError
 	}

@@ -9,6 +9,8 @@ type Runtime struct {
 	Version string `json:"version"`
 	PID     int    `json:"pid"`
 	Home    string `json:"home"`
+	// Address is the URL at which it listens beside its socket, if it does.
+	Address string `json:"address,omitzero"`
 	// Embedded is true for a runtime that a provider started.
 	Embedded  bool      `json:"embedded"`
 	StartedAt time.Time `json:"started_at"`

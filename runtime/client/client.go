@@ -4,6 +4,7 @@ package client
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,6 +21,8 @@ import (
 const (
 	AddressVariable = "TAGSYNC_ADDRESS"
 	TokenVariable   = "TAGSYNC_TOKEN"
+	// CAVariable names a PEM file.
+	CAVariable = "TAGSYNC_CA_FILE"
 )
 
 // Client calls one runtime. Errors that the runtime reports are *api.Error.
@@ -45,7 +48,7 @@ func New(address, token string) (*Client, error) {
 		return nil, errors.New("the runtime's address must be unix:///path/to/socket, an https URL, or an http URL on loopback, without a login in it")
 	}
 	c := newClient(http.DefaultTransport, strings.TrimRight(address, "/"))
-	c.token, c.advice = token, checkAddress
+	c.token, c.advice = strings.TrimSpace(token), checkAddress
 	return c, nil
 }
 
@@ -92,6 +95,9 @@ func (c *Client) exchange(ctx context.Context, method, path string, in any, read
 		request.Header.Set("Authorization", "Bearer "+c.token)
 	}
 	response, err := c.http.Do(request)
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return fmt.Errorf("reach the runtime: %w. Use a host name that its certificate covers, and give that certificate's authority in %s or the provider's ca_certificate", errors.Unwrap(err), CAVariable)
+	}
 	if err != nil {
 		return fmt.Errorf("reach the runtime: %w%s", errors.Unwrap(err), c.advice)
 	}

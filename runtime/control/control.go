@@ -27,7 +27,7 @@ type Config struct {
 	Open    Opener
 	Runner  Runner
 	Runtime api.Runtime
-	// User is the one account that can reach the socket, and so the caller in the audit trail.
+	// User is the one account that can reach the socket, and so the name of its callers.
 	User string
 	Log  *slog.Logger
 }
@@ -100,7 +100,7 @@ func remove[S api.Spec, State any](ctx context.Context, c *Control, table store.
 		return fmt.Errorf("delete %q: %w", name, err)
 	}
 	var spec S
-	c.Log.Info("deleted", "kind", spec.Kind(), "name", name)
+	c.Log.Info("deleted", "kind", spec.Kind(), "name", name, "caller", callerOf(ctx).Name)
 	c.Runner.Sync(ctx)
 	return nil
 }
@@ -112,6 +112,6 @@ func save[S api.Spec, State any](ctx context.Context, c *Control, table store.Re
 	} else if err != nil {
 		return fmt.Errorf("save %q: %w", r.Spec.ResourceName(), err)
 	}
-	c.Log.Info("saved", "kind", r.Spec.Kind(), "name", r.Spec.ResourceName())
+	c.Log.Info("saved", "kind", r.Spec.Kind(), "name", r.Spec.ResourceName(), "caller", callerOf(ctx).Name)
 	return nil
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
@@ -65,8 +67,11 @@ func (c *Control) DeleteEndpoint(ctx context.Context, name string) error {
 // ones. Unchanged ones pass untried, so that an outage blocks no other change.
 func (c *Control) CheckEndpoint(ctx context.Context, check api.EndpointCheck) (api.EndpointVerdict, error) {
 	whole, changed, err := c.planned(ctx, check)
-	if err != nil || !changed {
+	if err != nil {
 		return api.EndpointVerdict{}, err
+	}
+	if !changed {
+		return api.EndpointVerdict{Warnings: ignoredSecrets(callerOf(ctx), check.Endpoint)}, nil
 	}
 	connection, err := c.pool.connect(whole)
 	if err != nil {
@@ -104,7 +109,41 @@ func (c *Control) planned(ctx context.Context, check api.EndpointCheck) (whole a
 			return whole, false, err
 		}
 	}
-	return c.complete(check.Endpoint, r)
+	if whole, err = withinRole(callerOf(ctx), check.Endpoint, r); err != nil {
+		return whole, false, err
+	}
+	// Under another name, the stored secret would escape the endpoint's limiter and its count of refused logins.
+	if whole, changed, err = c.complete(whole, r); err == nil && r.ID != 0 && r.Spec.Fingerprint() == whole.Fingerprint() {
+		whole.Name, whole.Limits = r.Spec.Name, r.Spec.Limits
+	}
+	return whole, changed, err
+}
+
+// withinRole keeps a caller who may not store an endpoint from testing a secret, be it against
+// the stored one or at a server: what it gives is dropped unseen, and only stored settings are used.
+func withinRole(caller Caller, e api.Endpoint, r storedEndpoint) (api.Endpoint, error) {
+	if caller.Role.Includes(api.RoleApply) || len(e.Secrets()) == 0 {
+		return e, nil
+	}
+	if r.ID == 0 || r.Spec.Fingerprint() != e.Fingerprint() {
+		return e, api.Errorf(api.Forbidden, api.Path{e.Type()}, "endpoint %q is new or has new connection settings. Trying them takes a secret, which %s, with the role %s, may not use; "+
+			"plan this change with an apply token", e.Name, caller.Name, caller.Role)
+	}
+	return e.WithSecrets(nil), nil
+}
+
+// ignoredSecrets tells of those that withinRole drops, since a rotation would be skipped unnoticed.
+func ignoredSecrets(caller Caller, e api.Endpoint) (warnings api.Problems) {
+	if caller.Role.Includes(api.RoleApply) {
+		return nil
+	}
+	secrets := e.Secrets()
+	for _, path := range slices.Sorted(maps.Keys(secrets)) {
+		if secrets[path] != "" {
+			warnings.Add(strings.Split(path, "."), "The role %s may not test a secret, so this plan uses the stored one and cannot show a rotation. Leave it null here, and rotate it with an apply token.", caller.Role)
+		}
+	}
+	return warnings
 }
 
 // complete fills in the secrets that e leaves out. A stored one serves only the very settings that it was stored with.

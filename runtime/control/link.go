@@ -70,11 +70,8 @@ func (l link) subject(p api.Pattern) string {
 // tagRun returns the engine for a pattern. trigger is for the audit trail.
 func (c *Control) tagRun(ctx context.Context, l link, p api.Pattern, ownerID int64, trigger string) (run *tags.Run, err error) {
 	run = &tags.Run{
-		Pattern: p, OwnerID: ownerID, Origin: api.Origin{Caller: c.User, Trigger: trigger}, Store: c.Store,
+		Pattern: p, OwnerID: ownerID, Origin: api.Origin{Caller: callerOf(ctx).Name, Trigger: trigger}, Store: c.Store,
 		Source: l.source, Destination: l.destination, DestinationArchive: l.destinationArchive, Rules: l.to.Rules(),
-	}
-	if trigger == bySchedule || trigger == byTask {
-		run.Origin.Caller = "runtime"
 	}
 	if p.Name == "" {
 		run.Givers, err = c.keyedAlike(ctx, p, run.Rules)

@@ -40,39 +40,44 @@ func requestError(status int, message string, causes ...error) huma.StatusError 
 }
 
 // New returns the API. stop asks the process to shut down.
-func New(c *control.Control, stop func()) http.Handler {
-	mux := http.NewServeMux()
+func New(c *control.Control, stop func()) *API {
+	a := &API{c, http.NewServeMux(), map[string]*huma.Operation{}}
 	config := huma.DefaultConfig("tagsync", api.Version)
-	config.CreateHooks, config.DocsPath, config.SchemasPath = nil, "", ""
+	config.CreateHooks, config.DocsPath, config.SchemasPath, config.OpenAPIPath = nil, "", "", ""
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{tokenScheme: {Type: "http", Scheme: "bearer"}}
+	config.OnAddOperation = append(config.OnAddOperation, a.admit)
 	config.RejectUnknownQueryParameters = true
-	routes := humago.New(mux, config)
+	routes := humago.New(a.mux, config)
 
+	probes(routes, c)
+	description(routes)
+	tokens(routes, c.Access())
 	resource(routes, c.GetEndpoint, c.PutEndpoint, c.DeleteEndpoint)
 	resource(routes, c.GetPattern, c.PutPattern, c.DeletePattern)
 	resource(routes, c.GetTask, c.PutTask, c.DeleteTask)
-	command(routes, "check-endpoint", api.RouteEndpointCheck, c.CheckEndpoint)
-	command(routes, "preview", api.RoutePreview, c.Preview)
-	command(routes, "preview-backfill", api.RouteBackfill, c.PreviewBackfill)
-	command(routes, "sync", api.RouteSync, c.Sync)
-	command(routes, "list-pairs", api.RoutePairs, c.Pairs)
-	command(routes, "list-audit", api.RouteAudit, c.Audit)
-	command(routes, "list-values", api.RouteValues, c.Values)
-	command(routes, "pause", api.RoutePause, c.Pause)
-	command(routes, "repair", api.RouteRepair, c.Repair)
-	command(routes, "list-tags", api.RouteTags, c.Tags)
-	command(routes, "list-incidents", api.RouteIncidents, c.Incidents)
+	command(routes, "check-endpoint", api.RouteEndpointCheck, api.RolePlan, c.CheckEndpoint)
+	command(routes, "preview", api.RoutePreview, api.RolePlan, c.Preview)
+	command(routes, "preview-backfill", api.RouteBackfill, api.RolePlan, c.PreviewBackfill)
+	command(routes, "sync", api.RouteSync, api.RoleApply, c.Sync)
+	command(routes, "list-pairs", api.RoutePairs, api.RoleRead, c.Pairs)
+	command(routes, "list-audit", api.RouteAudit, api.RoleRead, c.Audit)
+	command(routes, "list-values", api.RouteValues, api.RoleRead, c.Values)
+	command(routes, "pause", api.RoutePause, api.RoleApply, c.Pause)
+	command(routes, "repair", api.RouteRepair, api.RoleApply, c.Repair)
+	command(routes, "list-tags", api.RouteTags, api.RoleRead, c.Tags)
+	command(routes, "list-incidents", api.RouteIncidents, api.RoleRead, c.Incidents)
 	verify(routes, c)
-	handle(routes, "get-status", http.MethodGet, api.RouteStatus, func(ctx context.Context, _ *struct{}) (api.Status, error) {
+	handle(routes, "get-status", http.MethodGet, api.RouteStatus, api.RoleRead, func(ctx context.Context, _ *struct{}) (api.Status, error) {
 		return c.Status(ctx)
 	})
-	handle(routes, "get-runtime", http.MethodGet, api.RouteRuntime, func(context.Context, *struct{}) (api.Runtime, error) {
+	handle(routes, "get-runtime", http.MethodGet, api.RouteRuntime, api.RoleRead, func(context.Context, *struct{}) (api.Runtime, error) {
 		return c.Runtime, nil
 	})
-	handle(routes, "stop", http.MethodPost, api.RouteStop, func(context.Context, *struct{}) (api.Runtime, error) {
+	handle(routes, "stop", http.MethodPost, api.RouteStop, api.RoleApply, func(context.Context, *struct{}) (api.Runtime, error) {
 		stop()
 		return c.Runtime, nil
 	})
-	return mux
+	return a
 }
 
 type body[T any] struct{ Body T }
@@ -86,12 +91,20 @@ type namedBody[T any] struct {
 	Body T
 }
 
-func operation(id, method, path string) huma.Operation {
-	return huma.Operation{OperationID: id, Method: method, Path: path, MaxBodyBytes: maxBodyBytes, BodyReadTimeout: -1}
+// operation describes a route, which only callers with the role can reach.
+func operation(id, method, path string, role api.Role) huma.Operation {
+	op := huma.Operation{
+		OperationID: id, Method: method, Path: path, MaxBodyBytes: maxBodyBytes, BodyReadTimeout: -1,
+		Extensions: map[string]any{roleExtension: role},
+	}
+	if role != api.RolePublic {
+		op.Security = []map[string][]string{{tokenScheme: {}}}
+	}
+	return op
 }
 
-func handle[In, Out any](routes huma.API, id, method, path string, do func(context.Context, *In) (Out, error)) {
-	huma.Register(routes, operation(id, method, path), func(ctx context.Context, in *In) (*body[Out], error) {
+func handle[In, Out any](routes huma.API, id, method, path string, role api.Role, do func(context.Context, *In) (Out, error)) {
+	huma.Register(routes, operation(id, method, path, role), func(ctx context.Context, in *In) (*body[Out], error) {
 		out, err := do(ctx, in)
 		if err != nil {
 			return nil, api.AsError(err)
@@ -100,8 +113,8 @@ func handle[In, Out any](routes huma.API, id, method, path string, do func(conte
 	})
 }
 
-func command[In, Out any](routes huma.API, id, path string, do func(context.Context, In) (Out, error)) {
-	handle(routes, id, http.MethodPost, path, func(ctx context.Context, in *body[In]) (Out, error) { return do(ctx, in.Body) })
+func command[In, Out any](routes huma.API, id, path string, role api.Role, do func(context.Context, In) (Out, error)) {
+	handle(routes, id, http.MethodPost, path, role, func(ctx context.Context, in *body[In]) (Out, error) { return do(ctx, in.Body) })
 }
 
 func resource[S api.Spec, Record any](routes huma.API,
@@ -111,12 +124,12 @@ func resource[S api.Spec, Record any](routes huma.API,
 ) {
 	var spec S
 	kind, one := string(spec.Kind()), spec.Kind().Route()+"/{name}"
-	command(routes, "create-"+kind, spec.Kind().Route(), func(ctx context.Context, w api.Write[S]) (Record, error) { return put(ctx, "", w) })
-	handle(routes, "get-"+kind, http.MethodGet, one, func(ctx context.Context, in *named) (Record, error) { return get(ctx, in.Name) })
-	handle(routes, "replace-"+kind, http.MethodPut, one, func(ctx context.Context, in *namedBody[api.Write[S]]) (Record, error) {
+	command(routes, "create-"+kind, spec.Kind().Route(), api.RoleApply, func(ctx context.Context, w api.Write[S]) (Record, error) { return put(ctx, "", w) })
+	handle(routes, "get-"+kind, http.MethodGet, one, api.RoleRead, func(ctx context.Context, in *named) (Record, error) { return get(ctx, in.Name) })
+	handle(routes, "replace-"+kind, http.MethodPut, one, api.RoleApply, func(ctx context.Context, in *namedBody[api.Write[S]]) (Record, error) {
 		return put(ctx, in.Name, in.Body)
 	})
-	handle(routes, "delete-"+kind, http.MethodDelete, one, func(ctx context.Context, in *named) (struct{}, error) {
+	handle(routes, "delete-"+kind, http.MethodDelete, one, api.RoleApply, func(ctx context.Context, in *named) (struct{}, error) {
 		return struct{}{}, remove(ctx, in.Name)
 	})
 }

@@ -16,7 +16,7 @@ const updateEvery = 250 * time.Millisecond
 
 // verify answers with a line of JSON for each api.VerifyUpdate, since it can take hours.
 func verify(routes huma.API, c *control.Control) {
-	huma.Register(routes, operation("verify", http.MethodPost, api.RouteVerify), func(_ context.Context, in *body[api.Selection]) (*huma.StreamResponse, error) {
+	huma.Register(routes, operation("verify", http.MethodPost, api.RouteVerify, api.RolePlan), func(_ context.Context, in *body[api.Selection]) (*huma.StreamResponse, error) {
 		return &huma.StreamResponse{Body: func(reply huma.Context) {
 			reply.SetHeader("Content-Type", "application/x-ndjson")
 			send := func(update api.VerifyUpdate) {

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/control"
@@ -32,7 +33,8 @@ const drainTimeout = 20 * time.Second
 
 // Config says how to run.
 type Config struct {
-	Home home.Dir
+	Home    home.Dir
+	Network Network
 	// Embedded makes the runtime exit when it has nothing to do.
 	Embedded bool
 	Log      *slog.Logger
@@ -41,7 +43,28 @@ type Config struct {
 }
 
 // Run serves until ctx ends or a caller asks it to stop, and then shuts down in order.
-func Run(ctx context.Context, config Config) (err error) {
+func Run(ctx context.Context, config Config) error {
+	if err := config.Network.check(); err != nil {
+		return err
+	}
+	return withStore(ctx, config, func(st *store.Store) error {
+		vault, err := openVault(config.Home.File("secret.key"))
+		if err != nil {
+			return err
+		}
+		runner := work.NewLocal(config.Log)
+		return serve(ctx, config, runner, control.New(control.Config{
+			Store: st, Vault: vault, Open: opener{config.Home}.open, Runner: runner, Log: config.Log, User: userName(),
+			Runtime: api.Runtime{
+				ID: st.ID(), Version: api.Version, PID: os.Getpid(), Home: string(config.Home),
+				Embedded: config.Embedded, StartedAt: time.Now().UTC(),
+			},
+		}))
+	})
+}
+
+// withStore holds the home and its store while do runs.
+func withStore(ctx context.Context, config Config, do func(*store.Store) error) (err error) {
 	if err := config.Home.Prepare(); err != nil {
 		return err
 	}
@@ -56,26 +79,23 @@ func Run(ctx context.Context, config Config) (err error) {
 		return fmt.Errorf("lock the home: %w", err)
 	}
 
-	vault, err := openVault(config.Home.File("secret.key"))
-	if err != nil {
-		return err
-	}
 	st, err := store.OpenSQLite(ctx, config.Home.File("tagsync.db"))
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, st.Close()) }()
-	runner := work.NewLocal(config.Log)
-	return serve(ctx, config, runner, control.New(control.Config{
-		Store: st, Vault: vault, Open: opener{config.Home}.open, Runner: runner, Log: config.Log, User: userName(),
-		Runtime: api.Runtime{
-			ID: st.ID(), Version: api.Version, PID: os.Getpid(), Home: string(config.Home),
-			Embedded: config.Embedded, StartedAt: time.Now().UTC(),
-		},
-	}))
+	return do(st)
 }
 
 func serve(ctx context.Context, config Config, runner *work.Local, c *control.Control) error {
+	var network net.Listener
+	if config.Network.Listen != "" {
+		var err error
+		if network, c.Runtime.Address, err = config.Network.listen(ctx, config.Log); err != nil {
+			return err
+		}
+		defer func() { _ = network.Close() }() // its server has closed it, unless none got to start
+	}
 	socket := config.Home.Socket()
 	listener, err := listen(ctx, socket)
 	if err != nil {
@@ -90,9 +110,21 @@ func serve(ctx context.Context, config Config, runner *work.Local, c *control.Co
 	defer stop()
 
 	var callers activity
-	httpServer := &http.Server{Handler: server.New(c, stop), ConnState: callers.track, ReadHeaderTimeout: time.Minute}
-	failed := make(chan error, 1)
-	background.Go(func() { failed <- httpServer.Serve(listener) })
+	var servers []*http.Server
+	failed := make(chan error, 2)
+	start := func(listener net.Listener, handler http.Handler) {
+		s := &http.Server{
+			Handler: handler, ConnState: callers.track, ErrorLog: slog.NewLogLogger(config.Log.Handler(), slog.LevelWarn),
+			ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		}
+		servers = append(servers, s)
+		background.Go(func() { failed <- s.Serve(listener) })
+	}
+	routes := server.New(c, stop)
+	start(listener, routes.Socket())
+	if network != nil {
+		start(network, routes.Network())
+	}
 	background.Go(func() { runner.Serve(ctx, c) })
 	background.Go(func() { expireHourly(ctx, c.Store, config.Log) })
 	if config.Embedded {
@@ -101,7 +133,7 @@ func serve(ctx context.Context, config Config, runner *work.Local, c *control.Co
 			stop()
 		})
 	}
-	config.Log.Info("listening", "socket", socket, "version", api.Version, "pid", os.Getpid())
+	config.Log.Info("listening", "socket", socket, "address", c.Runtime.Address, "version", api.Version, "pid", os.Getpid())
 	if config.Ready != nil {
 		config.Ready()
 	}
@@ -113,10 +145,16 @@ func serve(ctx context.Context, config Config, runner *work.Local, c *control.Co
 	config.Log.Info("stopping")
 	drainCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 	defer cancel()
-	if httpServer.Shutdown(drainCtx) != nil {
-		err = errors.Join(err, httpServer.Close())
+	var draining errgroup.Group
+	for _, s := range servers {
+		draining.Go(func() error {
+			if s.Shutdown(drainCtx) != nil {
+				return s.Close()
+			}
+			return nil
+		})
 	}
-	return err
+	return errors.Join(err, draining.Wait())
 }
 
 // listen replaces a socket that a killed runtime left, which the lock makes safe.

@@ -20,6 +20,8 @@ type Runtime struct {
 	t       testing.TB
 	Home    home.Dir
 	Address string
+	// Config is what Start runs, but for the home and the log.
+	Config service.Config
 	// Stop returns once the runtime has shut down.
 	Stop func()
 }
@@ -27,7 +29,13 @@ type Runtime struct {
 // NewRuntime starts a runtime with an empty home. It stops when the test ends.
 func NewRuntime(t testing.TB) *Runtime {
 	t.Helper()
-	r := &Runtime{t: t, Home: home.Dir(t.TempDir())}
+	return NewRuntimeWith(t, service.Config{})
+}
+
+// NewRuntimeWith is NewRuntime with an operator's settings.
+func NewRuntimeWith(t testing.TB, config service.Config) *Runtime {
+	t.Helper()
+	r := &Runtime{t: t, Home: home.Dir(t.TempDir()), Config: config}
 	r.Address = "unix://" + r.Home.Socket()
 	var err error
 	r.Client, err = client.New(r.Address, "")
@@ -43,10 +51,12 @@ func (r *Runtime) Start() {
 	Must(r.t, err)
 	ctx, cancel := context.WithCancel(context.Background())
 	ready, ended := make(chan struct{}), make(chan struct{})
+	config := r.Config
+	config.Home, config.Log, config.Ready = r.Home, slog.New(slog.NewTextHandler(log, nil)), func() { close(ready) }
 	go func() {
 		defer close(ended)
 		defer func() { _ = log.Close() }()
-		if err := service.Run(ctx, service.Config{Home: r.Home, Log: slog.New(slog.NewTextHandler(log, nil)), Ready: func() { close(ready) }}); err != nil {
+		if err := service.Run(ctx, config); err != nil {
 			r.t.Errorf("the runtime failed: %v", err)
 		}
 	}()

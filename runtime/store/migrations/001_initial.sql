@@ -6,6 +6,13 @@ CREATE TABLE settings (
   value TEXT NOT NULL
 );
 
+-- A token's text is never kept.
+CREATE TABLE tokens (
+  hash        TEXT PRIMARY KEY,
+  folded_name {{sorted}} NOT NULL UNIQUE,
+  body        TEXT NOT NULL
+);
+
 -- A deleted resource stays for a while, so that a pattern made again finds its pairs.
 CREATE TABLE resources (
   id          {{id}},

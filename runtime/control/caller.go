@@ -1,0 +1,32 @@
+package control
+
+import (
+	"context"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+)
+
+// Caller is who asks for an operation.
+type Caller struct {
+	// Name is what the audit trail and the log say.
+	Name string
+	Role api.Role
+}
+
+type callerKey struct{}
+
+// WithCaller returns the context for a caller's request.
+func WithCaller(ctx context.Context, caller Caller) context.Context {
+	return context.WithValue(ctx, callerKey{}, caller)
+}
+
+// callerOf returns a caller with no role for the runtime's own work, which uses only stored settings.
+func callerOf(ctx context.Context) Caller {
+	if caller, ok := ctx.Value(callerKey{}).(Caller); ok {
+		return caller
+	}
+	return Caller{Name: "runtime"}
+}
+
+// Owner is the caller on the private socket.
+func (c *Control) Owner() Caller { return Caller{c.User, api.RoleOwner} }

@@ -1,0 +1,140 @@
+package server_test
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/getkin/kin-openapi/openapi3"
+
+	"github.com/tagsync/terraform-provider-tagsync/internal/rig/plant"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+)
+
+// wantedRoles lists every operation, so that adding one means deciding twice who may call it.
+var wantedRoles = map[string]api.Role{
+	"get-health":    api.RolePublic,
+	"get-readiness": api.RolePublic,
+
+	"get-endpoint":   api.RoleRead,
+	"get-openapi":    api.RoleRead,
+	"get-pattern":    api.RoleRead,
+	"get-runtime":    api.RoleRead,
+	"get-status":     api.RoleRead,
+	"get-task":       api.RoleRead,
+	"list-audit":     api.RoleRead,
+	"list-incidents": api.RoleRead,
+	"list-pairs":     api.RoleRead,
+	"list-tags":      api.RoleRead,
+	"list-values":    api.RoleRead,
+
+	"check-endpoint":   api.RolePlan,
+	"preview":          api.RolePlan,
+	"preview-backfill": api.RolePlan,
+	"verify":           api.RolePlan,
+
+	"create-endpoint":  api.RoleApply,
+	"create-pattern":   api.RoleApply,
+	"create-task":      api.RoleApply,
+	"delete-endpoint":  api.RoleApply,
+	"delete-pattern":   api.RoleApply,
+	"delete-task":      api.RoleApply,
+	"pause":            api.RoleApply,
+	"repair":           api.RoleApply,
+	"replace-endpoint": api.RoleApply,
+	"replace-pattern":  api.RoleApply,
+	"replace-task":     api.RoleApply,
+	"stop":             api.RoleApply,
+	"sync":             api.RoleApply,
+
+	"create-token": api.RoleOwner,
+	"list-tokens":  api.RoleOwner,
+	"revoke-token": api.RoleOwner,
+}
+
+// send makes a request over the network, and returns the reply's status and body.
+func send(t *testing.T, method, url, token string, body io.Reader) (int, []byte) {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), method, url, body)
+	plant.Must(t, err)
+	request.Close = true
+	if token != "" {
+		request.Header.Set("Authorization", "Bearer "+token)
+	}
+	response, err := http.DefaultClient.Do(request)
+	plant.Must(t, err)
+	defer response.Body.Close()
+	reply, err := io.ReadAll(response.Body)
+	plant.Must(t, err)
+	return response.StatusCode, reply
+}
+
+func TestEveryRouteNeedsItsRole(t *testing.T) {
+	t.Parallel()
+	r := plant.NewSharedRuntime(t)
+	url, revoked := r.URL(), r.Token("gone", api.RoleApply)
+	_, err := r.RevokeToken(t.Context(), "GONE")
+	plant.Must(t, err)
+	callers := []struct {
+		name, token string
+		may         []api.Role
+	}{
+		{"no token", "", nil},
+		{"a made-up token", "tagsync_guess", nil},
+		{"a revoked token", revoked, nil},
+		{"read", r.Token("r", api.RoleRead), []api.Role{api.RoleRead}},
+		{"plan", r.Token("p", api.RolePlan), []api.Role{api.RoleRead, api.RolePlan}},
+		{"apply", r.Token("a", api.RoleApply), []api.Role{api.RoleRead, api.RolePlan, api.RoleApply}},
+	}
+	_, described := send(t, http.MethodGet, url+api.RouteOpenAPI, callers[3].token, nil)
+	var description struct {
+		Paths map[string]map[string]map[string]any
+	}
+	plant.Must(t, json.Unmarshal(described, &description))
+
+	declared := map[string]api.Role{}
+	try := func(method, path string, needed api.Role) {
+		for _, caller := range callers {
+			status, reply := send(t, method, url+strings.ReplaceAll(path, "{name}", "absent"), caller.token, nil)
+			want := http.StatusForbidden
+			switch {
+			case needed == api.RolePublic || slices.Contains(caller.may, needed):
+				if status == http.StatusUnauthorized || status == http.StatusForbidden || status >= http.StatusInternalServerError {
+					t.Errorf("%s %s with %s = %d %s, want it let in", method, path, caller.name, status, reply)
+				}
+				continue
+			case caller.may == nil:
+				want = http.StatusUnauthorized
+			}
+			plant.Equal(t, method+" "+path+" with "+caller.name, status, want)
+		}
+	}
+	for path, operations := range description.Paths {
+		for method, operation := range operations {
+			id := operation["operationId"].(string)
+			role, _ := operation["x-role"].(string)
+			if declared[id] = api.Role(role); path != api.RouteStop {
+				try(strings.ToUpper(method), path, wantedRoles[id])
+			}
+		}
+	}
+	plant.Equal(t, "the role of each operation", declared, wantedRoles)
+	for _, path := range []string{"/", "/docs", "/openapi.yaml", "/schemas/Error.json", "/debug/pprof/", "/healthz/../v1/status"} {
+		status, _ := send(t, http.MethodGet, url+path, "", nil)
+		plant.Equal(t, path+" with no token", status, http.StatusUnauthorized)
+	}
+	try(http.MethodPost, api.RouteStop, wantedRoles["stop"])
+}
+
+func TestDescriptionIsValidOpenAPI(t *testing.T) {
+	t.Parallel()
+	r := plant.NewSharedRuntime(t)
+	_, described := send(t, http.MethodGet, r.URL()+api.RouteOpenAPI, r.Token("r", api.RoleRead), nil)
+	description, err := openapi3.NewLoader().LoadFromData(described)
+	plant.Must(t, err)
+	plant.Must(t, description.Validate(t.Context()))
+	plant.Equal(t, "the pattern's operation", description.Paths.Find("/v1/patterns/{name}").Put.OperationID, "replace-pattern")
+}

@@ -1,0 +1,37 @@
+package server
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/control"
+)
+
+func probes(routes huma.API, c *control.Control) {
+	handle(routes, "get-health", http.MethodGet, api.RouteHealth, api.RolePublic, func(context.Context, *struct{}) (api.Health, error) {
+		return api.Health{Status: "ok"}, nil
+	})
+	handle(routes, "get-readiness", http.MethodGet, api.RouteReady, api.RolePublic, func(ctx context.Context, _ *struct{}) (api.Health, error) {
+		return c.Ready(ctx)
+	})
+}
+
+func tokens(routes huma.API, access control.Access) {
+	command(routes, "create-token", api.RouteTokens, api.RoleOwner, access.CreateToken)
+	handle(routes, "list-tokens", http.MethodGet, api.RouteTokens, api.RoleOwner, func(ctx context.Context, _ *struct{}) (api.List[api.Token], error) {
+		return access.Tokens(ctx)
+	})
+	handle(routes, "revoke-token", http.MethodDelete, api.RouteTokens+"/{name}", api.RoleOwner, func(ctx context.Context, in *named) (api.Token, error) {
+		return access.RevokeToken(ctx, in.Name)
+	})
+}
+
+// description stands in for huma's own route, which would have no role.
+func description(routes huma.API) {
+	handle(routes, "get-openapi", http.MethodGet, api.RouteOpenAPI, api.RoleRead, func(context.Context, *struct{}) (any, error) {
+		return routes.OpenAPI(), nil
+	})
+}

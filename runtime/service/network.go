@@ -1,0 +1,92 @@
+package service
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+)
+
+// Network says where the runtime takes requests with tokens, beside its socket.
+type Network struct {
+	// Listen is a host and a port, or empty for no network at all.
+	Listen            string
+	CertFile, KeyFile string
+	// ProxyEndsTLS allows plain http beyond loopback.
+	ProxyEndsTLS bool
+}
+
+// check refuses settings under which tokens and secrets would cross a network unencrypted.
+func (n Network) check() error {
+	if n.Listen == "" {
+		if n != (Network{}) {
+			return errors.New("--tls-cert, --tls-key and --proxy-ends-tls need --listen")
+		}
+		return nil
+	}
+	host, _, err := net.SplitHostPort(n.Listen)
+	if err != nil {
+		return fmt.Errorf("--listen %q is not a host and a port; write it like 127.0.0.1:8443, or :8443 for every address", n.Listen)
+	}
+	if n.CertFile == "" && !n.ProxyEndsTLS && !api.IsLoopback(host) {
+		return fmt.Errorf("--listen %s reaches beyond loopback, so it needs TLS; give --tls-cert and --tls-key, or --proxy-ends-tls if a proxy in front does that", n.Listen)
+	}
+	return nil
+}
+
+// listen returns the listener, and its URL.
+func (n Network) listen(ctx context.Context, log *slog.Logger) (net.Listener, string, error) {
+	certificate := &renewable{files: n, log: log}
+	if n.CertFile != "" {
+		if err := certificate.load(); err != nil {
+			return nil, "", err
+		}
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", n.Listen)
+	if err != nil {
+		return nil, "", fmt.Errorf("%w; choose another --listen", err)
+	}
+	if n.CertFile == "" {
+		return listener, "http://" + listener.Addr().String(), nil
+	}
+	return tls.NewListener(listener, &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: certificate.get}), "https://" + listener.Addr().String(), nil
+}
+
+const rereadCertificate = time.Minute
+
+// renewable is a certificate whose files may be replaced while the runtime runs.
+type renewable struct {
+	files Network
+	log   *slog.Logger
+
+	mu     sync.Mutex
+	pair   *tls.Certificate
+	readAt time.Time
+}
+
+func (r *renewable) load() error {
+	r.readAt = time.Now()
+	pair, err := tls.LoadX509KeyPair(r.files.CertFile, r.files.KeyFile)
+	if err != nil {
+		return fmt.Errorf("load --tls-cert and --tls-key: %w; give a certificate and its unencrypted key, both in PEM", err)
+	}
+	r.pair = &pair
+	return nil
+}
+
+func (r *renewable) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if time.Since(r.readAt) >= rereadCertificate {
+		if err := r.load(); err != nil {
+			r.log.Warn("keeping the last certificate", "error", err)
+		}
+	}
+	return r.pair, nil
+}
