@@ -82,6 +82,9 @@ func New(c *control.Control, stop func()) *API {
 
 type body[T any] struct{ Body T }
 
+// deleted has a name, as each schema in the description needs one.
+type deleted struct{}
+
 type named struct {
 	Name string `path:"name"`
 }
@@ -129,7 +132,7 @@ func resource[S api.Spec, Record any](routes huma.API,
 	handle(routes, "replace-"+kind, http.MethodPut, one, api.RoleApply, func(ctx context.Context, in *namedBody[api.Write[S]]) (Record, error) {
 		return put(ctx, in.Name, in.Body)
 	})
-	handle(routes, "delete-"+kind, http.MethodDelete, one, api.RoleApply, func(ctx context.Context, in *named) (struct{}, error) {
-		return struct{}{}, remove(ctx, in.Name)
+	handle(routes, "delete-"+kind, http.MethodDelete, one, api.RoleApply, func(ctx context.Context, in *named) (deleted, error) {
+		return deleted{}, remove(ctx, in.Name)
 	})
 }
