@@ -80,6 +80,16 @@ linters:
             - github.com/tagsync/terraform-provider-tagsync/runtime/api$
             - github.com/tagsync/terraform-provider-tagsync/runtime/sqldb$
           deny: *module
+        state:
+          list-mode: lax
+          files: ["**/runtime/state/*.go", "**/runtime/dblock/*.go", "!$test"]
+          allow:
+            - github.com/tagsync/terraform-provider-tagsync/runtime/api$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/dblock$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/home$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/sqldb$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/store$
+          deny: *module
         work:
           list-mode: lax
           files: ["**/runtime/work/*.go", "!$test"]
@@ -160,6 +170,8 @@ linters:
             - github.com/tagsync/terraform-provider-tagsync/runtime/client$
             - github.com/tagsync/terraform-provider-tagsync/runtime/home$
             - github.com/tagsync/terraform-provider-tagsync/runtime/service$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/state$
+            - github.com/tagsync/terraform-provider-tagsync/internal/system$
             - github.com/tagsync/terraform-provider-tagsync/runtime/plan$
             - github.com/tagsync/terraform-provider-tagsync/internal/embedded$
             - github.com/tagsync/terraform-provider-tagsync/internal/sim/

@@ -42,6 +42,9 @@ type commands struct {
 	Resume    resumeCommand    `cmd:"" help:"Let a paused task go on."`
 	Stop      stopCommand      `cmd:"" help:"Stop the runtime. Its tasks resume when it next starts."`
 	Token     tokenCommand     `cmd:"" help:"Manage the tokens of a runtime that listens on the network. Run it on the runtime's machine."`
+	Backup    backupCommand    `cmd:"" help:"Write the store and the stage files to one file, also while the runtime runs."`
+	Restore   restoreCommand   `cmd:"" help:"Put a backup in place, for a runtime that is stopped."`
+	MoveStore moveStoreCommand `cmd:"" help:"Move the home's SQLite store to PostgreSQL, for a runtime that is stopped."`
 	Install   installCommand   `cmd:"" help:"Copy this program to where terraform init finds it as the provider."`
 	Simulate  simulateCommand  `cmd:"" help:"Run a simulated server, to try configurations with no plant."`
 
@@ -78,7 +81,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	case exited:
 		return 0
 	case err != nil:
-		err = fmt.Errorf("%w; see `tagsync --help`", err)
+		err = fmt.Errorf("%s; see `tagsync --help`", withoutDatabaseURL(err.Error()))
 	default:
 		err = command.Run()
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 type serveCommand struct {
-	homeFlag
+	placeFlags
 	Listen       string `help:"Also take requests with tokens at this address." placeholder:"HOST:PORT"`
 	TLSCert      string `name:"tls-cert" and:"tls" help:"Serve https with this PEM certificate. A renewed file is taken up within a minute." placeholder:"FILE"`
 	TLSKey       string `name:"tls-key" and:"tls" help:"The certificate's PEM key." placeholder:"FILE"`
@@ -30,7 +30,7 @@ func (c serveCommand) Run(ctx context.Context, con console) error {
 		debug.SetGCPercent(50)
 	}
 	return service.Run(ctx, service.Config{
-		Home: dir, Embedded: c.Embedded, Log: slog.New(slog.NewTextHandler(con.err, nil)),
+		Home: dir, Database: c.Database, Embedded: c.Embedded, Log: slog.New(slog.NewTextHandler(con.err, nil)),
 		Network: service.Network{Listen: c.Listen, CertFile: c.TLSCert, KeyFile: c.TLSKey, ProxyEndsTLS: c.ProxyEndsTLS},
 	})
 }

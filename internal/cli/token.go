@@ -19,14 +19,14 @@ type tokenCommand struct {
 
 // ownerFlags are those of the commands that no token may run, and that so take no address.
 type ownerFlags struct {
-	homeFlag
+	placeFlags
 	JSON bool `help:"Print JSON."`
 }
 
 // config is for working on the store of a runtime that is not running.
 func (f ownerFlags) config() (service.Config, error) {
 	dir, err := home.Find(f.Home)
-	return service.Config{Home: dir, Log: slog.New(slog.DiscardHandler)}, err
+	return service.Config{Home: dir, Database: f.Database, Log: slog.New(slog.DiscardHandler)}, err
 }
 
 // withTokens goes through the home's runtime, or if none is running, straight to its store.

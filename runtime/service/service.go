@@ -16,7 +16,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
@@ -24,6 +23,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/home"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/server"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/state"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/work"
 )
@@ -33,8 +33,10 @@ const drainTimeout = 20 * time.Second
 
 // Config says how to run.
 type Config struct {
-	Home    home.Dir
-	Network Network
+	Home home.Dir
+	// Database is the URL of a PostgreSQL database to keep the store in, or empty for a file in the home.
+	Database string
+	Network  Network
 	// Embedded makes the runtime exit when it has nothing to do.
 	Embedded bool
 	Log      *slog.Logger
@@ -47,7 +49,7 @@ func Run(ctx context.Context, config Config) error {
 	if err := config.Network.check(); err != nil {
 		return err
 	}
-	return withStore(ctx, config, func(st *store.Store) error {
+	return withStore(ctx, config, func(ctx context.Context, st *store.Store) error {
 		vault, err := openVault(config.Home.File("secret.key"))
 		if err != nil {
 			return err
@@ -64,27 +66,14 @@ func Run(ctx context.Context, config Config) error {
 }
 
 // withStore holds the home and its store while do runs.
-func withStore(ctx context.Context, config Config, do func(*store.Store) error) (err error) {
-	if err := config.Home.Prepare(); err != nil {
-		return err
-	}
-	lock := flock.New(config.Home.Lock())
-	defer func() { err = errors.Join(err, lock.Close()) }()
-	// The short wait outlasts a caller that only looks whether the lock is held.
-	lockCtx, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
-	defer cancel()
-	if _, err := lock.TryLockContext(lockCtx, 10*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
-		return fmt.Errorf("another runtime is using %s; stop it with `tagsync stop`, or choose another --home", config.Home)
-	} else if err != nil {
-		return fmt.Errorf("lock the home: %w", err)
-	}
-
-	st, err := store.OpenSQLite(ctx, config.Home.File("tagsync.db"))
+func withStore(ctx context.Context, config Config, do func(context.Context, *store.Store) error) error {
+	held, err := state.Place{Home: config.Home, Database: config.Database}.Claim(ctx, config.Log)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, st.Close()) }()
-	return do(st)
+	ctx, cancel := held.WhileHeld(ctx)
+	defer cancel()
+	return errors.Join(do(ctx, held.Store), held.Release())
 }
 
 func serve(ctx context.Context, config Config, runner *work.Local, c *control.Control) error {

@@ -2,6 +2,7 @@
 package sqldb
 
 import (
+	"context"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -31,4 +32,14 @@ func OpenSQLite(path string, patience time.Duration) (reader, writer *sql.DB, er
 		return nil, nil, errors.Join(err, writer.Close())
 	}
 	return reader, writer, nil
+}
+
+// Snapshot copies a SQLite file as it is at one instant, while others go on writing to it.
+func Snapshot(ctx context.Context, path, to string) error {
+	reader, writer, err := OpenSQLite(path, time.Minute)
+	if err != nil {
+		return err
+	}
+	_, err = reader.ExecContext(ctx, `VACUUM INTO $1`, to)
+	return errors.Join(err, reader.Close(), writer.Close())
 }
