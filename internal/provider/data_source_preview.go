@@ -2,21 +2,15 @@ package provider
 
 import (
 	"context"
-	"maps"
 	"reflect"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
-	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 )
 
-type previewDataSource struct{ session *session }
-
-var _ datasource.DataSourceWithValidateConfig = (*previewDataSource)(nil)
-
 type previewArguments struct {
-	Stored *string `json:"pattern,omitzero" doc:"The name of an applied pattern to preview, in place of the other arguments."`
+	Stored *string `json:"pattern,omitzero" doc:"The name of an applied pattern to preview, in place of the other arguments. Default: none."`
 	api.Pattern
 }
 
@@ -36,64 +30,46 @@ func (a previewArguments) validate() (p api.Problems) {
 	return p
 }
 
-func (*previewDataSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
-	resp.TypeName = typeName + "_preview"
+type previewResult struct {
+	api.Counts
+	api.QueryCounts
+	api.Names
 }
 
-func (*previewDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
-	fields := fieldsOf(reflect.TypeFor[previewArguments](), false)
-	for name, f := range fields {
-		f.required, f.optional = false, true
-		if name == "name" {
-			f.doc = "Previews as the pattern with this name would, so that tags which another pattern feeds are conflicts. By default they are Found."
-		}
-		fields[name] = f
-	}
-	maps.Copy(fields, fieldsOf(reflect.TypeFor[api.Counts](), true))
-	maps.Copy(fields, fieldsOf(reflect.TypeFor[api.QueryCounts](), true))
-	maps.Copy(fields, fieldsOf(reflect.TypeFor[api.Names](), true))
-	resp.Schema = schema.Schema{
-		MarkdownDescription: "How a selection of source tags stands at a destination now. It writes nothing, and fails if either endpoint cannot be reached.",
-		Attributes:          dataSourceAttributes(fields),
+func newPreviewDataSource(s *session) datasource.DataSource {
+	return &lookup[previewArguments, previewResult]{
+		session: s, name: "preview", validate: previewArguments.validate, read: s.readPreview,
+		description: "How a selection of source tags stands at a destination now. It writes nothing, and fails if either endpoint cannot be reached.",
+		adjust: func(arguments map[string]field) {
+			for name, f := range arguments {
+				if name == "name" {
+					f.doc = "Previews as the pattern with this name would, so that tags which another pattern feeds are conflicts. Default: none, so they are Found."
+				} else if f.required {
+					f.doc += " Default: that of pattern; without one it is required."
+				}
+				f.required, f.optional = false, true
+				arguments[name] = f
+			}
+		},
 	}
 }
 
-func (*previewDataSource) ValidateConfig(_ context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
-	reporter{&resp.Diagnostics, req.Config.Raw.Type()}.failed(decode[previewArguments](req.Config.Raw).check(previewArguments.validate).Err())
-}
-
-func (d *previewDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
-	report := reporter{&resp.Diagnostics, req.Config.Raw.Type()}
-	preview, err := d.preview(ctx, decode[previewArguments](req.Config.Raw).value)
-	if report.failed(err) {
-		return
-	}
-	report.warn("The preview needs a look", preview.Warnings)
-	resp.State.Raw, err = overlay(req.Config.Raw, preview.Counts, preview.QueryCounts, preview.Names)
-	report.failed(err)
-}
-
-func (d *previewDataSource) preview(ctx context.Context, a previewArguments) (api.Preview, error) {
-	runtime, err := d.session.connect(ctx)
-	if err != nil {
-		return api.Preview{}, err
-	}
-	pattern := a.Pattern
-	if a.Stored != nil {
-		record, err := runtime.Patterns().Get(ctx, *a.Stored)
-		if api.Is(err, api.NotFound) {
-			err = api.Errorf(api.NotFound, api.Path{"pattern"}, "%v. Check the name; if it is made in the same configuration, refer to its resource", err)
-		}
+func (s *session) readPreview(ctx context.Context, r reading[previewArguments]) (result previewResult, err error) {
+	pattern := r.arguments.Pattern
+	if stored := r.arguments.Stored; stored != nil {
+		record, err := r.runtime.Patterns().Get(ctx, *stored)
 		if err != nil {
-			return api.Preview{}, err
+			return result, referredTo("pattern", err)
 		}
-		if pattern = record.Spec; a.PreviewLimit != nil {
-			pattern.PreviewLimit = a.PreviewLimit
+		if pattern = record.Spec; r.arguments.PreviewLimit != nil {
+			pattern.PreviewLimit = r.arguments.PreviewLimit
 		}
 	}
-	endpoints, _, err := d.session.plannedFor(pattern)
+	endpoints, _, err := s.plannedFor(pattern)
 	if err != nil {
-		return api.Preview{}, err
+		return result, err
 	}
-	return runtime.Preview(ctx, api.PreviewRequest{Pattern: pattern, Endpoints: endpoints})
+	preview, err := r.runtime.Preview(ctx, api.PreviewRequest{Pattern: pattern, Endpoints: endpoints})
+	r.warn("The preview needs a look", preview.Warnings)
+	return previewResult{preview.Counts, preview.QueryCounts, preview.Names}, err
 }

@@ -10,14 +10,10 @@ import (
 
 type arguments map[string]any
 
-func preview(a arguments) string { return plant.Block(`data "tagsync_preview" "now"`, a) }
+func preview(a arguments) string { return data("preview", "now", a) }
 
 func previewShows(want map[string]string) resource.TestStep {
-	var checks []resource.TestCheckFunc
-	for attribute, value := range want {
-		checks = append(checks, resource.TestCheckResourceAttr("data.tagsync_preview.now", attribute, value))
-	}
-	return resource.TestStep{Check: resource.ComposeAggregateTestCheckFunc(checks...)}
+	return holds(attributes{"data.tagsync_preview.now": want})
 }
 
 func TestPreview(t *testing.T) {

@@ -82,6 +82,10 @@ func (p *tagsyncProvider) Resources(context.Context) []func() resource.Resource 
 
 func (p *tagsyncProvider) DataSources(context.Context) []func() datasource.DataSource {
 	return []func() datasource.DataSource{
-		func() datasource.DataSource { return &previewDataSource{p.session} },
+		func() datasource.DataSource { return newPreviewDataSource(p.session) },
+		func() datasource.DataSource { return newTagsDataSource(p.session) },
+		func() datasource.DataSource { return newPairsDataSource(p.session) },
+		func() datasource.DataSource { return newEndpointDataSource(p.session) },
+		func() datasource.DataSource { return newTaskStatusDataSource(p.session) },
 	}
 }

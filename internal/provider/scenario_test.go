@@ -1,6 +1,7 @@
 package provider_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -41,7 +42,7 @@ type scenario struct {
 
 func newScenario(t *testing.T, tags ...string) *scenario {
 	t.Parallel()
-	s := &scenario{t: t, Plant: plant.New(t, tags...), runtime: plant.NewRuntime(t)}
+	s := &scenario{t: t, Plant: plant.New(t, tags...), runtime: plant.NewSharedRuntime(t)}
 	s.config = s.Config()
 	s.config.Provider["address"] = s.runtime.Address
 	return s
@@ -55,6 +56,8 @@ type step struct {
 	// before acts behind Terraform's back. edit changes the configuration for good, and try for this step only.
 	before    func()
 	edit, try func(*plant.Config)
+	// text, if set, is the whole configuration in place of the scenario's.
+	text string
 	// plans is all that the plan would do, and shows is further checks of it.
 	plans actions
 	shows []plancheck.PlanCheck
@@ -129,7 +132,7 @@ func (s *scenario) testStep(st step) resource.TestStep {
 		st.try(&config)
 	}
 	next := st.base
-	next.Config = config.HCL()
+	next.Config = cmp.Or(st.text, config.HCL())
 	if st.plans != nil || st.between != nil || st.shows != nil {
 		next.ConfigPlanChecks.PreApply = append([]plancheck.PlanCheck{planCheck{s.t, st}}, st.shows...)
 	}

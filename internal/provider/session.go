@@ -97,9 +97,14 @@ func (s *session) plannedPattern(name string) plannedPattern {
 
 // plannedFor returns what this phase has planned for a pattern's endpoints, and whether either changes.
 func (s *session) plannedFor(p api.Pattern) (checks []api.EndpointCheck, changed bool, err error) {
+	return s.plannedEndpoints([2]string{"source", p.Source}, [2]string{"destination", p.Destination})
+}
+
+// plannedEndpoints takes each endpoint's name after that of the attribute that holds it.
+func (s *session) plannedEndpoints(sides ...[2]string) (checks []api.EndpointCheck, changed bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, side := range [][2]string{{"source", p.Source}, {"destination", p.Destination}} {
+	for _, side := range sides {
 		e, ok := s.planned[series.Fold(side[1])]
 		if e.unknown {
 			return nil, false, api.Errorf(api.Invalid, api.Path{side[0]}, "the settings of endpoint %q are not known until apply, %s", side[1], unknownAdvice)

@@ -2,8 +2,10 @@ package provider
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	dataschema "github.com/hashicorp/terraform-plugin-framework/datasource/schema"
@@ -23,16 +25,24 @@ type field struct {
 // fieldsOf returns the attributes of a struct, by name.
 func fieldsOf(t reflect.Type, computed bool) map[string]field {
 	fields := map[string]field{}
-	for _, f := range reflect.VisibleFields(t) {
+	for f := range t.Fields() {
 		if f.Anonymous {
+			maps.Copy(fields, fieldsOf(f.Type, computed))
 			continue
 		}
 		name, option, _ := strings.Cut(f.Tag.Get("json"), ",")
+		secret := f.Tag.Get("writeOnly") == "true"
+		if secret && computed {
+			continue
+		}
 		if f.Type.Kind() == reflect.Pointer {
 			f.Type = f.Type.Elem()
 		}
+		if f.Type == reflect.TypeFor[time.Time]() {
+			f.Type = reflect.TypeFor[string]()
+		}
 		fields[name] = field{
-			doc: f.Tag.Get("doc"), goType: f.Type, secret: f.Tag.Get("writeOnly") == "true",
+			doc: f.Tag.Get("doc"), goType: f.Type, secret: secret,
 			computed: computed, required: !computed && option == "", optional: !computed && option != "",
 		}
 	}
@@ -90,7 +100,7 @@ func resourceAttributes(fields map[string]field) map[string]schema.Attribute {
 			attributes[name] = schema.MapAttribute{MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, ElementType: typeOf(f.goType.Elem())}
 		case kind == reflect.Bool:
 			attributes[name] = schema.BoolAttribute{MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed}
-		case kind == reflect.Int:
+		case kind == reflect.Int || kind == reflect.Int64:
 			attributes[name] = schema.Int64Attribute{MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed}
 		case kind == reflect.Float64:
 			attributes[name] = schema.Float64Attribute{MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed}

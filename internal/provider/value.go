@@ -139,6 +139,11 @@ func fillUnknown(object tftypes.Value, parts ...any) (tftypes.Value, error) {
 	return merge(object, parts, func(held, _ tftypes.Value) bool { return !held.IsKnown() })
 }
 
+// fillNull returns object with its null attributes taken from parts.
+func fillNull(object tftypes.Value, parts ...any) (tftypes.Value, error) {
+	return merge(object, parts, func(held, _ tftypes.Value) bool { return held.IsNull() })
+}
+
 func merge(object tftypes.Value, parts []any, take func(held, offered tftypes.Value) bool) (tftypes.Value, error) {
 	offered, err := attributesOf(object.Type(), parts...)
 	if err != nil {

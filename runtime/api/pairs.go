@@ -12,20 +12,18 @@ import (
 
 // Pair is one source tag and its destination tag.
 type Pair struct {
-	SourceName      string `json:"source_name"`
-	SourceID        string `json:"source_id"`
-	DestinationName string `json:"destination_name"`
-	DestinationID   string `json:"destination_id"`
-	Type            string `json:"type"`
-	// Query is empty for a tag of a fixed list.
-	Query     string    `json:"query"`
-	MatchedOn string    `json:"matched_on"`
-	CreatedAt time.Time `json:"created_at"`
-	UpdatedAt time.Time `json:"updated_at"`
-	// LastSyncAt is when a run last kept the definition in sync.
-	LastSyncAt time.Time `json:"last_sync_at"`
-	KeepInSync bool      `json:"keep_in_sync"`
-	Orphaned   bool      `json:"orphaned"`
+	SourceName      string    `json:"source_name" doc:"The source tag's name."`
+	SourceID        string    `json:"source_id" doc:"The archive's GUID and the point id, which a rename keeps."`
+	DestinationName string    `json:"destination_name" doc:"The destination tag's key."`
+	DestinationID   string    `json:"destination_id" doc:"The destination's own id for the tag."`
+	Type            string    `json:"type" doc:"The source's point type, such as Float32."`
+	Query           string    `json:"query" doc:"The query that found the tag. Empty for a tag of a fixed list."`
+	MatchedOn       string    `json:"matched_on" doc:"The property by which the destination tag was found, or created."`
+	CreatedAt       time.Time `json:"created_at" doc:"When the pair was made, in RFC 3339."`
+	UpdatedAt       time.Time `json:"updated_at" doc:"When the pair last changed, in RFC 3339."`
+	LastSyncAt      time.Time `json:"last_sync_at" doc:"When a run last kept the definition in sync, in RFC 3339."`
+	KeepInSync      bool      `json:"keep_in_sync" doc:"Whether the destination tag is updated, which keep_in_sync_off prevents."`
+	Orphaned        bool      `json:"orphaned" doc:"Whether the pair has stopped moving values, as its tag is gone or no longer selected."`
 }
 
 // PairFilter selects among a pattern's pairs.

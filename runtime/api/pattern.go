@@ -87,6 +87,14 @@ func (s Pattern) TakesTask() error {
 func (s Pattern) validateUnnamed() (p Problems) {
 	p.checkName(Path{"source"}, s.Source)
 	p.checkName(Path{"destination"}, s.Destination)
+	s.validateSelection(&p)
+	s.validateOptions(&p)
+	p.AddFaults(mapping.Check(Or(s.Mapping, mapping.Spec{})))
+	s.validate(&p)
+	return p
+}
+
+func (s Pattern) validateSelection(p *Problems) {
 	if s.Tags == nil && s.WebIDs == nil && s.Queries == nil {
 		p.Add(nil, `no tags are selected; set tags or queries, such as queries = [{ name = "all", name_mask = "*" }]`)
 	}
@@ -104,16 +112,13 @@ func (s Pattern) validateUnnamed() (p Problems) {
 	seen := map[string]bool{}
 	for i, q := range s.Queries {
 		at := Path{"queries", strconv.Itoa(i)}
-		q.validate(&p, at)
+		q.validate(p, at)
 		if q.Name != "" && seen[q.Name] {
 			p.Add(at.At("name"), "two queries are named %q; rename one", q.Name)
 		}
 		seen[q.Name] = true
 	}
-	s.validateOptions(&p)
-	p.AddFaults(mapping.Check(Or(s.Mapping, mapping.Spec{})))
-	s.validate(&p)
-	return p
+	p.checkMasks(Path{"exclude"}, s.Exclude)
 }
 
 func (s Pattern) validateOptions(p *Problems) {
@@ -122,7 +127,6 @@ func (s Pattern) validateOptions(p *Problems) {
 			p.Add(Path{"web_ids", strconv.Itoa(i)}, "%q is not a WebID; give it as PI Web API shows it, without a URL around it", id)
 		}
 	}
-	p.checkMasks(Path{"exclude"}, s.Exclude)
 	p.checkMasks(Path{"keep_in_sync_off"}, s.KeepInSyncOff)
 	checkRange(p, Path{"test_tag_count"}, s.TestTagCount, 1, 1_000_000_000)
 	checkRange(p, Path{"page_size"}, s.PageSize, 1, 100_000)

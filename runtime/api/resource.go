@@ -92,6 +92,12 @@ func Or[T any](p *T, fallback T) T {
 
 var namePattern = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_. -]{0,127}$`)
 
+// CheckName returns what is wrong with the resource's name that an attribute holds.
+func CheckName(attribute, name string) (p Problems) {
+	p.checkName(Path{attribute}, name)
+	return p
+}
+
 func (p *Problems) checkName(path Path, name string) {
 	if !namePattern.MatchString(name) || strings.HasSuffix(name, " ") {
 		p.Add(path, `%q is not a valid name; use up to 128 letters, digits, "_", "-", "." and inner spaces, starting with a letter, a digit or "_"`, name)

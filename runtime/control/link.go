@@ -21,18 +21,23 @@ type link struct {
 
 // link opens a pattern's endpoints, preferring planned settings to stored ones. It makes no request.
 func (c *Control) link(ctx context.Context, p api.Pattern, planned []api.EndpointCheck) (link, error) {
-	from, source, err := c.side(ctx, "source", p.Source, planned)
+	from, source, err := c.source(ctx, p.Source, planned)
 	if err != nil {
 		return link{}, err
-	}
-	if source.Source == nil {
-		return link{}, api.Errorf(api.Invalid, api.Path{"source"}, "%q is a %s endpoint, which cannot be a source; name a pi endpoint", from.Name, from.Type())
 	}
 	to, destination, err := c.side(ctx, "destination", p.Destination, planned)
 	if err != nil {
 		return link{}, err
 	}
-	return link{from, to, source.Source, destination.Destination, destination.Source}, nil
+	return link{from, to, source, destination.Destination, destination.Source}, nil
+}
+
+func (c *Control) source(ctx context.Context, name string, planned []api.EndpointCheck) (api.Endpoint, connector.Source, error) {
+	e, connection, err := c.side(ctx, "source", name, planned)
+	if err == nil && connection.Source == nil {
+		err = api.Errorf(api.Invalid, api.Path{"source"}, "%q is a %s endpoint, which cannot be a source; name a pi endpoint", e.Name, e.Type())
+	}
+	return e, connection.Source, err
 }
 
 func (c *Control) side(ctx context.Context, attribute, name string, planned []api.EndpointCheck) (e api.Endpoint, connection Connection, err error) {

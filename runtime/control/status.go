@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/work"
 )
 
@@ -63,6 +65,9 @@ func (c *Control) taskState(ctx context.Context, t storedTask) (api.TaskState, e
 		if state.Progress, err = c.Store.Summary(ctx, f.Feed); err != nil {
 			return state, err
 		}
+		if state.OwedSeconds, state.BackfillPercent, err = c.backlog(ctx, f.Feed, state.Progress); err != nil {
+			return state, err
+		}
 		if state.Troubles, err = c.Store.Troubles(ctx, f.Feed, troublesShown); err != nil {
 			return state, err
 		}
@@ -93,7 +98,20 @@ func (c *Control) taskState(ctx context.Context, t storedTask) (api.TaskState, e
 	default:
 		state.State = api.TaskFollowing
 	}
+	polled := state.PolledAt.After(t.State.AppliedAt.Std()) && state.PolledAt.After(c.Runtime.StartedAt)
+	state.CaughtUp = state.Tags > 0 && state.Stopped == 0 && (state.State == api.TaskFinished || (state.State == api.TaskFollowing && polled))
 	return state, nil
+}
+
+// backlog counts a tag that has not started as having all its history before it.
+func (c *Control) backlog(ctx context.Context, f store.Feed, p api.Progress) (owedSeconds, percent float64, err error) {
+	if p.Owing+p.Waiting == 0 {
+		return 0, 100, nil
+	}
+	owed, covered, err := c.Store.Backlog(ctx, f)
+	started := 1 - float64(p.Waiting)/float64(max(p.Tags-p.Off, 1))
+	share := started * max(0, 1-owed/max(covered, 1))
+	return math.Ceil(owed), min(math.Floor(1000*share)/10, 99.9), err
 }
 
 func timeOrZero(t series.Time) time.Time {

@@ -12,6 +12,8 @@ import (
 )
 
 type taskState struct {
+	// AppliedAt is when the spec was last written. Only a later poll vouches for it.
+	AppliedAt       series.Time `json:"applied_at,omitzero"`
 	HistorySetAt    series.Time `json:"history_set_at"`
 	HistoryEndSetAt series.Time `json:"history_end_set_at,omitzero"`
 	// Unpaused is the spec's Paused before an operator paused it, so that resuming leaves no drift.
@@ -57,6 +59,7 @@ func (c *Control) PutTask(ctx context.Context, stored string, w api.Write[api.Ta
 		return record, api.Errorf(api.Conflict, api.Path{"pattern"},
 			"the task %q already feeds the pattern %q, and a tag has one writer; remove that task first, or edit it instead", all[i].Spec.Name, w.Spec.Pattern)
 	}
+	r.State.AppliedAt = series.Now()
 	if r.Spec.HistoryStart != w.Spec.HistoryStart {
 		r.State.HistorySetAt = series.Now()
 	}
@@ -87,7 +90,7 @@ func (c *Control) Pause(ctx context.Context, request api.PauseRequest) (TaskReco
 	if request.Paused {
 		r.Spec.Paused, r.State.Unpaused = new(true), r.Spec.Paused
 	} else {
-		r.Spec.Paused = r.State.Unpaused
+		r.Spec.Paused, r.State.AppliedAt = r.State.Unpaused, series.Now()
 	}
 	return TaskRecord{Spec: r.Spec}, save(ctx, c, c.tasks, r)
 }

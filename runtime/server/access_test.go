@@ -31,6 +31,11 @@ var wantedRoles = map[string]api.Role{
 	"list-tags":      api.RoleRead,
 	"list-values":    api.RoleRead,
 
+	"get-task-state": api.RoleRead,
+	"list-names":     api.RoleRead,
+	"probe-endpoint": api.RolePlan,
+	"search-points":  api.RolePlan,
+
 	"check-endpoint":   api.RolePlan,
 	"preview":          api.RolePlan,
 	"preview-backfill": api.RolePlan,

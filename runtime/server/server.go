@@ -66,6 +66,7 @@ func New(c *control.Control, stop func()) *API {
 	command(routes, "repair", api.RouteRepair, api.RoleApply, c.Repair)
 	command(routes, "list-tags", api.RouteTags, api.RoleRead, c.Tags)
 	command(routes, "list-incidents", api.RouteIncidents, api.RoleRead, c.Incidents)
+	terraform(routes, c)
 	verify(routes, c)
 	handle(routes, "get-status", http.MethodGet, api.RouteStatus, api.RoleRead, func(ctx context.Context, _ *struct{}) (api.Status, error) {
 		return c.Status(ctx)

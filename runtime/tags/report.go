@@ -29,14 +29,7 @@ type report struct {
 
 func newReport(s *survey) *report {
 	r := &report{survey: s, preview: api.NewPreview(), adopted: map[string]string{}}
-	for _, q := range s.Pattern.Queries {
-		r.preview.ByQuery[q.Name] = 0
-	}
-	for _, owner := range s.owner {
-		if owner != fixedList {
-			r.preview.ByQuery[s.Pattern.Queries[owner].Name]++
-		}
-	}
+	r.preview.QueryCounts = s.countByQuery(s.Pattern.Queries)
 	return r
 }
 

@@ -24,6 +24,21 @@ type selection struct {
 	tags     []series.Tag
 	// owner holds the index of the query that first found each tag.
 	owner map[series.TagID]int32
+	// unknown holds the fixed names that the source does not have.
+	unknown []string
+}
+
+func (s *selection) countByQuery(queries []api.Query) api.QueryCounts {
+	counts := map[string]int{}
+	for _, q := range queries {
+		counts[q.Name] = 0
+	}
+	for _, owner := range s.owner {
+		if owner != fixedList {
+			counts[queries[owner].Name]++
+		}
+	}
+	return api.QueryCounts{ByQuery: counts}
 }
 
 func (s *selection) has(id series.TagID) bool {
@@ -134,8 +149,8 @@ func (s *selection) addFixed(ctx context.Context, p api.Pattern, warnings *api.P
 		found[series.Fold(tag.Name)] = true
 	}
 	unknown := " on " + s.archive.Name + ", or that the account may not read"
-	notesOf(slices.DeleteFunc(names, func(name string) bool { return found[series.Fold(name)] })).
-		warn(warnings, api.Path{"tags"}, "Tags that do not exist"+unknown)
+	s.unknown = slices.DeleteFunc(names, func(name string) bool { return found[series.Fold(name)] })
+	notesOf(s.unknown).warn(warnings, api.Path{"tags"}, "Tags that do not exist"+unknown)
 
 	webIDs := make([]string, len(p.WebIDs))
 	for i, id := range p.WebIDs {

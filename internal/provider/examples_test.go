@@ -1,0 +1,110 @@
+package provider_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-testing/config"
+	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
+	"github.com/hashicorp/terraform-plugin-testing/plancheck"
+
+	"github.com/tagsync/terraform-provider-tagsync/internal/rig/plant"
+	"github.com/tagsync/terraform-provider-tagsync/internal/sim/pi"
+	"github.com/tagsync/terraform-provider-tagsync/internal/testenv"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+)
+
+// examples returns the text of the files under examples/ that fit the masks, led to the scenario's simulators.
+func (s *scenario) examples(masks ...string) string {
+	var text []byte
+	for _, mask := range masks {
+		files, err := filepath.Glob(filepath.Join(testenv.Root(), "examples", mask))
+		if err != nil || len(files) == 0 {
+			s.t.Fatalf("no example fits %s: %v", mask, err)
+		}
+		for _, file := range files {
+			content, err := os.ReadFile(file)
+			plant.Must(s.t, err)
+			text = append(text, content...)
+		}
+	}
+	return strings.NewReplacer(
+		"https://pi.example.com", s.Source.URL, `PLANT\\svc-tagsync`, plant.Username,
+		"https://westeurope-1.cognitedata.com", s.Destination.URL, "https://idp.example.com", s.Destination.URL,
+	).Replace(string(text))
+}
+
+// exampleResources are those that the other examples refer to.
+var exampleResources = []string{"resources/tagsync_endpoint/resource.tf", "resources/tagsync_pattern/resource.tf", "resources/tagsync_task/resource.tf"}
+
+var exampleSecrets = config.Variables{"pi_password": config.StringVariable(plant.Password), "cdf_secret": config.StringVariable(plant.ClientSecret)}
+
+func newExampleScenario(t *testing.T) *scenario {
+	s := newScenario(t, "SINUSOID", "BA:TEMP.1", "BA:LEVEL.1", "CDT158", "CDEP158")
+	plant.Must(t, s.PI.AddPoint(pi.Point{Name: "CDM158", PointType: "Digital", DigitalSetName: "Modes"}))
+	s.Record("SINUSOID", time.Hour, 1, 2, 3)
+	return s
+}
+
+// example is a step whose configuration is exampleResources and the given examples.
+func (s *scenario) example(st step, masks ...string) step {
+	st.text = plant.Block(`provider "tagsync"`, s.config.Provider) + s.examples(slices.Concat(exampleResources, masks)...) + st.text
+	st.base.ConfigVariables = exampleSecrets
+	return st
+}
+
+// failingChecks is the addresses of a plan's checks and conditions that do not pass.
+type failingChecks struct {
+	t    *testing.T
+	want []string
+}
+
+func (c failingChecks) CheckPlan(_ context.Context, req plancheck.CheckPlanRequest, _ *plancheck.CheckPlanResponse) {
+	var got []string
+	for _, check := range req.Plan.Checks {
+		if check.Status != "pass" {
+			got = append(got, check.Address.ToDisplay)
+		}
+	}
+	if slices.Sort(got); len(req.Plan.Checks) == 0 {
+		c.t.Error("the plan has no checks")
+	}
+	plant.Equal(c.t, "checks that do not pass", got, c.want)
+}
+
+func TestExamplesOfResourcesAndDataSources(t *testing.T) {
+	s := newExampleScenario(t)
+	const all = "data-sources/*/*.tf"
+	failing := func(addresses ...string) []plancheck.PlanCheck {
+		return []plancheck.PlanCheck{failingChecks{t, addresses}}
+	}
+	// A pull request's plan has a plan token, and no passwords.
+	planner := s.example(step{name: "with a plan token", base: resource.TestStep{PlanOnly: true}}, all)
+	planner.text = strings.NewReplacer(
+		strconv.Quote(s.runtime.Address), fmt.Sprintf("%q\n token = %q", s.runtime.URL(), s.runtime.Token("review", api.RolePlan)),
+		"var.pi_password", "null", "var.cdf_secret", "null").Replace(planner.text)
+	s.run(
+		s.example(step{name: "a first apply", after: func() {
+			s.WantKeys("pi:BA:LEVEL.1", "pi:BA:TEMP.1", "pi:CDEP158", "pi:CDT158", "pi:SINUSOID")
+			s.AwaitValues(3)
+			plant.AwaitStatus(t, s.runtime.Client, "the task to catch up", func(status api.Status) bool { return status.Tasks[0].CaughtUp })
+		}}, all),
+		s.example(step{name: "all is well", plans: actions{}, shows: failing(), base: resource.TestStep{Check: resource.TestCheckOutput("pi_web_api_version", "1.19.0.621")}}, all),
+		planner,
+		s.example(step{
+			name: "checks warn", shows: failing("check.boilers_flow", "check.turbines_replicated"),
+			before: func() {
+				s.AddTags("GT1.SPEED")
+				_, err := s.runtime.Pause(t.Context(), api.PauseRequest{Task: "boilers", Paused: true})
+				plant.Must(t, err)
+			},
+		}, "data-sources/tagsync_preview/*.tf", "data-sources/tagsync_tags/*.tf", "data-sources/tagsync_task_status/*.tf"),
+	)
+}

@@ -1,0 +1,54 @@
+package control
+
+import (
+	"context"
+	"errors"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/tags"
+)
+
+// Probe reports how an endpoint answers now. One that does not answer is a result, not an error.
+func (c *Control) Probe(ctx context.Context, request api.ProbeRequest) (api.Probe, error) {
+	e, connection, err := c.side(ctx, "name", request.Name, request.Endpoints)
+	if err != nil {
+		return api.Probe{}, err
+	}
+	facts, err := api.ServerFacts{}, errors.ErrUnsupported
+	if prober, ok := connection.Destination.(connector.Prober); ok {
+		facts, err = prober.Probe(ctx)
+	}
+	health := api.Reachability{Type: e.Type(), Reachable: true, ServerFacts: facts}
+	if err != nil {
+		health = api.Reachability{Type: e.Type(), Error: err.Error()}
+	}
+	return api.Probe{Endpoint: e.WithSecrets(nil), Reachability: health}, ctx.Err()
+}
+
+// Points searches a source.
+func (c *Control) Points(ctx context.Context, request api.PointRequest) (api.Points, error) {
+	if err := request.Search.Validate().Err(); err != nil {
+		return api.Points{}, err
+	}
+	_, source, err := c.source(ctx, request.Search.Source, request.Endpoints)
+	if err != nil {
+		return api.Points{}, err
+	}
+	return tags.Search(ctx, source, request.Search)
+}
+
+// TaskState is one task's part of Status.
+func (c *Control) TaskState(ctx context.Context, lookup api.Lookup) (api.TaskState, error) {
+	r, err := get(ctx, c.tasks, lookup.Name)
+	if err != nil {
+		return api.TaskState{}, err
+	}
+	return c.taskState(ctx, r)
+}
+
+// Names lists the resources of a kind.
+func (c *Control) Names(ctx context.Context, search api.NameSearch) (api.List[string], error) {
+	names, err := c.Store.Names(ctx, search.Kind)
+	return api.List[string]{Items: append([]string{}, names...)}, err
+}
