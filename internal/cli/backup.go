@@ -48,7 +48,7 @@ func (c backupCommand) Run(ctx context.Context, con console) error {
 		return con.printJSON(made)
 	}
 	con.printf("Backed up %s and %s to %s.\n", place, count(len(made.Stages), "stage file"), c.File)
-	con.printf("The key to the secrets is not in it. Keep a copy of that elsewhere, or apply the endpoints again after a restore.\n")
+	con.printf("The key to the secrets is not in it. Keep a copy of that elsewhere, or a restore needs `tagsync key reset` and the endpoints applied again.\n")
 	return nil
 }
 

@@ -42,6 +42,7 @@ type commands struct {
 	Resume    resumeCommand    `cmd:"" help:"Let a paused task go on."`
 	Stop      stopCommand      `cmd:"" help:"Stop the runtime. Its tasks resume when it next starts."`
 	Token     tokenCommand     `cmd:"" help:"Manage the tokens of a runtime that listens on the network. Run it on the runtime's machine."`
+	Key       keyCommand       `cmd:"" help:"Manage the key that encrypts secrets. Run it on the runtime's machine."`
 	Backup    backupCommand    `cmd:"" help:"Write the store and the stage files to one file, also while the runtime runs."`
 	Restore   restoreCommand   `cmd:"" help:"Put a backup in place, for a runtime that is stopped."`
 	MoveStore moveStoreCommand `cmd:"" help:"Move the home's SQLite store to PostgreSQL, for a runtime that is stopped."`

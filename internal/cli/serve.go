@@ -13,11 +13,13 @@ import (
 
 type serveCommand struct {
 	placeFlags
-	Listen       string `help:"Also take requests with tokens at this address." placeholder:"HOST:PORT"`
-	TLSCert      string `name:"tls-cert" and:"tls" help:"Serve https with this PEM certificate. A renewed file is taken up within a minute." placeholder:"FILE"`
-	TLSKey       string `name:"tls-key" and:"tls" help:"The certificate's PEM key." placeholder:"FILE"`
-	ProxyEndsTLS bool   `name:"proxy-ends-tls" help:"Allow plain http beyond loopback, because a proxy in front ends TLS."`
-	Embedded     bool   `hidden:"" help:"Exit when there is nothing to do."`
+	Listen       string   `help:"Also take requests with tokens at this address." placeholder:"HOST:PORT"`
+	TLSCert      string   `name:"tls-cert" and:"tls" help:"Serve https with this PEM certificate. A renewed file is taken up within a minute." placeholder:"FILE"`
+	TLSKey       string   `name:"tls-key" and:"tls" help:"The certificate's PEM key." placeholder:"FILE"`
+	ProxyEndsTLS bool     `name:"proxy-ends-tls" help:"Allow plain http beyond loopback, because a proxy in front ends TLS."`
+	AllowHost    []string `env:"TAGSYNC_ALLOW_HOSTS" help:"The only hosts that endpoints may connect to, such as pi.example.com:443, *.example.com or 10.1.0.0/16. Default: any." placeholder:"HOST"`
+	AllowFolder  []string `env:"TAGSYNC_ALLOW_FOLDERS" help:"The folders under which endpoints may name files by path. Default: none." placeholder:"DIR"`
+	Embedded     bool     `hidden:"" help:"Exit when there is nothing to do."`
 }
 
 func (c serveCommand) Run(ctx context.Context, con console) error {
@@ -32,6 +34,7 @@ func (c serveCommand) Run(ctx context.Context, con console) error {
 	return service.Run(ctx, service.Config{
 		Home: dir, Database: c.Database, Embedded: c.Embedded, Log: slog.New(slog.NewTextHandler(con.err, nil)),
 		Network: service.Network{Listen: c.Listen, CertFile: c.TLSCert, KeyFile: c.TLSKey, ProxyEndsTLS: c.ProxyEndsTLS},
+		Keys:    givenKeys(), AllowHosts: c.AllowHost, AllowFolders: c.AllowFolder,
 	})
 }
 

@@ -26,7 +26,7 @@ type ownerFlags struct {
 // config is for working on the store of a runtime that is not running.
 func (f ownerFlags) config() (service.Config, error) {
 	dir, err := home.Find(f.Home)
-	return service.Config{Home: dir, Database: f.Database, Log: slog.New(slog.DiscardHandler)}, err
+	return service.Config{Home: dir, Database: f.Database, Keys: givenKeys(), Log: slog.New(slog.DiscardHandler)}, err
 }
 
 // withTokens goes through the home's runtime, or if none is running, straight to its store.

@@ -21,6 +21,7 @@ var inherited = []string{
 	"HOME", "TMPDIR", "TZ", "SSL_CERT_FILE", "SSL_CERT_DIR",
 	"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
 	"SystemRoot", "TEMP", "TMP", "USERPROFILE",
+	home.KeyVariable, home.OldKeyVariable, home.AllowHostsVariable, home.AllowFoldersVariable,
 }
 
 func dialOrStart(ctx context.Context, dir home.Dir) (net.Conn, error) {

@@ -50,6 +50,7 @@ type settings interface {
 	validate(p *Problems, at Path)
 	// secrets returns the secret fields, by path within the settings.
 	secrets() map[string]**string
+	hosts(at Path) []Host
 	defaultConcurrency() int
 	// rules is nil for a kind that cannot be a pattern's destination.
 	rules() *mapping.Rules

@@ -11,7 +11,7 @@ import (
 
 // Stage is tagsync's own tag store.
 type Stage struct {
-	File     *string   `json:"file,omitzero" doc:"The SQLite file's name, never a path, in the folder stage of the runtime's home. Default: the endpoint's name in lower case, followed by .db."`
+	File     *string   `json:"file,omitzero" doc:"The SQLite file: a name, in the folder stage of the runtime's home, or a full path under a folder that the runtime's --allow-folder names. Default: the endpoint's name in lower case, followed by .db."`
 	Postgres *Postgres `json:"postgres,omitzero" doc:"Keeps the tables in PostgreSQL instead of a file. Default: a file."`
 }
 
@@ -34,18 +34,23 @@ const (
 	SSLDisable    = "disable"
 )
 
-const longestFileStem = 64
+const (
+	longestFileStem = 64
+	longestPath     = 1024
+)
 
 var (
 	fileName = regexp.MustCompile(`^\w([\w.-]{0,98}\w)?$`)
 	// reservedFile matches the devices of Windows, and the files that SQLite keeps beside a database.
 	reservedFile = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\d|lpt\d)(\.|$)|-(wal|shm|journal)$`)
+	fullPath     = regexp.MustCompile(`^([A-Za-z]:[/\\]|/)`)
+	detour       = regexp.MustCompile(`[/\\]\.\.?[/\\]|\pC`)
 	notInFile    = regexp.MustCompile(`[^\w-]`)
 	hostName     = regexp.MustCompile(`^\w[\w.-]*$`)
 	schemaName   = regexp.MustCompile(`^[a-z_][a-z0-9_]{0,62}$`)
 )
 
-// StageFile returns the name of the endpoint's SQLite file, or "" if it has none.
+// StageFile returns the name or path of the endpoint's SQLite file, or "" if it has none.
 // By default, two endpoints share a file only if their names are the same.
 func (e Endpoint) StageFile() string {
 	if e.Stage == nil || e.Stage.Postgres != nil {
@@ -66,10 +71,27 @@ func (s *Stage) validate(p *Problems, at Path) {
 	case s.Postgres != nil:
 		s.Postgres.validate(p, at.At("postgres"))
 	case s.File == nil:
-	case !fileName.MatchString(*s.File):
-		p.Add(at.At("file"), `%q is not a plain file name; use up to 100 ASCII letters, digits, "_", and inner "-" and ".", such as "plant.db"`, *s.File)
-	case reservedFile.MatchString(*s.File):
-		p.Add(at.At("file"), "%q is reserved by SQLite or Windows; choose another name", *s.File)
+	default:
+		p.checkFile(at.At("file"), *s.File)
+	}
+}
+
+// HasPath reports whether the file is given by its full path.
+func (s *Stage) HasPath() bool { return fullPath.MatchString(Or(s.File, "")) }
+
+// checkFile knows the paths of every system, since the runtime may be on another.
+func (p *Problems) checkFile(at Path, file string) {
+	name := file
+	if fullPath.MatchString(file) {
+		name = file[strings.LastIndexAny(file, `/\`)+1:]
+	}
+	switch {
+	case name != file && (detour.MatchString(file) || len(file) > longestPath):
+		p.Add(at, `this is not a plain path; give up to %d bytes, with no "." or ".." among its folders, and no control character`, longestPath)
+	case !fileName.MatchString(name):
+		p.Add(at, `%q is not a plain file name; use up to 100 ASCII letters, digits, "_", and inner "-" and ".", such as "plant.db", alone or after a full path`, name)
+	case reservedFile.MatchString(name):
+		p.Add(at, "%q is reserved by SQLite or Windows; choose another name", name)
 	}
 }
 

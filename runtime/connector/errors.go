@@ -34,11 +34,14 @@ func BlameConnection(err error, address string, secret api.Path) error {
 	login, refused := errors.AsType[*transport.LoginError](err)
 	_, noToken := errors.AsType[*transport.TokenError](err)
 	ticket, noTicket := errors.AsType[*transport.KerberosError](err)
+	host, notAllowed := errors.AsType[*transport.HostError](err)
 	switch {
 	case errors.Is(err, context.Canceled):
 		return err
 	case refused:
 		return blameLogin(login, address, secret)
+	case notAllowed && !noTicket:
+		return Blame(nil, "%w", host)
 	case transport.Untrusted(err):
 		return Blame(api.Path{"ca_certificate"}, "%s: the certificate is not trusted: %w. Set ca_certificate to the PEM text of the authority that issued it, and use a host name that it covers", address, err)
 	case noTicket:

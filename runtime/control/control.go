@@ -10,6 +10,7 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
 )
 
 // Runner keeps the background work in step with the store.
@@ -22,9 +23,12 @@ type Runner interface {
 
 // Config is what a Control is made from.
 type Config struct {
-	Store   *store.Store
-	Vault   *Vault
+	Store *store.Store
+	Vault *Vault
+	// Rotate replaces the key that the vault seals with.
+	Rotate  func(context.Context) (api.KeyRotation, error)
 	Open    Opener
+	Hosts   transport.Hosts
 	Runner  Runner
 	Runtime api.Runtime
 	// User is the one account that can reach the socket, and so the name of its callers.
@@ -50,7 +54,7 @@ type Control struct {
 
 // New returns a Control.
 func New(config Config) *Control {
-	c := &Control{Config: config, pool: newPool(config.Open)}
+	c := &Control{Config: config, pool: newPool(config.Open, config.Hosts)}
 	c.endpoints.Store, c.patterns.Store, c.tasks.Store = config.Store, config.Store, config.Store
 	return c
 }

@@ -38,6 +38,9 @@ func (c *Control) PutEndpoint(ctx context.Context, stored string, w api.Write[ap
 	if err := w.Spec.Validate().Err(); err != nil {
 		return EndpointRecord{}, err
 	}
+	if err := c.allowed(ctx, w.Spec); err != nil {
+		return EndpointRecord{}, err
+	}
 	defer c.Runner.Sync(ctx)
 	c.naming.Lock()
 	defer c.naming.Unlock()
@@ -73,6 +76,9 @@ func (c *Control) CheckEndpoint(ctx context.Context, check api.EndpointCheck) (a
 	if !changed {
 		return api.EndpointVerdict{Warnings: ignoredSecrets(callerOf(ctx), check.Endpoint)}, nil
 	}
+	if err := c.allowed(ctx, whole); err != nil {
+		return api.EndpointVerdict{}, err
+	}
 	connection, err := c.pool.connect(whole)
 	if err != nil {
 		return api.EndpointVerdict{}, err
@@ -90,6 +96,20 @@ func (c *Control) CheckEndpoint(ctx context.Context, check api.EndpointCheck) (a
 		return api.EndpointVerdict{}, api.Errorf(api.EndpointFailed, at, "endpoint %q: %v", whole.Name, err)
 	}
 	return api.EndpointVerdict{Changed: true}, nil
+}
+
+// allowed refuses settings that name a host to which no connection would be made.
+func (c *Control) allowed(ctx context.Context, e api.Endpoint) error {
+	var problems api.Problems
+	for _, host := range e.Hosts() {
+		if err := c.Hosts.Check(ctx, host.Name, host.Port); err != nil {
+			problems.Add(host.At, "%v", err)
+		}
+	}
+	if problems != nil {
+		return &api.Error{Code: api.Forbidden, Problems: problems}
+	}
+	return nil
 }
 
 // planned returns an endpoint that is not stored yet, with its secrets. A plan changes

@@ -47,8 +47,12 @@ func (c *Control) side(ctx context.Context, attribute, name string, planned []ap
 	} else {
 		e, err = c.storedEndpoint(ctx, attribute, name)
 	}
-	if err == nil {
-		connection, err = c.pool.connect(e)
+	if err != nil {
+		return e, connection, err
+	}
+	// A folder that is no longer allowed counts as an outage, so that its patterns can still be destroyed.
+	if connection, err = c.pool.connect(e); api.Is(err, api.Forbidden) {
+		err = api.Errorf(api.EndpointFailed, api.Path{attribute}, "endpoint %q: %v", name, err)
 	}
 	return e, connection, err
 }

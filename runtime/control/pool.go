@@ -27,7 +27,8 @@ type Opener func(api.Endpoint, *transport.Limiter) (Connection, error)
 
 // pool holds what all users of an endpoint share.
 type pool struct {
-	open Opener
+	open  Opener
+	hosts transport.Hosts
 
 	mu          sync.Mutex
 	limiters    map[string]*transport.Limiter
@@ -46,9 +47,9 @@ type routeKey struct {
 	readers, writers    int
 }
 
-func newPool(open Opener) *pool {
+func newPool(open Opener, hosts transport.Hosts) *pool {
 	return &pool{
-		open: open, limiters: map[string]*transport.Limiter{}, connections: map[string]*pooled{},
+		open: open, hosts: hosts, limiters: map[string]*transport.Limiter{}, connections: map[string]*pooled{},
 		routes: map[routeKey]*values.Route{}, writing: map[string]chan struct{}{},
 	}
 }
@@ -58,7 +59,7 @@ func (p *pool) connect(e api.Endpoint) (Connection, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	name := series.Fold(e.Name)
-	limiter := lazily(p.limiters, name, func() *transport.Limiter { return transport.NewLimiter(e.Load()) })
+	limiter := lazily(p.limiters, name, func() *transport.Limiter { return transport.NewLimiter(e.Load()).Within(p.hosts) })
 	limiter.Set(e.Load())
 	key := api.Hash(name, e.Fingerprint(), e.Secrets())
 	if p.connections[key] == nil {

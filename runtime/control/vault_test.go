@@ -9,10 +9,8 @@ import (
 )
 
 func TestSealedSecretOpensOnlyForItsSettings(t *testing.T) {
-	vault, err := NewVault(make([]byte, KeyBytes))
-	if err != nil {
-		t.Fatal(err)
-	}
+	var vault Vault
+	vault.Use(Key{})
 	e := api.Endpoint{PI: &api.PI{URL: "https://pi.example.com", Basic: &api.Basic{Password: new("secret")}}}
 	sealed := vault.seal(e)
 	if got, err := vault.open(e.WithSecrets(nil), sealed); err != nil || !maps.Equal(got, e.Secrets()) {

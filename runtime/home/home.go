@@ -12,6 +12,14 @@ import (
 // Variable names the home.
 const Variable = "TAGSYNC_HOME"
 
+// The variables with which an operator confines a runtime, and gives it its key.
+const (
+	KeyVariable          = "TAGSYNC_KEY"
+	OldKeyVariable       = "TAGSYNC_OLD_KEY"
+	AllowHostsVariable   = "TAGSYNC_ALLOW_HOSTS"
+	AllowFoldersVariable = "TAGSYNC_ALLOW_FOLDERS"
+)
+
 // Dir is the absolute path of a home.
 type Dir string
 

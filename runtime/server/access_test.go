@@ -58,6 +58,7 @@ var wantedRoles = map[string]api.Role{
 	"create-token": api.RoleOwner,
 	"list-tokens":  api.RoleOwner,
 	"revoke-token": api.RoleOwner,
+	"rotate-key":   api.RoleOwner,
 }
 
 // send makes a request over the network, and returns the reply's status and body.

@@ -29,6 +29,12 @@ func tokens(routes huma.API, access control.Access) {
 	})
 }
 
+func key(routes huma.API, c *control.Control) {
+	handle(routes, "rotate-key", http.MethodPost, api.RouteKeyRotation, api.RoleOwner, func(ctx context.Context, _ *struct{}) (api.KeyRotation, error) {
+		return c.RotateKey(ctx)
+	})
+}
+
 // description stands in for huma's own route, which would have no role.
 func description(routes huma.API) {
 	handle(routes, "get-openapi", http.MethodGet, api.RouteOpenAPI, api.RoleRead, func(context.Context, *struct{}) (any, error) {

@@ -52,6 +52,7 @@ func New(c *control.Control, stop func()) *API {
 	probes(routes, c)
 	description(routes)
 	tokens(routes, c.Access())
+	key(routes, c)
 	resource(routes, c.GetEndpoint, c.PutEndpoint, c.DeleteEndpoint)
 	resource(routes, c.GetPattern, c.PutPattern, c.DeletePattern)
 	resource(routes, c.GetTask, c.PutTask, c.DeleteTask)

@@ -12,7 +12,10 @@ import (
 )
 
 // opener opens the endpoints of the runtime that has a home.
-type opener struct{ home home.Dir }
+type opener struct {
+	home    home.Dir
+	allowed folders
+}
 
 // open is the one place that names concrete connectors.
 func (o opener) open(e api.Endpoint, limiter *transport.Limiter) (c control.Connection, err error) {
@@ -27,7 +30,13 @@ func (o opener) open(e api.Endpoint, limiter *transport.Limiter) (c control.Conn
 	case e.CDS != nil:
 		c.Destination, err = cds.New(*e.CDS, limiter)
 	case e.Stage != nil:
-		c.Destination, err = stage.New(e, o.home.File("stage"), limiter)
+		folder := o.home.File("stage")
+		if e.Stage.HasPath() {
+			if folder, err = o.allowed.holding(api.Path{"stage", "file"}, e.StageFile()); err != nil {
+				return c, err
+			}
+		}
+		c.Destination, err = stage.New(e, folder, limiter)
 	}
 	return c, err
 }

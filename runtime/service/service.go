@@ -25,6 +25,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/server"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/state"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/work"
 )
 
@@ -37,6 +38,9 @@ type Config struct {
 	// Database is the URL of a PostgreSQL database to keep the store in, or empty for a file in the home.
 	Database string
 	Network  Network
+	Keys     Keys
+	// AllowHosts, unless it is empty, is all that endpoints may connect to. AllowFolders is where they may name files.
+	AllowHosts, AllowFolders []string
 	// Embedded makes the runtime exit when it has nothing to do.
 	Embedded bool
 	Log      *slog.Logger
@@ -49,14 +53,23 @@ func Run(ctx context.Context, config Config) error {
 	if err := config.Network.check(); err != nil {
 		return err
 	}
+	hosts, err := transport.AllowHosts(config.AllowHosts)
+	if err != nil {
+		return fmt.Errorf("--allow-host: %w", err)
+	}
 	return withStore(ctx, config, func(ctx context.Context, st *store.Store) error {
-		vault, err := openVault(config.Home.File("secret.key"))
+		allowed, err := allowFolders(config.AllowFolders, config.Home)
+		if err != nil {
+			return err
+		}
+		keys, err := openKeys(ctx, config, st)
 		if err != nil {
 			return err
 		}
 		runner := work.NewLocal(config.Log)
 		return serve(ctx, config, runner, control.New(control.Config{
-			Store: st, Vault: vault, Open: opener{config.Home}.open, Runner: runner, Log: config.Log, User: userName(),
+			Vault: keys.Vault, Rotate: keys.rotate, Open: opener{config.Home, allowed}.open, Hosts: hosts,
+			Store: st, Runner: runner, Log: config.Log, User: userName(),
 			Runtime: api.Runtime{
 				ID: st.ID(), Version: api.Version, PID: os.Getpid(), Home: string(config.Home),
 				Embedded: config.Embedded, StartedAt: time.Now().UTC(),

@@ -23,7 +23,8 @@ const (
 	handshakeTimeout = 30 * time.Second
 	longestBackoff   = 10 * time.Second
 	// maxReplyBytes is many times the largest page of values that is asked for.
-	maxReplyBytes = 256 << 20
+	maxReplyBytes  = 256 << 20
+	maxHeaderBytes = 1 << 20
 )
 
 // Client talks to one endpoint with one set of credentials.
@@ -32,7 +33,7 @@ type Client struct {
 	dial     func(ctx context.Context, network, address string) (net.Conn, error)
 	login    Login
 	limiter  *Limiter
-	lockout  *lockout
+	lockout  *Lockout
 	maxReply int64
 
 	proxySecret string
@@ -56,13 +57,16 @@ func New(settings api.Connection, login Login, limiter *Limiter) (*Client, error
 	if err != nil {
 		return nil, err
 	}
+	if k, ok := login.(*kerberos); ok {
+		k.account.hosts = limiter.hosts
+	}
 	c := &Client{
-		dial:  (&net.Dialer{Timeout: connectTimeout}).DialContext,
-		login: login, limiter: limiter, lockout: newLockout(), maxReply: maxReplyBytes,
+		dial:  limiter.hosts.dial,
+		login: login, limiter: limiter, lockout: NewLockout(), maxReply: maxReplyBytes,
 		proxySecret: api.Or(api.Or(settings.Proxy, api.Proxy{}).Password, ""),
 	}
 	c.base = &http.Transport{
-		Proxy:               proxy,
+		Proxy:               (&tunnels{hosts: limiter.hosts, proxy: proxy}).choose,
 		DialContext:         c.dialWire,
 		TLSClientConfig:     config,
 		TLSHandshakeTimeout: handshakeTimeout,
@@ -72,6 +76,7 @@ func New(settings api.Connection, login Login, limiter *Limiter) (*Client, error
 		ReadBufferSize:      64 << 10,
 		WriteBufferSize:     64 << 10,
 
+		MaxResponseHeaderBytes: maxHeaderBytes,
 		OnProxyConnectResponse: c.checkTunnel,
 	}
 	return c, nil

@@ -1,10 +1,13 @@
 package transport
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"maps"
+	"net"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -35,8 +38,9 @@ type account struct {
 	api.Kerberos
 	spn string
 	// keys is nil for a password.
-	keys *keytab.Keytab
-	base config.Config
+	keys  *keytab.Keytab
+	base  config.Config
+	hosts Hosts
 }
 
 type ticket struct {
@@ -52,7 +56,8 @@ func newAccount(settings api.Kerberos, host string) (a account, err error) {
 		etypeID.AES256_CTS_HMAC_SHA384_192, etypeID.AES128_CTS_HMAC_SHA256_128, etypeID.RC4_HMAC,
 	}
 	options := &a.base.LibDefaults
-	options.DefaultRealm, options.DNSLookupKDC = a.Domain(), true
+	// The library would dial whatever it looked up, so it gets only addresses that are allowed.
+	options.DefaultRealm, options.DNSLookupKDC = a.Domain(), false
 	options.DefaultTktEnctypeIDs, options.DefaultTGSEnctypeIDs = slices.Clone(ciphers), ciphers
 	// TCP alone: UDP would send a password's proof twice, and is too small for Active Directory's tickets.
 	options.UDPPreferenceLimit = 1
@@ -83,17 +88,37 @@ func (a account) client(kdcs []string) *client.Client {
 	return client.NewWithPassword(a.Username, a.Domain(), api.Or(a.Password, ""), &a.base, noFAST)
 }
 
+// locate returns the allowed IP addresses, with ports, of the listed KDCs, or else of those in a realm's DNS records.
+func (a account) locate(realm string, kdcs []string) (addresses []string, err error) {
+	ctx := context.Background() // an exchange outlasts the request that began it
+	if len(kdcs) == 0 {
+		_, records, err := a.hosts.names().LookupSRV(ctx, "kerberos", "tcp", realm)
+		if len(records) == 0 {
+			return nil, &KerberosError{"kdcs", fmt.Errorf("DNS names no KDC of %s: %w. Check the realm, or list its KDCs", Excerpt(realm), err)}
+		}
+		for _, record := range records {
+			kdcs = append(kdcs, net.JoinHostPort(strings.TrimSuffix(record.Target, "."), strconv.Itoa(int(record.Port))))
+		}
+	}
+	for _, kdc := range kdcs {
+		host, port, _ := net.SplitHostPort(kdc) // it has been validated, or joined above
+		var allowed []string
+		allowed, err = a.hosts.Resolve(ctx, host, port)
+		for _, ip := range allowed {
+			addresses = append(addresses, net.JoinHostPort(ip, port))
+		}
+	}
+	if addresses == nil {
+		return nil, &KerberosError{"kdcs", fmt.Errorf("no KDC of %s can be used: %w", Excerpt(realm), err)}
+	}
+	return addresses, nil
+}
+
 // logIn stays with the first KDC that answers. The library would try the silent ones again for each message.
 func (a account) logIn() (t ticket, err error) {
-	addresses := a.Addresses()
-	if len(addresses) == 0 {
-		_, found, err := a.base.GetKDCs(a.Domain(), true)
-		if err != nil {
-			return t, &KerberosError{"kdcs", fmt.Errorf("DNS names no KDC of %s: %w. Check the realm, or list its KDCs", a.Domain(), err)}
-		}
-		for _, rank := range slices.Sorted(maps.Keys(found)) {
-			addresses = append(addresses, found[rank])
-		}
+	addresses, err := a.locate(a.Domain(), a.Addresses())
+	if err != nil {
+		return t, err
 	}
 	for _, address := range addresses {
 		if t, err = a.exchange(address); err == nil {
@@ -123,11 +148,31 @@ func (a account) exchange(kdc string) (_ ticket, err error) {
 	if err != nil {
 		return ticket{}, err
 	}
-	service := types.NewPrincipalName(nametype.KRB_NT_PRINCIPAL, a.spn)
-	_, reply, err := c.TGSREQGenerateAndExchange(service, a.Domain(), granting.Ticket, granting.DecryptedEncPart.Key, false)
+	reply, err := a.serviceTicket(c, granting)
 	// Both times are the KDC's, whose clock may differ from ours.
 	lifetime := reply.DecryptedEncPart.EndTime.Sub(reply.DecryptedEncPart.AuthTime)
 	return ticket{reply.Ticket, reply.DecryptedEncPart.Key, time.Now().Add(lifetime / 10 * 9)}, err
+}
+
+const mostRealms = 6
+
+var unknownRealm = regexp.MustCompile(`no KDCs defined in configuration for realm (\S+)`)
+
+// serviceTicket follows referrals to trusted realms. The library names each that it knows no KDC of.
+func (a account) serviceTicket(c *client.Client, granting krb.ASRep) (krb.TGSRep, error) {
+	service := types.NewPrincipalName(nametype.KRB_NT_PRINCIPAL, a.spn)
+	for {
+		_, reply, err := c.TGSREQGenerateAndExchange(service, a.Domain(), granting.Ticket, granting.DecryptedEncPart.Key, false)
+		referred := unknownRealm.FindStringSubmatch(fmt.Sprint(err))
+		if referred == nil || len(c.Config.Realms) == mostRealms {
+			return reply, err
+		}
+		kdcs, err := a.locate(referred[1], nil)
+		if err != nil {
+			return reply, err
+		}
+		c.Config.Realms = append(c.Config.Realms, config.Realm{Realm: referred[1], KDC: kdcs})
+	}
 }
 
 // explain goes by the text, which is all that the library keeps of a KDC's error.
@@ -135,7 +180,10 @@ func (a account) explain(err error) error {
 	says := func(codes ...string) bool {
 		return slices.ContainsFunc(codes, func(code string) bool { return strings.Contains(err.Error(), code) })
 	}
+	_, explained := errors.AsType[*KerberosError](err)
 	switch {
+	case explained:
+		return err
 	case says("KDC_ERR_PREAUTH_FAILED", "KRB_AP_ERR_BAD_INTEGRITY", "error decrypting EncPart of AS_REP"):
 		return &LoginError{Detail: "the KDC has another password or key for " + a.Username + "@" + a.Domain()}
 	case says("KDC_ERR_CLIENT_REVOKED", "KDC_ERR_NAME_EXP"):

@@ -27,6 +27,7 @@ type Limiter struct {
 	rate, background *rate.Limiter
 	// bytes is nil while there is no cap.
 	bytes atomic.Pointer[rate.Limiter]
+	hosts Hosts
 
 	mu    sync.Mutex
 	load  api.Load
@@ -39,6 +40,15 @@ func NewLimiter(load api.Load) *Limiter {
 	l.Set(load)
 	return l
 }
+
+// Within confines the endpoint's connections to hosts, and returns l. It must come before any use.
+func (l *Limiter) Within(hosts Hosts) *Limiter {
+	l.hosts = hosts
+	return l
+}
+
+// Hosts returns where the endpoint's connections may go.
+func (l *Limiter) Hosts() Hosts { return l.hosts }
 
 func newRate(perSecond float64) *rate.Limiter {
 	return rate.NewLimiter(rate.Limit(perSecond), burst(perSecond))

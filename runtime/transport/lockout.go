@@ -13,9 +13,9 @@ const (
 	laterProbes = 35 * time.Minute
 )
 
-// lockout keeps a refused login from being repeated until the account locks.
+// Lockout keeps a refused login from being repeated until the account locks.
 // Until the server has accepted the login, requests go one at a time.
-type lockout struct {
+type Lockout struct {
 	turn chan struct{}
 
 	mu        sync.Mutex
@@ -25,7 +25,19 @@ type lockout struct {
 	nextProbe time.Time
 }
 
-func newLockout() *lockout { return &lockout{turn: make(chan struct{}, 1)} }
+// NewLockout returns one for a login that has not been tried.
+func NewLockout() *Lockout { return &Lockout{turn: make(chan struct{}, 1)} }
+
+// Attempt makes a login that is not HTTP, unless that has been stopped. login says whether its error is a refusal.
+func (l *Lockout) Attempt(ctx context.Context, login func() (refused *LoginError, err error)) error {
+	report, err := l.enter(ctx, ctx.Err)
+	if err != nil {
+		return err
+	}
+	refused, err := login()
+	report(verdict{accepted: err == nil, refused: refused})
+	return err
+}
 
 // verdict is what a request showed about the login. The zero value is "nothing".
 type verdict struct {
@@ -35,7 +47,7 @@ type verdict struct {
 
 // enter waits until a request may be sent. The caller reports its verdict once.
 // pace runs last, or the requests that queued for a turn would leave in one burst.
-func (l *lockout) enter(ctx context.Context, pace func() error) (report func(verdict), err error) {
+func (l *Lockout) enter(ctx context.Context, pace func() error) (report func(verdict), err error) {
 	for {
 		alone, err := l.queue(ctx)
 		if err != nil {
@@ -58,7 +70,7 @@ func (l *lockout) enter(ctx context.Context, pace func() error) (report func(ver
 }
 
 // queue takes the turn, unless the login is accepted.
-func (l *lockout) queue(ctx context.Context) (alone bool, err error) {
+func (l *Lockout) queue(ctx context.Context) (alone bool, err error) {
 	if accepted, _ := l.state(); accepted {
 		return false, nil
 	}
@@ -75,7 +87,7 @@ func (l *lockout) queue(ctx context.Context) (alone bool, err error) {
 	return true, nil
 }
 
-func (l *lockout) state() (accepted bool, stopped error) {
+func (l *Lockout) state() (accepted bool, stopped error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if time.Now().Before(l.nextProbe) {
@@ -85,7 +97,7 @@ func (l *lockout) state() (accepted bool, stopped error) {
 }
 
 // record ignores what requests that were already under way add after the first refusal.
-func (l *lockout) record(v verdict, alone bool) {
+func (l *Lockout) record(v verdict, alone bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	switch {

@@ -7,6 +7,8 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"sync"
+	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 )
@@ -24,6 +26,41 @@ func proxyFor(settings *api.Proxy) (func(*http.Request) (*url.URL, error), error
 		address.User = url.UserPassword(*settings.Username, api.Or(settings.Password, ""))
 	}
 	return http.ProxyURL(address), nil
+}
+
+const (
+	// proxiedLookup is short, since a machine behind a proxy often cannot look up outside names at all.
+	proxiedLookup = 2 * time.Second
+	verdictLife   = 5 * time.Minute
+)
+
+// tunnels judges the hosts that are reached through a proxy, which the dialer never sees.
+type tunnels struct {
+	hosts Hosts
+	proxy func(*http.Request) (*url.URL, error)
+	// allowedUntil holds a time for each host and port.
+	allowedUntil sync.Map
+}
+
+func (t *tunnels) choose(r *http.Request) (*url.URL, error) {
+	proxy, err := t.proxy(r)
+	if proxy == nil {
+		return nil, err
+	}
+	target := api.HostOf(r.URL)
+	key := net.JoinHostPort(target.Name, target.Port)
+	if until, ok := t.allowedUntil.Load(key); ok && time.Now().Before(until.(time.Time)) {
+		return proxy, nil
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), proxiedLookup)
+	defer cancel()
+	if err := t.hosts.judgeAll(ctx, target.Name, target.Port); err != nil {
+		return nil, err
+	}
+	if r.Context().Err() == nil {
+		t.allowedUntil.Store(key, time.Now().Add(verdictLife))
+	}
+	return proxy, nil
 }
 
 var errNoTunnel = errors.New("the proxy gave no tunnel")

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/mapping"
 )
 
 const (
@@ -71,13 +73,22 @@ func inBase64(secret string) (patterns []string) {
 	return patterns
 }
 
-// hideIn returns err, with another message if its own holds a secret.
+// hideIn returns err, with another message if its own holds a secret, or is long.
+// A library's error can repeat all that a server sent, such as a malformed header.
 func (s secrets) hideIn(err error) error {
-	if text := s.hide(err.Error()); text != err.Error() {
+	const longest = 600
+	text := s.hide(err.Error())
+	if len(text) > longest {
+		text = mapping.CutBytes(text, longest) + "…"
+	}
+	if text != err.Error() {
 		return &rewordedError{text, err}
 	}
 	return err
 }
+
+// Redact makes an error of another protocol than HTTP fit for a message.
+func Redact(err error, secret string) error { return secrets{secret}.hideIn(err) }
 
 type rewordedError struct {
 	text  string

@@ -27,15 +27,17 @@ type server struct {
 	schema  string
 	dialect *strings.Replacer
 	open    *pools
+	lockout *transport.Lockout
 }
 
 func newServer(settings *api.Postgres, limiter *transport.Limiter) (*server, error) {
-	config, err := newConfig(settings)
+	config, err := newConfig(settings, limiter.Hosts())
 	if err != nil {
 		return nil, err
 	}
-	db := stdlib.OpenDB(*config)
-	s := &server{config: config, schema: settings.SchemaName(), open: newPools(db, db, limiter)}
+	s := &server{config: config, schema: settings.SchemaName(), lockout: transport.NewLockout()}
+	db := s.openDB()
+	s.open = newPools(db, db, limiter)
 	s.dialect = dialect(s.quotedSchema()+".", "jsonb_array_elements")
 	return s, nil
 }
@@ -74,7 +76,7 @@ func (s *server) migrate(ctx context.Context, p *pools) error {
 			return err
 		}
 	}
-	db := stdlib.OpenDB(*s.config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+	db := s.openDB(stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		_, err := conn.Exec(ctx, `SET search_path = `+s.quotedSchema())
 		return err
 	}))

@@ -4,20 +4,26 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"io"
 	"os"
+	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
 )
 
+// largestMessage is far above a row of ours. Without it, any four bytes from a server are taken for a size to allocate.
+const largestMessage = 64 << 20
+
 // newConfig returns a configuration that follows from settings alone.
-func newConfig(settings *api.Postgres) (*pgx.ConnConfig, error) {
+func newConfig(settings *api.Postgres, hosts transport.Hosts) (*pgx.ConnConfig, error) {
 	config, err := blankConfig()
 	if err != nil {
 		return nil, err
@@ -25,6 +31,14 @@ func newConfig(settings *api.Postgres) (*pgx.ConnConfig, error) {
 	config.Host, config.Port = settings.Host, uint16(api.Or(settings.Port, 5432))
 	config.Database, config.User, config.Password = settings.Database, settings.Username, api.Or(settings.Password, "")
 	config.ConnectTimeout = connector.ConnectTimeout
+	config.LookupFunc = func(ctx context.Context, host string) ([]string, error) {
+		return hosts.Resolve(ctx, host, strconv.Itoa(int(config.Port)))
+	}
+	config.BuildFrontend = func(r io.Reader, w io.Writer) *pgproto3.Frontend {
+		frontend := pgproto3.NewFrontend(r, w)
+		frontend.SetMaxBodyLen(largestMessage)
+		return frontend
+	}
 	config.RuntimeParams = map[string]string{"application_name": "tagsync", "client_encoding": "UTF8"}
 	// A prepared statement could keep a plan that was made while its table was small.
 	config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
@@ -83,16 +97,20 @@ func (s *server) check(ctx context.Context, p *pools, fresh bool) error {
 }
 
 func (s *server) blame(err error) error {
+	if refusal, ok := errors.AsType[*transport.HostError](err); ok {
+		return connector.Blame(setting("host"), "%w", refusal)
+	}
 	var code string
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		code, err = refusal.Code, refusal
 	}
+	_, paused := errors.AsType[*transport.LoginError](err)
 	_, newer := errors.AsType[formatError](err)
 	name, advice := "host", "Check the host and the port, and that the runtime's machine can reach them"
 	switch {
 	case newer || errors.Is(err, errForeign):
 		name, advice = "schema", "Check the schema, or name another"
-	case code == "28P01":
+	case code == "28P01" || paused:
 		name, advice = "password_wo", "Check the password and the username"
 	case code == "28000" && strings.Contains(err.Error(), "pg_hba.conf") && s.config.TLSConfig == nil:
 		name, advice = "sslmode", "The server may want encryption: set sslmode, or add the entry"
@@ -107,5 +125,5 @@ func (s *server) blame(err error) error {
 	case strings.Contains(err.Error(), "server refused TLS"): // pgx has no type for it
 		name, advice = "sslmode", `Turn on ssl at the server, or accept plain text with sslmode = "disable"`
 	}
-	return connector.Blame(setting(name), "cannot use %s: %w. %s", s, err, advice)
+	return connector.Blame(setting(name), "cannot use %s: %w. %s", s, s.redact(err), advice)
 }

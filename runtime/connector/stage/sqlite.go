@@ -35,8 +35,10 @@ var (
 
 // file is a database in SQLite.
 type file struct {
-	path    string
-	limiter *transport.Limiter
+	// name is the path from folder, which no link may lead out of.
+	path, folder, name string
+	byPath             bool
+	limiter            *transport.Limiter
 
 	mu sync.Mutex
 	// open is for the file that opened describes.
@@ -45,13 +47,33 @@ type file struct {
 }
 
 func newFile(folder, name string, limiter *transport.Limiter) *file {
-	return &file{path: filepath.Join(folder, name), limiter: limiter}
+	f := &file{folder: folder, name: name, limiter: limiter}
+	if f.byPath = filepath.IsAbs(name); f.byPath {
+		f.name, _ = filepath.Rel(folder, name) // both are absolute
+	}
+	f.path = filepath.Join(folder, f.name)
+	return f
+}
+
+// stat fails on a link that leads out of the folder, even to a file that does not exist yet.
+func (f *file) stat() (fs.FileInfo, error) {
+	root, err := os.OpenRoot(f.folder)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = root.Close() }() // nothing was written
+	return root.Stat(f.name)
 }
 
 func (f *file) String() string { return f.path }
 
-// scope leaves out the folder, which moves with the pairs, and the case, which some file systems ignore.
-func (f *file) scope() string { return "file " + strings.ToLower(filepath.Base(f.path)) }
+// scope leaves out the home, which moves with the pairs, and the case, which some file systems ignore.
+func (f *file) scope() string {
+	if f.byPath {
+		return "file " + strings.ToLower(f.path)
+	}
+	return "file " + strings.ToLower(f.name)
+}
 
 // writers lets one write be prepared while another holds the file.
 func (*file) writers() int { return 2 }
@@ -70,7 +92,7 @@ func (f *file) blame(err error) error {
 func (f *file) pools() (*pools, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	now, err := os.Stat(f.path)
+	now, err := f.stat()
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
