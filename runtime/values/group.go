@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
@@ -147,8 +148,11 @@ func errCrowded(at series.Time) error {
 func (d *reader) observe(page *connector.Page, window series.Range) {
 	n := page.Events.Len()
 	switch {
+	case page.Through >= window.To && n <= wasteEvents:
+		// A window around a single slot says nothing of its neighbours.
+		d.density = float64(max(n, 1)) / float64(max(window.Length(), time.Second))
 	case page.Through >= window.To:
-		d.density = float64(max(n, 1)) / float64(window.Length())
+		d.density = float64(n) / float64(window.Length())
 	case n > 0:
 		d.density = float64(n) / float64(page.Through.Sub(page.Events.Time(0)))
 	}

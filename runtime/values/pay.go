@@ -52,8 +52,10 @@ func (r *run) claim(kind laneKind, capacity connector.Capacity) *group {
 		if len(g.claims) == 0 {
 			c.span = r.onePage(c, capacity)
 		}
-		switch {
-		case l.stream.occupied(c.span):
+		switch busyTo := l.stream.occupiedTo(c.span); {
+		case busyTo > c.span.From:
+			// A page can be a tiny part of what is in the way, and the lock is held while we step over that.
+			c.span.To = min(max(c.span.To, busyTo), l.unclaimed[0].To)
 			l.unclaimed, l.deferred = l.unclaimed.Remove(c.span), l.deferred.Add(c.span)
 			if len(g.claims) == 0 {
 				r.enqueue(l)

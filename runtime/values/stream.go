@@ -138,10 +138,19 @@ func (r *run) settle(s *stream, d *reader, err error) {
 	}
 }
 
-// occupied reports whether a value in span may be on its way to the destination.
-// Any other write there must wait for it, or the older value could land last.
-func (s *stream) occupied(span series.Range) bool {
-	return s.fed.underWay.Overlaps(span) || slices.ContainsFunc(s.busy, span.Overlaps)
+// occupiedTo returns the end of the ranges that overlap span and may have a value on its way to the destination,
+// or else span's start. Any other write there must wait for them, or the older value could land last.
+func (s *stream) occupiedTo(span series.Range) series.Time {
+	end := span.From
+	if s.fed.underWay.Overlaps(span) {
+		end = s.fed.underWay.To
+	}
+	for _, busy := range s.busy {
+		if busy.Overlaps(span) {
+			end = max(end, busy.To)
+		}
+	}
+	return end
 }
 
 // release ends a claim on span, and offers again what waited for it. The caller holds r.mu.

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/tagsync/terraform-provider-tagsync/internal/rig"
@@ -30,9 +31,11 @@ func startProcess(t *testing.T, site *rig.Site) *process {
 	t.Cleanup(func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		if p.kill(); t.Failed() {
+		if t.Failed() {
 			t.Logf("the end of the runtime's log:\n%s", p.log.since(max(0, p.log.length()-8000)))
+			t.Logf("its goroutines:\n%s", p.quit())
 		}
+		p.kill()
 	})
 	return p
 }
@@ -59,6 +62,16 @@ func (p *process) kill() {
 		p.t.Errorf("the runtime had ended by itself (%v):\n%s", p.cmd.ProcessState, p.log.since(p.logStart))
 	}
 	p.cmd = nil
+}
+
+// quit ends the runtime, and returns the stacks that Go prints then. Nothing else explains a hang.
+func (p *process) quit() string {
+	logged := p.log.length()
+	if p.cmd != nil && p.cmd.Process.Signal(syscall.SIGQUIT) == nil {
+		_ = p.cmd.Wait()
+		p.cmd = nil
+	}
+	return p.log.since(logged)
 }
 
 // restart gives the runtime no chance to shut down.
