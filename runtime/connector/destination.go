@@ -3,6 +3,7 @@ package connector
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
@@ -27,7 +28,7 @@ type Reader interface {
 	// Read returns the oldest events in each query's window. A page may be cut
 	// before its limit, but holds at least one whole slot if the window has any.
 	Read(ctx context.Context, queries []Query, buffer *series.Column) ([]Page, error)
-	// Latest returns each tag's last count events before a time, in time order. It leaves Through unset.
+	// Latest returns each tag's last count events before a time, in time order and without the Native ones. It leaves Through unset.
 	Latest(ctx context.Context, targets []Target, before series.Time, count int, buffer *series.Column) ([]Page, error)
 }
 
@@ -76,10 +77,17 @@ type Verdict struct {
 	Unwritable []string
 }
 
-// SelfWriter is a destination that adds events of its own to its tags.
-type SelfWriter interface {
-	// Own reports whether an event that only the destination has is one of those, and so no difference.
-	Own(event series.Value) bool
+// Register durably remembers which events tagsync wrote, among those that a destination also adds by itself.
+type Register interface {
+	NoteWritten(ctx context.Context, events []series.Stamp) error
+	Written(ctx context.Context, events []series.Stamp) (map[series.Stamp]bool, error)
+}
+
+// Stepwise is a Sink whose write is a read, then removals, then inserts. A slot that it corrects
+// can be empty for a while, and a write that lands after its repeat has read doubles the values.
+type Stepwise interface {
+	// Overdue is how long a write that was given up may still take to land.
+	Overdue() time.Duration
 }
 
 // Outcome is the result for one item of a call, in the order given.

@@ -29,7 +29,15 @@ const (
 	Bad  Quality = 1 << (iota - 1)
 	Questionable
 	Substituted
+	// Native marks a bad event that a destination added by itself, such as PI's Shutdown. Only a read-back sets it.
+	Native
 )
+
+// Stamp names the events of one destination tag at one time.
+type Stamp struct {
+	Tag  string
+	Time Time
+}
 
 // Value is one event.
 type Value struct {

@@ -2,6 +2,7 @@ package service
 
 import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector/cdf"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector/cds"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector/pi"
@@ -13,8 +14,9 @@ import (
 
 // opener opens the endpoints of the runtime that has a home.
 type opener struct {
-	home    home.Dir
-	allowed folders
+	home     home.Dir
+	allowed  folders
+	register connector.Register
 }
 
 // open is the one place that names concrete connectors.
@@ -23,7 +25,7 @@ func (o opener) open(e api.Endpoint, limiter *transport.Limiter) (c control.Conn
 	case e.PI != nil:
 		var source *pi.Source
 		if source, err = pi.New(*e.PI, limiter); err == nil {
-			c.Source, c.Destination = source, pi.NewDestination(source, *e.PI)
+			c.Source, c.Destination = source, pi.NewDestination(source, *e.PI, o.register)
 		}
 	case e.CDF != nil:
 		c.Destination, err = cdf.New(*e.CDF, limiter)

@@ -68,7 +68,7 @@ func Run(ctx context.Context, config Config) error {
 		}
 		runner := work.NewLocal(config.Log)
 		return serve(ctx, config, runner, control.New(control.Config{
-			Vault: keys.Vault, Rotate: keys.rotate, Open: opener{config.Home, allowed}.open, Hosts: hosts,
+			Vault: keys.Vault, Rotate: keys.rotate, Open: opener{config.Home, allowed, st}.open, Hosts: hosts,
 			Store: st, Runner: runner, Log: config.Log, User: userName(),
 			Runtime: api.Runtime{
 				ID: st.ID(), Version: api.Version, PID: os.Getpid(), Home: string(config.Home),

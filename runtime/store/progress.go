@@ -30,6 +30,8 @@ type Progress struct {
 	Owed    series.Ranges `json:"owed,omitempty"`
 	Doubted series.Ranges `json:"doubted,omitempty"`
 	Skipped series.Ranges `json:"skipped,omitempty"`
+	// Exposed was written while an earlier run's write could still land, and is to be compared once none can.
+	Exposed series.Ranges `json:"exposed,omitempty"`
 	// Digging is the start of a doubted range whose loss may reach further back, or zero.
 	Digging series.Time `json:"digging,omitzero"`
 	// Witness is a slot that was written, and that a destination restored from a backup would lack.

@@ -17,7 +17,7 @@ var someProgress = Progress{
 	Density: 1e-13 / 3, Copied: 1 << 40, Error: "down",
 	Takeover: 1, TakeoverEnd: 12, Abandoned: 2, Digging: 3, Witness: 4, NoDeletesBefore: 5, OffSince: 6, LearnedAt: 7, Newest: 8, Lateness: 9, Repaired: 10, Deleted: 11,
 	Snapshots: true, Uncompressed: true, Future: true,
-	Doubted: series.Ranges{{From: 1, To: 2}}, Skipped: series.Ranges{{From: 3, To: 4}}, Extras: []Tally{{series.Range{From: 5, To: 6}, 7}},
+	Doubted: series.Ranges{{From: 1, To: 2}}, Exposed: series.Ranges{{From: 31, To: 32}}, Skipped: series.Ranges{{From: 3, To: 4}}, Extras: []Tally{{series.Range{From: 5, To: 6}, 7}},
 }
 
 func TestStreamsAreTheFedTagPairsInScope(t *testing.T) {

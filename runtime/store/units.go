@@ -46,6 +46,9 @@ type TaskState struct {
 	// Deleted counts the values that mirroring has deleted since DeletedSince, by our clock.
 	Deleted      int         `json:"deleted,omitzero"`
 	DeletedSince series.Time `json:"deleted_since,omitzero"`
+	// Writing says that the last run may have left a write unanswered. One of an earlier run may land until StraysUntil, by our clock.
+	Writing     bool        `json:"writing,omitzero"`
+	StraysUntil series.Time `json:"strays_until,omitzero"`
 	// Notices is keyed by cause.
 	Notices map[string]string `json:"notices,omitzero"`
 	// Finished is the version of the task and its pairs that reached history_end.

@@ -140,7 +140,12 @@ func (r *run) advance(ctx context.Context, g *group, leads map[*stream]lead, now
 		}
 		r.overtake(s, steps[i], now)
 		if p.events, confirmed[i] = r.confirm(s, steps[i].write, leads[s].hinted); steps[i].withdraw {
-			p.discard(s.Provisional.At)
+			if p.discard(s.Provisional.At); r.straysAbout() && s.Abandoned == 0 {
+				s.Abandoned = s.Provisional.At // a stray could put it back
+			}
+		}
+		if r.strays.sink != nil && p.events.Len() > 0 && r.grid.Slot(p.events.Time(0)) <= s.Witness {
+			p.voidWitness()
 		}
 	}
 	r.mu.Unlock()

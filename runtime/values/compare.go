@@ -49,10 +49,6 @@ func compare(sink connector.Sink, target connector.Target, source, have series.C
 			return fitted.Len() == 1 && same(fitted.At(0), got, target.SourceType)
 		})
 	}
-	own := func(series.Value) bool { return false }
-	if writer, ok := sink.(connector.SelfWriter); ok {
-		own = writer.Own
-	}
 	want = sink.Fit(target, source, lose)
 	for i, j := 0, 0; i < want.Len() || j < have.Len(); {
 		switch {
@@ -60,18 +56,20 @@ func compare(sink connector.Sink, target connector.Target, source, have series.C
 			f.missing = append(f.missing, want.Time(i))
 			i++
 		case i == want.Len() || have.Time(j) < want.Time(i):
-			if !own(have.At(j)) {
+			if !native(have.At(j)) {
 				f.extra = append(f.extra, have.Time(j))
 			}
 			j++
 		case shared(&want, i) || shared(&have, j):
 			instant := series.Range{From: want.Time(i), To: want.Time(i) + 1}
 			wanted, held := want.Within(instant), have.Within(instant)
-			f.matchInstant(wanted.Values(), held.Values(), target.SourceType, own)
+			f.matchInstant(wanted.Values(), held.Values(), target.SourceType)
 			i, j = i+wanted.Len(), j+held.Len()
 		default:
 			if got := have.At(j); same(want.At(i), got, target.SourceType) || keptTwin(got) {
 				f.equal++
+			} else if native(got) {
+				f.missing = append(f.missing, got.Time)
 			} else {
 				f.different = append(f.different, got.Time)
 			}
@@ -82,6 +80,9 @@ func compare(sink connector.Sink, target connector.Target, source, have series.C
 	return want, f
 }
 
+// native reports whether the destination added an event by itself, which makes it no difference.
+func native(v series.Value) bool { return v.Quality&series.Native != 0 }
+
 // shared reports whether the event after i has its time.
 func shared(events *series.Column, i int) bool {
 	return i+1 < events.Len() && events.Time(i+1) == events.Time(i)
@@ -89,7 +90,7 @@ func shared(events *series.Column, i int) bool {
 
 // matchInstant compares events that share a time, in any order. One too many counts as different
 // and not as extra, since an instant is only ever written whole.
-func (f *finding) matchInstant(want, have []series.Value, t series.Type, own func(series.Value) bool) {
+func (f *finding) matchInstant(want, have []series.Value, t series.Type) {
 	at, unmatched := want[0].Time, 0
 	for _, v := range want {
 		if i := slices.IndexFunc(have, func(got series.Value) bool { return same(v, got, t) }); i >= 0 {
@@ -99,7 +100,7 @@ func (f *finding) matchInstant(want, have []series.Value, t series.Type, own fun
 			unmatched++
 		}
 	}
-	surplus := len(slices.DeleteFunc(have, own))
+	surplus := len(slices.DeleteFunc(have, native))
 	f.different = append(f.different, slices.Repeat([]series.Time{at}, surplus)...)
 	f.missing = append(f.missing, slices.Repeat([]series.Time{at}, max(0, unmatched-surplus))...)
 }
@@ -107,7 +108,7 @@ func (f *finding) matchInstant(want, have []series.Value, t series.Type, own fun
 // same compares single-precision tags as such, since PI prints them both short and widened.
 func same(a, b series.Value, t series.Type) bool {
 	x, y := precise(a.Number, t), precise(b.Number, t)
-	return (x == y || (math.IsNaN(x) && math.IsNaN(y))) && a.Kind == b.Kind && a.Text == b.Text && a.Quality == b.Quality
+	return (x == y || (math.IsNaN(x) && math.IsNaN(y))) && a.Kind == b.Kind && a.Text == b.Text && a.Quality|series.Native == b.Quality|series.Native
 }
 
 func precise(n float64, t series.Type) float64 {

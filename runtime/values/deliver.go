@@ -16,18 +16,23 @@ const sampleBytes = 100
 type parcel struct {
 	stream *stream
 	events series.Column
-	// withdrawn holds an event for each slot that is to be emptied.
-	withdrawn series.Column
-	losses    []store.Loss
+	// withdrawn holds a time in each slot that is to be emptied.
+	withdrawn []series.Time
+	// voids says that the stream's witness was given up for this parcel.
+	voids  bool
+	losses []store.Loss
 	// err is set if this stream alone failed.
 	err error
 }
 
-// discard adds a slot to those to be emptied, which rules out any witness. The caller holds r.mu.
+// discard adds a slot to those to be emptied. The caller holds r.mu.
 func (p *parcel) discard(at series.Time) {
-	p.withdrawn.Append(series.Value{Time: at})
-	p.stream.Witness, p.stream.withdrew = 0, true
+	p.withdrawn = append(p.withdrawn, at)
+	p.voidWitness()
 }
+
+// voidWitness is for a parcel that empties a slot, if only for a moment. The caller holds r.mu.
+func (p *parcel) voidWitness() { p.voids, p.stream.Witness, p.stream.withdrew = true, 0, true }
 
 // fit turns each parcel's events into what the destination will hold, and notes the losses.
 func (r *run) fit(parcels []*parcel) {
@@ -43,16 +48,17 @@ func (p *parcel) lose(l connector.Loss) {
 
 // write sends the fitted events of the parcels that have not failed yet.
 func (r *run) write(ctx context.Context, room share, parcels []*parcel) error {
-	return send(ctx, room, parcels, func(p *parcel) series.Column { return p.events }, r.Sink.Write)
+	r.expose(parcels)
+	return r.send(ctx, room, parcels, func(p *parcel) series.Column { return p.events }, r.Sink.Write)
 }
 
-// withdraw empties the slots that those parcels name. It first records that their witnesses
+// withdraw empties the slots that those parcels name. It first records the witnesses that
 // are void, or a run after a crash could take the gap for a destination that was restored.
 func (r *run) withdraw(ctx context.Context, room share, parcels []*parcel) error {
 	voided := false
 	r.locked(func() {
 		for _, p := range parcels {
-			if p.withdrawn.Len() > 0 {
+			if p.voids {
 				r.touch(p.stream)
 				voided = true
 			}
@@ -64,11 +70,16 @@ func (r *run) withdraw(ctx context.Context, room share, parcels []*parcel) error
 	if err := r.save(ctx); err != nil {
 		return err
 	}
-	return send(ctx, room, parcels, func(p *parcel) series.Column { return p.withdrawn }, r.Sink.Withdraw)
+	return r.send(ctx, room, parcels, func(p *parcel) (events series.Column) {
+		for _, at := range slices.Sorted(slices.Values(p.withdrawn)) {
+			events.Append(series.Value{Time: at})
+		}
+		return events
+	}, r.Sink.Withdraw)
 }
 
 // send makes one call for the parcels that have events and no error, and gives each its outcome.
-func send(ctx context.Context, room share, parcels []*parcel, events func(*parcel) series.Column,
+func (r *run) send(ctx context.Context, room share, parcels []*parcel, events func(*parcel) series.Column,
 	call func(context.Context, []connector.Item) ([]connector.Outcome, error),
 ) error {
 	var items []connector.Item
@@ -86,6 +97,7 @@ func send(ctx context.Context, room share, parcels []*parcel, events func(*parce
 	}
 	outcomes, err := holding(ctx, room.writes, func() ([]connector.Outcome, error) { return call(ctx, items) })
 	if err != nil {
+		r.locked(func() { r.strays.left = true })
 		return destinationFailed(err)
 	}
 	for i, outcome := range outcomes {

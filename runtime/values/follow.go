@@ -81,6 +81,7 @@ func (f *follower) patience() time.Duration { return min(tick, time.Until(f.poll
 
 // turn does all that is due now.
 func (f *follower) turn(ctx context.Context) error {
+	f.settleStrays()
 	if err := f.reviewIncidents(ctx); err != nil {
 		return err
 	}
@@ -187,7 +188,7 @@ func (r *run) finish() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.report.State.Covered < r.ceiling.Add(settling) || r.docket.repairing() || slices.ContainsFunc(r.streams, func(s *stream) bool {
-		return !r.joined(s) || s.Cursor.At < r.ceiling || len(s.Owed)+len(s.Doubted) > 0
+		return !r.joined(s) || s.Cursor.At < r.ceiling || len(s.Owed)+len(s.Doubted)+len(s.Exposed) > 0
 	}) {
 		return false
 	}

@@ -120,8 +120,8 @@ func (r *run) condemn(s *stream, read series.Range, candidates []series.Time, p 
 	}
 	r.amend(func(state *store.TaskState) { state.Deleted += p.deleted })
 	// Those that are deleted are revisited too, to prove that they are gone.
-	p.revisit = r.grid.Cover(candidates[0], candidates[len(candidates)-1])
-	p.finding.extra = slices.DeleteFunc(p.finding.extra, p.revisit.Holds)
+	span := r.grid.Cover(candidates[0], candidates[len(candidates)-1])
+	p.revisit, p.finding.extra = p.revisit.Add(span), slices.DeleteFunc(p.finding.extra, span.Holds)
 }
 
 // mayDelete reports whether n more values fit the allowance. The caller holds r.mu.

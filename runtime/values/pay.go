@@ -94,8 +94,8 @@ type payment struct {
 	// through is the end of the part that is done.
 	through series.Time
 	finding finding
-	// revisit is a range to compare again after absenceGap.
-	revisit series.Range
+	// revisit is compared again after absenceGap.
+	revisit series.Ranges
 	// deleted counts the withdrawals that are mirroring's.
 	deleted int
 	// dug says that a loss was found to go further back, and retracts that the Abandoned slot is dealt with.

@@ -108,7 +108,7 @@ func (r *run) worthReading(s *stream, l lead, digest int64, now series.Time) boo
 	if now >= r.ceiling.Add(settling) && s.Cursor.At < r.ceiling {
 		r.leap(s, r.ceiling, r.ceiling)
 	}
-	if s.Abandoned != 0 && !s.retracting && l.newest.Time >= r.grid.Next(s.Abandoned) {
+	if s.Abandoned != 0 && !s.retracting && !r.straysAbout() && l.newest.Time >= r.grid.Next(s.Abandoned) {
 		s.retracting = true
 		r.owe(s, doubtedLane, r.grid.Cover(s.Abandoned, s.Abandoned))
 	}

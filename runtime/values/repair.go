@@ -48,7 +48,7 @@ func (r *run) examine(ctx context.Context, room share, g *group, payments []paym
 		return err
 	}
 	// After a crash nothing would show that the loss goes further back, or that the allowance for deletes is spent.
-	if slices.ContainsFunc(payments, func(p payment) bool { return p.dug || p.withdrawn.Len() > 0 }) {
+	if slices.ContainsFunc(payments, func(p payment) bool { return p.dug || len(p.withdrawn) > 0 }) {
 		if err := r.save(ctx); err != nil {
 			return err
 		}
@@ -82,7 +82,10 @@ func (r *run) judge(c claim, p *payment, have series.Column) {
 	r.mu.Unlock()
 	var losses []connector.Loss
 	want, f := compare(r.Sink, s.target(), p.events, have, func(l connector.Loss) { losses = append(losses, l) })
-	if f.ignore(unsteady); s.Snapshots {
+	if f.ignore(unsteady); r.audit == nil {
+		r.discardOutdated(c, p, &f, have, losses)
+	}
+	if s.Snapshots {
 		f.extra = nil
 	} else if s.Takeover != 0 {
 		// The overlap holds the other tool's last values, and those are often snapshots.
@@ -110,6 +113,9 @@ func (r *run) judge(c claim, p *payment, have series.Column) {
 	// This comes before the write, which takes the evidence away.
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.strays.sink != nil && len(wrong) > 0 {
+		p.voidWitness()
+	}
 	if s.Digging != 0 && done.Holds(s.Digging) {
 		s.Digging, p.dug = 0, f.lacksFirst
 		r.touch(s)
@@ -125,6 +131,32 @@ func (r *run) judge(c claim, p *payment, have series.Column) {
 			p.finding.extra = slices.Delete(f.extra, i, i+1)
 		}
 	}
+}
+
+// discardOutdated withdraws each good value that the source has replaced by one that the destination cannot hold.
+// Unlike an extra it is known to be wrong: the source has an event at its time, so no read has missed it.
+func (r *run) discardOutdated(c claim, p *payment, f *finding, have series.Column, losses []connector.Loss) {
+	if len(losses) == 0 || len(f.extra) == 0 {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	outdated := map[series.Time]bool{}
+	for _, l := range losses {
+		at := r.grid.Snap(l.Event.Time)
+		// An older value may be another tool's.
+		if _, extra := slices.BinarySearch(f.extra, at); !extra || outdated[at] || at <= c.stream.NoDeletesBefore || at < c.stream.copiedFrom() {
+			continue
+		}
+		held := have.Within(series.Range{From: at, To: at + 1})
+		if slices.ContainsFunc(held.Values(), func(v series.Value) bool { return v.Quality&series.Bad == 0 && v.Content() != l.Event.Content() }) {
+			p.discard(at)
+			if outdated[at], p.revisit = true, p.revisit.Add(r.grid.Cover(at, at)).Coarsen(1); c.lane.kind != lateLane {
+				p.lose(l)
+			}
+		}
+	}
+	f.extra = slices.DeleteFunc(f.extra, func(t series.Time) bool { return outdated[t] })
 }
 
 // dig doubts the history before a loss whose start is not known yet. The caller holds r.mu.
@@ -165,11 +197,11 @@ func (r *run) concludeRepair(l *lane, done series.Range, p *payment) {
 	}
 
 	next := l
-	if l.kind == sweepLane && (written > 0 || !p.revisit.Empty()) {
+	if l.kind == sweepLane && written+len(p.revisit) > 0 {
 		next = r.laneOf(s, doubtedLane)
 	}
-	if !p.revisit.Empty() {
-		r.oweLater(next, p.revisit, absenceGap)
+	for _, span := range p.revisit {
+		r.oweLater(next, span, absenceGap)
 	}
 	if written == 0 {
 		if recheck {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 )
 
@@ -189,4 +190,31 @@ func TestRepairWithoutAStartShowsWhereCopyingBegan(t *testing.T) {
 		w.pass(time.Minute)
 		w.expectSpan(w.incidents[0], -24*time.Hour, time.Minute)
 	})
+}
+
+func TestAValueEditedIntoOneThatCannotBeHeldIsWithdrawn(t *testing.T) {
+	for _, test := range []struct {
+		name    string
+		adopted bool
+		want    []float64
+	}{
+		{name: "our own copy goes", want: []float64{1, 3}},
+		{name: "one from before an adoption may be another tool's, and stays", adopted: true, want: []float64{1, 2, 3}},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				w.add(listed(event(-3*time.Hour, 1), event(-2*time.Hour, 2), event(-time.Hour, 3)))
+				w.saved[0].Adopted = test.adopted
+				w.start()
+				w.pass(time.Minute)
+				text := event(-2*time.Hour, 0)
+				text.Kind, text.Text = series.Text, "sensor fault"
+				w.edit(0, text)
+				w.askRepair()
+				w.pass(time.Minute)
+				w.expectNumbers(test.want...)
+				w.expect("counted as lost or extra", w.losses[0][lostText].Events+w.extras(), int64(1))
+			})
+		})
+	}
 }

@@ -92,6 +92,7 @@ type run struct {
 	looks       map[*stream]look
 	feed        feed
 	docket      docket
+	strays      strays
 	// audit is set for a run that only compares.
 	audit *audit
 
@@ -144,6 +145,9 @@ func (t *Task) Run(ctx context.Context, shift Shift) error {
 	}
 	r.docket = incidents
 	r.admitStreams()
+	if err := r.expectStrays(ctx); err != nil {
+		return err
+	}
 
 	loops, loopCtx := errgroup.WithContext(ctx)
 	start := func(loop func(context.Context) error) { loops.Go(func() error { return loop(loopCtx) }) }
@@ -158,7 +162,8 @@ func (t *Task) Run(ctx context.Context, shift Shift) error {
 			return r.pay(ctx, r.queued, r.Route.bulk, backlogLane, doubtedLane, historyLane)
 		})
 	}
-	if err = loops.Wait(); errors.Is(err, errDone) {
+	err = loops.Wait()
+	if r.endWrites(); errors.Is(err, errDone) {
 		return r.save(ctx)
 	}
 	return cmp.Or(r.save(ctx), err, ctx.Err())

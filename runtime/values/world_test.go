@@ -45,6 +45,7 @@ type world struct {
 	// countOnly keeps no values, for tests with millions.
 	countOnly  bool
 	repairOnly bool
+	stepwise   bool
 
 	mu     sync.Mutex
 	random *rand.Rand
@@ -192,7 +193,10 @@ func (w *world) remove(index int, offsets ...time.Duration) {
 }
 
 func (w *world) task() *Task {
-	source, sink := plant{w}, cloud{w}
+	source, sink := plant{w}, Sink(cloud{w})
+	if w.stepwise {
+		sink = archive{cloud{w}}
+	}
 	return &Task{
 		Spec: w.spec, HistorySetAt: w.setAt, HistoryEndSetAt: epoch,
 		Source: source, Sink: sink, Streams: slices.Clone(w.saved), Route: NewRoute(source, sink),

@@ -21,11 +21,6 @@ type destination interface {
 	expect(point pi.Point, events []pi.Event) []record
 }
 
-// picky is a destination that leaves some events out.
-type picky interface {
-	drops(point pi.Point, e pi.Event) bool
-}
-
 // route is the runtime's way to a destination. It also tells the round's handOver of the writes that land.
 type route interface {
 	// hold keeps all writes from landing until release. held reports whether the runtime has tried one.

@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"io"
@@ -41,6 +42,7 @@ func (a *archive) intercept(r *round) route {
 	reads := func(r *http.Request) bool { return r.Method == http.MethodGet && readsValues(r) }
 	w.own = []fault{
 		{"destination: restart", rare, a.restart},
+		{"destination: write dropped, then applied late", common, w.applyLate},
 		{"destination: values refused in a 207", common, w.refuseSome},
 		{"destination: WebException in a 200", common, w.spoil(reads, webException)},
 		{"destination: value with Errors in a 200", common, w.spoil(reads, valueError)},
@@ -63,6 +65,23 @@ func (a *archive) restart(ctx context.Context, d dice) error {
 		}
 		return false
 	})
+}
+
+// applyLate is a gateway that gives up on an insert, and a server that carries it out after the runtime has repeated it.
+func (w *web) applyLate(ctx context.Context, d dice) error {
+	landings := make(chan func(), 1)
+	inserts := func(r *http.Request) bool { return r.URL.Query().Get("updateOption") == "InsertNoCompression" }
+	err := w.spring(ctx, &trap{matches: inserts, answer: func(reply http.ResponseWriter, r *http.Request, server http.Handler) {
+		body, _ := io.ReadAll(r.Body) // the server refuses a body that was cut
+		late := r.Clone(ctx)
+		late.Body = io.NopCloser(bytes.NewReader(body))
+		landings <- func() { ask(server, late) }
+		refuse(http.StatusGatewayTimeout)(reply, r, server)
+	}})
+	if err == nil && pause(ctx, d.between(time.Second, 4*time.Second)) {
+		(<-landings)()
+	}
+	return ctx.Err()
 }
 
 // refuseSome stores some of a write's values, and answers that the archive was too busy for the others.
@@ -118,12 +137,12 @@ func (a *archive) read(point pi.Point) []record {
 }
 
 // expect keeps all the events at one instant.
-func (a *archive) expect(point pi.Point, events []pi.Event) []record {
-	return records(point, unsubstituted(slices.DeleteFunc(events, func(e pi.Event) bool { return a.drops(point, e) })))
+func (*archive) expect(point pi.Point, events []pi.Event) []record {
+	return records(point, unsubstituted(slices.DeleteFunc(events, func(e pi.Event) bool { return dropped(point, e) })))
 }
 
-// drops allows for a server that cannot be given a system state for a String point.
-func (*archive) drops(point pi.Point, e pi.Event) bool {
+// dropped allows for a server that cannot be given a system state for a String point.
+func dropped(point pi.Point, e pi.Event) bool {
 	_, system := e.Value.(pi.SystemState)
 	return system && point.PointType == "String"
 }

@@ -51,7 +51,6 @@ func newRound(t *testing.T, tools rig.Tools, open func(*round) destination, shri
 	for _, task := range tasks {
 		tags := tagsOf(task)
 		for i, tag := range tags {
-			tag.picky, _ = r.destination.(picky)
 			tag.ID, tag.history = int32(len(r.tags)+i+1), tag.history/shrink
 			plant.Must(t, tag.create(p.PI, d.split(), time.Now()))
 		}

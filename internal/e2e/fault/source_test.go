@@ -39,9 +39,6 @@ type tag struct {
 	// history is how many events it starts with.
 	history int
 
-	// picky is nil if the destination takes every event.
-	picky picky
-
 	archive *pi.Server
 	dice    dice
 	last    pi.Event
@@ -170,9 +167,6 @@ func (t *tag) change() error {
 		return t.archive.Remove(t.Name, events[next])
 	case action == 2:
 		return t.archive.Insert(t.Name, t.twin(events[next]))
-	case t.habit != rewritten && t.picky != nil && t.picky.drops(t.Point, e):
-		// To the destination this edit is a removal, which only a mirroring task follows.
-		return nil
 	default:
 		e.Time = events[next].Time
 	}

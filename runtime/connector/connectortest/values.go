@@ -3,7 +3,6 @@ package connectortest
 import (
 	"errors"
 	"math"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -171,9 +170,6 @@ func valuesSurvive(s *suite) {
 				// Verifying compares the two, and would report a difference for ever.
 				if !alike(got, promised) {
 					s.Errorf("read back %.80v, but Fit gave %.80v", got, promised)
-				}
-				if writer, ok := s.Destination.(connector.SelfWriter); ok {
-					promised = slices.DeleteFunc(promised, writer.Own)
 				}
 				if latest := s.latest(s.history().To, len(promised), target)[0]; !alike(latest, promised) {
 					s.Errorf("the latest events are %.80v, but Fit gave %.80v", latest, promised)

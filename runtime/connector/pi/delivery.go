@@ -80,7 +80,7 @@ func (v *delivery) differences() iter.Seq[difference] {
 			s.have, have = leading(have, at)
 			s.want, want = leading(want, at)
 			if s.missing = s.want; len(s.have) > 0 {
-				s.missing, s.surplus = without(s.want, s.have), slices.DeleteFunc(without(s.have, s.want), isOwn)
+				s.missing, s.surplus = without(s.want, s.have), slices.DeleteFunc(without(s.have, s.want), isNative)
 			}
 			if len(s.missing)+len(s.surplus) > 0 && !yield(s) {
 				return
@@ -126,6 +126,7 @@ func without(a, b []series.Value) []series.Value {
 }
 
 func sameEvent(a, b series.Value) bool {
+	a.Quality, b.Quality = a.Quality&^series.Native, b.Quality&^series.Native
 	if a.Kind == series.SystemState || (math.IsNaN(a.Number) && math.IsNaN(b.Number)) {
 		a.Number, b.Number = 0, 0
 	}

@@ -20,6 +20,7 @@ const systemSet = "SYSTEM"
 type Destination struct {
 	// source reads the same archive, through the same client.
 	source   *Source
+	register connector.Register
 	buffered bool
 	// bufferWait is how long a write that was only accepted may take to show.
 	bufferWait time.Duration
@@ -34,12 +35,12 @@ type Destination struct {
 var _ interface {
 	connector.Destination
 	connector.Vetter
-	connector.SelfWriter
+	connector.Stepwise
 } = (*Destination)(nil)
 
 // NewDestination returns a destination for the archive that source reads. It makes no request.
-func NewDestination(source *Source, settings api.PI) *Destination {
-	d := &Destination{source: source, buffered: api.Or(settings.BufferedWrites, false), bufferWait: 10 * time.Second, lessons: newLessons()}
+func NewDestination(source *Source, settings api.PI, register connector.Register) *Destination {
+	d := &Destination{source: source, register: register, buffered: api.Or(settings.BufferedWrites, false), bufferWait: 10 * time.Second, lessons: newLessons()}
 	d.bodyBytes.Store(largestBody)
 	return d
 }
@@ -50,6 +51,11 @@ func (d *Destination) Scope() string { return "pi " + series.Fold(d.source.archi
 
 // Writers implements connector.Sink.
 func (d *Destination) Writers() int { return d.source.http.Limiter().Concurrency() }
+
+// Overdue implements connector.Stepwise. No call tells what a server still has queued, so it allows twice our own patience.
+func (d *Destination) Overdue() time.Duration {
+	return 2*d.source.http.Limiter().Load().Timeout + d.bufferWait
+}
 
 // serverFacts is what Connect found.
 type serverFacts struct {

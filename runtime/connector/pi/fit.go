@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"strconv"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -54,13 +53,6 @@ func onArchiveGrid(t series.Time) series.Time {
 	}
 	step := (fraction*archiveSteps + second/2) / second
 	return t - fraction + (step*ticks+archiveSteps/2)/archiveSteps*series.Time(tick)
-}
-
-// Own implements connector.SelfWriter.
-func (*Destination) Own(event series.Value) bool { return isOwn(event) }
-
-func isOwn(v series.Value) bool {
-	return v.Kind == series.SystemState && (strings.EqualFold(v.Text, "Pt Created") || strings.EqualFold(v.Text, "Shutdown"))
 }
 
 // horizon is the last time that a point takes unless it is a future point.

@@ -31,12 +31,14 @@ func (d *Destination) Read(ctx context.Context, queries []connector.Query, buffe
 	if err := d.scanAll(ctx, scans); err != nil {
 		return nil, err
 	}
+	var read candidates
 	for i, s := range scans {
 		if s.err != nil {
 			pages[i] = connector.Page{Through: queries[i].Window.From, Err: s.err}
 		}
+		read.addColumn(s.target, pages[i].Events)
 	}
-	return pages, nil
+	return pages, d.markNative(ctx, read)
 }
 
 func copyTo(buffer *series.Column, events series.Column) series.Column {
@@ -47,7 +49,7 @@ func copyTo(buffer *series.Column, events series.Column) series.Column {
 	return buffer.Slice(start, buffer.Len())
 }
 
-// Latest implements connector.Reader. It passes over the archive's own events.
+// Latest implements connector.Reader.
 func (d *Destination) Latest(ctx context.Context, targets []connector.Target, before series.Time, count int, buffer *series.Column) ([]connector.Page, error) {
 	if _, err := d.connected(ctx); err != nil {
 		return nil, err
@@ -82,9 +84,16 @@ func (d *Destination) latest(ctx context.Context, targets []connector.Target, be
 	if err != nil {
 		return nil, err
 	}
+	var read candidates
 	for i, page := range pages {
-		events := d.asHeld(page.Events, targets[i], series.Range{To: before})
-		events = events.Filter(func(i int) bool { return !isOwn(events.At(i)) })
+		pages[i].Events = d.asHeld(page.Events, targets[i], series.Range{To: before})
+		read.addColumn(targets[i], pages[i].Events)
+	}
+	if err := d.markNative(ctx, read); err != nil {
+		return nil, err
+	}
+	for i, page := range pages {
+		events := page.Events.Filter(func(i int) bool { return !isNative(page.Events.At(i)) })
 		switch n := events.Len(); {
 		case page.Err != nil:
 			pages[i] = connector.Page{Err: page.Err}

@@ -2,6 +2,7 @@ package pi
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -33,10 +34,29 @@ type site struct {
 	quirks   []string
 	settings api.PI
 	sources  int32
+	written  register
 
 	mu sync.Mutex
 	// meddle, if set, answers in the server's place.
 	meddle func(w http.ResponseWriter, r *http.Request, body string)
+}
+
+// register is a connector.Register in memory.
+type register struct{ sync.Map }
+
+func (r *register) NoteWritten(_ context.Context, events []series.Stamp) error {
+	for _, e := range events {
+		r.Store(e, true)
+	}
+	return nil
+}
+
+func (r *register) Written(_ context.Context, events []series.Stamp) (map[series.Stamp]bool, error) {
+	written := map[series.Stamp]bool{}
+	for _, e := range events {
+		_, written[e] = r.Load(e)
+	}
+	return written, nil
 }
 
 func newSite(t *testing.T, config siteConfig) *site {
@@ -54,10 +74,10 @@ func newSite(t *testing.T, config siteConfig) *site {
 	return s
 }
 
-// restart replaces the destination by one that remembers nothing.
+// restart replaces the destination by one that remembers only what is in its register.
 func (s *site) restart(t *testing.T) {
 	t.Helper()
-	s.Destination = NewDestination(open(t, s.settings), s.settings)
+	s.Destination = NewDestination(open(t, s.settings), s.settings, &s.written)
 	s.bufferWait = 50 * time.Millisecond
 }
 

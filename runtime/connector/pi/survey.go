@@ -24,7 +24,14 @@ func (d *Destination) survey(ctx context.Context, all []*delivery) error {
 	for i, v := range all {
 		v.err = scans[i].err
 	}
-	return d.addSnapshots(ctx, stillGoing(all))
+	if err := d.addSnapshots(ctx, stillGoing(all)); err != nil {
+		return err
+	}
+	var held candidates
+	for _, v := range all {
+		held.addDelivery(v)
+	}
+	return d.markNative(ctx, held)
 }
 
 func stillGoing(all []*delivery) []*delivery {

@@ -135,6 +135,9 @@ func (d *Destination) fillSlots(ctx context.Context, all []*delivery) error {
 		}
 		replacements, insertions = append(replacements, posting{v, replaced}), append(insertions, posting{v, inserted})
 	}
+	if err := d.noteLookalikes(ctx, slices.Concat(replacements, insertions)); err != nil {
+		return err
+	}
 	if err := d.post(ctx, manner{option: optionReplace, buffered: d.buffered}, replacements); err != nil {
 		return err
 	}

@@ -217,6 +217,23 @@ func TestTheArchivesOwnEventsAreNoDifference(t *testing.T) {
 	equal(t, pages[0].Events.Values(), []series.Value{reading(0, 1)})
 }
 
+func TestACopiedShutdownIsNotTheArchivesOwn(t *testing.T) {
+	s := newSite(t, siteConfig{})
+	target := s.adopt(t, sim.Point{Name: "A"}, sim.Event{Time: second(0), Value: sim.SystemState("Shutdown")})
+	s.deliverAll(t, target, outage(1, "Shutdown"), outage(2, "Shutdown"), outage(3, "Pt Created"))
+	s.restart(t)
+	must(t, s.Connect(t.Context()))
+	s.deliverAll(t, target, reading(1, 7))
+	outcomes, err := s.Withdraw(t.Context(), []connector.Item{{Target: target, Events: series.ColumnOf(reading(3, 0))}})
+	must(t, errors.Join(err, outcomes[0].Err))
+
+	pages, err := s.Read(t.Context(), []connector.Query{{Target: target, Window: series.Range{From: at(0), To: at(9)}, Limit: 9}}, new(series.Column))
+	must(t, errors.Join(err, pages[0].Err))
+	own, copied := outage(0, "Shutdown"), outage(2, "Shutdown")
+	own.Number, copied.Number, own.Quality = 254, 254, own.Quality|series.Native
+	equal(t, pages[0].Events.Values(), []series.Value{own, reading(1, 7), copied})
+}
+
 func TestWhatAServerCannotHoldIsCountedAndHoldsNothingUp(t *testing.T) {
 	state := func(second, code int) series.Value {
 		return series.Value{Time: at(second), Kind: series.State, Number: float64(code)}

@@ -141,6 +141,13 @@ CREATE TABLE losses (
   PRIMARY KEY (stream_id, reason)
 );
 
+-- Copied events that their destination could have added by itself, such as a Shutdown on PI.
+CREATE TABLE lookalikes (
+  destination_id TEXT   NOT NULL,
+  event_at       BIGINT NOT NULL,
+  PRIMARY KEY (destination_id, event_at)
+);
+
 -- An incident is published again when its stamp differs from the one last published.
 CREATE TABLE incidents (
   id        {{id}},

@@ -1,0 +1,71 @@
+package values
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+)
+
+const overdue = 2 * time.Minute
+
+// archive is the cloud as a connector.Stepwise.
+type archive struct{ cloud }
+
+func (archive) Overdue() time.Duration { return overdue }
+
+func TestWhatWasWrittenBesideAStrayIsComparedOnceItMustHaveLanded(t *testing.T) {
+	for _, test := range []struct {
+		name     string
+		firstRun func(w *world)
+		// want is the oldest value in the end. No incident's repair reaches that far back.
+		want float64
+	}{
+		{"after a kill", func(w *world) { w.crashAfter(time.Minute) }, 1},
+		{"after a stop that cut a write short", func(w *world) { w.run(time.Minute) }, 1},
+		{"not after a stop with every write answered", func(w *world) {
+			w.setHistoryStart("*")
+			w.stall = 0
+			w.run(time.Minute)
+			w.setHistoryStart("*-1d")
+		}, -1},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				w.add(listed(event(-10*time.Hour, 1), event(-9*time.Hour, 2), event(-time.Minute, 3)))
+				w.stepwise, w.stall = true, time.Hour
+				test.firstRun(w)
+				w.stall = 0
+				// The watch outlasts the run that began it.
+				w.run(overdue / 2)
+				w.start()
+				w.pass(overdue/2 - 10*time.Second)
+				w.put(0, event(-10*time.Hour, -1))
+				w.pass(time.Minute)
+				w.expectNumbers(test.want, 2, 3)
+				w.expect("still exposed", w.saved[0].Exposed, series.Ranges(nil))
+			})
+		})
+	}
+}
+
+func TestAKillBetweenRemovingAndInsertingIsNoRestore(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.add(listed(event(-time.Hour, 1), event(-time.Minute, 2)))
+		w.stepwise = true
+		w.run(time.Minute)
+		w.edit(0, event(-time.Minute, 7))
+		w.stall = time.Hour
+		w.crashAfter(time.Minute)
+		w.lose(0, -time.Minute)
+		w.stall = time.Minute
+		w.tags[0].readErr = errTag
+		w.run(10 * time.Second)
+		w.tags[0].readErr, w.stall = nil, 0
+		w.run(10 * time.Minute)
+		w.expectNumbers(1, 7)
+		w.expect("taken for a restore", slices.ContainsFunc(w.incidents, func(i store.Incident) bool { return i.Unbounded }), false)
+	})
+}
