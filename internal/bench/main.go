@@ -25,6 +25,7 @@ var benchmarks = []benchmark{
 	{"backfill", benchBackfill},
 	{"verify", benchVerify},
 	{"plan", benchPlan},
+	{"lists", benchLists},
 	{"destinations", benchDestinations},
 	{"live", benchLive},
 	{"capped", benchCapped},

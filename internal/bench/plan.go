@@ -13,7 +13,6 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/internal/sim/cdf"
 	"github.com/tagsync/terraform-provider-tagsync/internal/sim/pi"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 )
 
 const (
@@ -44,17 +43,15 @@ func benchPlan(ctx context.Context, b *bench) error {
 	}
 	return b.withSite(ctx, many, func(s *site) error {
 		references := []time.Duration{small.first, small.again}
-		if _, err := s.planTwice(ctx, func(label string, took time.Duration, _ [2]int64) error {
+		_, err := s.planTwice(ctx, func(label string, took time.Duration, _ [2]int64) error {
 			ratio := took.Seconds() / references[0].Seconds()
 			references = references[1:]
 			spent, err := sample(s.cmd.Process.Pid)
 			b.target(ratio <= 12, "plan, %d tags, %s: %.1f s, %.1f times as long (target: 12)", many, label, took.Seconds(), ratio)
 			b.target(spent.peakMB < 1000, "plan, %d tags, %s: %.0f MB at most so far (target: under 1000)", many, label, spent.peakMB)
 			return err
-		}); err != nil {
-			return err
-		}
-		return s.listPairs(ctx, b)
+		})
+		return err
 	})
 }
 
@@ -134,44 +131,4 @@ func (s *site) getPI(ctx context.Context, route string, read func(io.Reader) err
 	}
 	request.SetBasicAuth("any", "any")
 	return fetch(request, read)
-}
-
-// listPairs times the first page of each filter, with values that fit many pairs, few and none.
-func (s *site) listPairs(ctx context.Context, b *bench) error {
-	var slowest time.Duration
-	var slowestLabel string
-	for label, filter := range map[string]api.PairFilter{
-		"no filter":                   {},
-		"source prefix":               {SourceMask: "SIM.09*"},
-		"source suffix, few fit":      {SourceMask: "*999999"},
-		"source infix, none fits":     {SourceMask: "*pump*"},
-		"source set":                  {SourceMask: "SIM.0[89]9999?"},
-		"destination prefix":          {DestinationMask: "pi:SIM.09*"},
-		"destination suffix, few fit": {DestinationMask: "*999999"},
-		"both masks, none fits":       {SourceMask: "SIM.*", DestinationMask: "*pump*"},
-		"two infixes, none fits":      {SourceMask: "*SIM*", DestinationMask: "*pump*"},
-		"type and both masks":         {Type: "Float32", SourceMask: "SIM.*", DestinationMask: "*pump*"},
-		"destination id":              {DestinationID: "12345"},
-		"type, all fit":               {Type: "Float32"},
-		"type, none fits":             {Type: "Digital"},
-		"type and infix, none fits":   {Type: "Float32", SourceMask: "*pump*"},
-		"last sync, all fit":          {LastSyncOlderThan: "1ms"},
-		"last sync, none fits":        {LastSyncOlderThan: "7d"},
-		"kept in sync":                {KeepInSync: new(true)},
-		"not kept in sync":            {KeepInSync: new(false)},
-		"orphaned":                    {Orphaned: new(true)},
-	} {
-		filter.Pattern = "plant"
-		started := time.Now()
-		list, err := s.Client().Pairs(ctx, filter)
-		if err != nil {
-			return err
-		}
-		took := time.Since(started)
-		if fmt.Printf("    pairs, %-28s %5d rows %6.0f ms\n", label, len(list.Items), took.Seconds()*1000); took > slowest {
-			slowest, slowestLabel = took, label
-		}
-	}
-	b.target(slowest <= 300*time.Millisecond, "pairs: the slowest first page of %d takes %.0f ms, for %q (target: 300)", s.tags, slowest.Seconds()*1000, slowestLabel)
-	return nil
 }

@@ -54,8 +54,9 @@ func (c backupCommand) Run(ctx context.Context, con console) error {
 
 type restoreCommand struct {
 	ownerFlags
-	File    string `arg:"" type:"path" help:"A file that tagsync backup made."`
-	Replace bool   `help:"Set the home's own store aside, if it has one."`
+	File       string `arg:"" type:"path" help:"A file that tagsync backup made."`
+	Replace    bool   `help:"Set the home's own store aside, if it has one."`
+	KeepTokens bool   `help:"Restore the tokens too. Any that were revoked since the backup then work again."`
 }
 
 func (c restoreCommand) Run(ctx context.Context, con console) error {
@@ -63,7 +64,7 @@ func (c restoreCommand) Run(ctx context.Context, con console) error {
 	if err != nil {
 		return err
 	}
-	restored, err := place.Restore(ctx, c.File, c.Replace, con.logger())
+	restored, err := place.Restore(ctx, c.File, state.RestoreOptions{Replace: c.Replace, KeepTokens: c.KeepTokens}, con.logger())
 	switch {
 	case err != nil:
 		return err
@@ -78,7 +79,10 @@ func (c restoreCommand) Run(ctx context.Context, con console) error {
 		con.printf("The store that was there is now %s.\n", restored.SetAside)
 	}
 	con.printf("Start the runtime with its key, and run `terraform apply`, which pairs the tags made since by their marks.\n" +
-		"What was destroyed, paused or revoked since the backup is back: check `tagsync status` and `tagsync token list`.\n")
+		"What was destroyed or paused since the backup runs again: check `tagsync status`.\n")
+	if !c.KeepTokens {
+		con.printf("No token was restored, as it may have been revoked since. Make new ones with `tagsync token create`.\n")
+	}
 	return nil
 }
 

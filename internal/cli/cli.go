@@ -36,6 +36,7 @@ type commands struct {
 	Values    valuesCommand    `cmd:"" help:"Print the values of one of a pattern's destination tags."`
 	Tags      tagsCommand      `cmd:"" help:"List how a task's tags stand, and why any have stopped."`
 	Incidents incidentsCommand `cmd:"" help:"List the periods in which tasks may have missed values, and their repair."`
+	Runs      runsCommand      `cmd:"" help:"List what each run of a pattern or task did."`
 	Verify    verifyCommand    `cmd:"" help:"Compare a task's values with their source. Exits 2 on a difference."`
 	Repair    repairCommand    `cmd:"" help:"Write the values that are missing or different. Exits 2 if extra ones remain."`
 	Pause     pauseCommand     `cmd:"" help:"Pause a task, without Terraform."`
@@ -101,7 +102,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 var flagsByField = map[string]string{
 	"tags": "--tag", "tag_mask": "--tag", "name_mask": "--name", "source_mask": "--source", "destination_mask": "--destination",
 	"start": "--start", "end": "--end", "last_sync_older_than": "--last-sync-older-than",
-	"state": "--state", "type": "--type", "action": "--action", "limit": "--limit",
+	"state": "--state", "type": "--type", "action": "--action", "limit": "--limit", "kind": "--kind", "outcome": "--outcome",
 	"role": "--role", "valid_for": "--valid-for",
 }
 

@@ -122,6 +122,7 @@ func remarks(t api.TaskState) (lines []string) {
 	}
 	v := t.Verification
 	add(t.Error != "", "It keeps trying: %s", t.Error)
+	add(t.Owing > 0, "History is %v%% copied.", t.BackfillPercent)
 	add(t.Feed != "", "New values are noticed by %s.", t.Feed)
 	add(t.Missing > 0, "Missing at the destination, and so skipped: %s.", count(t.Missing, "tag"))
 	add(t.Off > 0, "Switched off: %s.", count(t.Off, "tag"))

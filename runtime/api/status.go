@@ -56,16 +56,15 @@ type TaskState struct {
 	State    string `json:"state" doc:"paused, failing, starting, backfilling, following or finished."`
 	CaughtUp bool   `json:"caught_up" doc:"Whether the task has tags, has polled them since it was last changed or the runtime started, owes no history or backlog, and has no stopped tag. Tags that are switched off and open incidents do not count."`
 	Progress
-	OwedSeconds     float64   `json:"owed_seconds" doc:"The history and backlog still to copy, in seconds summed over the tags that have started."`
-	BackfillPercent float64   `json:"backfill_percent" doc:"How much of the history since history_start is copied, in percent of its length. It is 100 only when nothing is owed."`
-	Missing         int       `json:"missing" doc:"The number of the pattern's tags that have no destination tag, and so are skipped."`
-	OpenIncidents   int       `json:"open_incidents" doc:"The number of periods in which values may have been missed, and that are not repaired yet."`
-	Feed            string    `json:"feed,omitzero" doc:"How new values are noticed: by channels, or by polling and why. Null while the task is not running."`
-	PolledAt        time.Time `json:"polled_at,omitzero" doc:"When the last complete poll began, in RFC 3339. Null before the first."`
-	Verification    Verified  `json:"verification" doc:"How far the background verification has got."`
-	Notices         []string  `json:"notices,omitzero" doc:"Things that need a look but stop no value. Null if there are none."`
-	Error           string    `json:"error,omitzero" doc:"Why the task as a whole cannot go on. It keeps trying. Null if it can."`
-	Troubles        []Trouble `json:"troubles" doc:"Stopped tags first, then values that could not be stored as they were, up to 1000."`
+	Standing
+	Missing       int       `json:"missing" doc:"The number of the pattern's tags that have no destination tag, and so are skipped."`
+	OpenIncidents int       `json:"open_incidents" doc:"The number of periods in which values may have been missed, and that are not repaired yet."`
+	Feed          string    `json:"feed,omitzero" doc:"How new values are noticed: by channels, or by polling and why. Null while the task is not running."`
+	PolledAt      time.Time `json:"polled_at,omitzero" doc:"When the last complete poll began, in RFC 3339. Null before the first."`
+	Verification  Verified  `json:"verification" doc:"How far the background verification has got."`
+	Notices       []string  `json:"notices,omitzero" doc:"Things that need a look but stop no value. Null if there are none."`
+	Error         string    `json:"error,omitzero" doc:"Why the task as a whole cannot go on. It keeps trying. Null if it can."`
+	Troubles      []Trouble `json:"troubles" doc:"Stopped tags first, then values that could not be stored as they were, up to 1000."`
 }
 
 // Progress counts a task's tags and values.
@@ -80,6 +79,14 @@ type Progress struct {
 	Repaired   int64   `json:"repaired" doc:"The number of values written by comparing both sides."`
 	Extra      int64   `json:"extra" doc:"The number of values that only the destination has, as far as they have been compared."`
 	LagSeconds float64 `json:"lag_seconds" doc:"The most that any tag was behind its source's newest value when it was last polled, in seconds."`
+}
+
+// Standing says how far a task's tags have got.
+type Standing struct {
+	States            map[string]int `json:"states,omitzero" doc:"The number of tags that are off, stopped, waiting, backfilling, repairing and current."`
+	OwedSeconds       float64        `json:"owed_seconds" doc:"The history and backlog still to copy, in seconds summed over the tags that have started."`
+	BackfillPercent   float64        `json:"backfill_percent" doc:"How much of the history since history_start is copied, in percent of its length and as a mean of the tags. It is 100 only when nothing is owed."`
+	OldestLateSeconds float64        `json:"oldest_late_seconds" doc:"The greatest age, up to a day, at which a value was seen to be inserted or edited, in seconds."`
 }
 
 // Verified says how far the background verification has got.

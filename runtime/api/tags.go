@@ -33,7 +33,7 @@ func (p Page) Size() int {
 
 func (p Page) validate(problems *Problems) { checkRange(problems, Path{"limit"}, &p.Limit, 0, 100_000) }
 
-// List is part of a list. Next is empty on the last.
+// List is part of a list. Only an empty Next means the last: a page of a long search can have few items, or none.
 type List[T any] struct {
 	Items []T    `json:"items"`
 	Next  string `json:"next,omitzero"`

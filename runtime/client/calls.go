@@ -104,6 +104,11 @@ func (c *Client) Incidents(ctx context.Context, filter api.IncidentFilter) (api.
 	return call[api.List[api.Incident]](ctx, c, http.MethodPost, api.RouteIncidents, filter)
 }
 
+// Runs returns a page of the run log.
+func (c *Client) Runs(ctx context.Context, filter api.RunFilter) (api.List[api.Run], error) {
+	return call[api.List[api.Run]](ctx, c, http.MethodPost, api.RouteRuns, filter)
+}
+
 // Resources is the resources of one kind.
 type Resources[S api.Spec, Status any] struct{ Client *Client }
 

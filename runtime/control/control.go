@@ -50,6 +50,7 @@ type Control struct {
 	applying sync.Map
 	// journals holds a *journalState for each task's id.
 	journals sync.Map
+	moved    movedCounts
 }
 
 // New returns a Control.

@@ -99,10 +99,11 @@ func (c *Control) tagRun(ctx context.Context, l link, p api.Pattern, ownerID int
 	return run, nil
 }
 
-// The triggers in the audit trail.
+// The triggers in the audit trail and the run log.
 const (
 	byApply    = "apply"
 	bySync     = "sync"
 	bySchedule = "schedule"
 	byTask     = "task"
+	byRepair   = "repair"
 )

@@ -44,7 +44,7 @@ func (c *Control) TaskState(ctx context.Context, lookup api.Lookup) (api.TaskSta
 	if err != nil {
 		return api.TaskState{}, err
 	}
-	return c.taskState(ctx, r)
+	return c.taskState(ctx, r, c.summarize)
 }
 
 // Names lists the resources of a kind.

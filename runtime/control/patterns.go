@@ -88,7 +88,14 @@ func (c *Control) applyPattern(ctx context.Context, stored string, w api.Write[a
 	if err != nil {
 		return PatternRecord{}, err
 	}
-	state, warnings, err := c.carryOut(ctx, run, set)
+	var state patternState
+	var warnings api.Problems
+	err = c.logRun(ctx, r.ID, w.Spec, trigger, func(entry *store.Run) (err error) {
+		if state, warnings, err = c.carryOut(ctx, run, set); err == nil {
+			entry.Counts, entry.Notes = &state.Counts, messages(warnings)
+		}
+		return err
+	})
 	// Whatever came of it, the set no longer describes what is left to do.
 	if dropErr := c.Store.DropChangeSet(context.WithoutCancel(ctx), w.Digest); err == nil {
 		err = dropErr

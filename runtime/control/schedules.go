@@ -31,7 +31,7 @@ func (c *Control) runSchedule(ctx context.Context, id int64) error {
 	defer c.Runner.Nudge()
 	l, err := c.link(ctx, r.Spec, nil)
 	if err != nil {
-		return err
+		return c.logRun(ctx, id, r.Spec, bySchedule, func(*store.Run) error { return err })
 	}
 	unlock, err := c.pool.lockDefinitions(ctx, l.destination.Scope())
 	if err != nil {
@@ -42,7 +42,10 @@ func (c *Control) runSchedule(ctx context.Context, id int64) error {
 	if now, err := c.patterns.ByID(ctx, id); err != nil || now.Revision != r.Revision {
 		return err
 	}
+	return c.logRun(ctx, id, r.Spec, bySchedule, func(entry *store.Run) error { return c.runScheduled(ctx, l, r, entry) })
+}
 
+func (c *Control) runScheduled(ctx context.Context, l link, r storedPattern, entry *store.Run) error {
 	run, err := c.tagRun(ctx, l, r.Spec, r.ID, bySchedule)
 	if err != nil {
 		return err
@@ -57,12 +60,7 @@ func (c *Control) runSchedule(ctx context.Context, id int64) error {
 	} else if r.State, notes, err = c.carryOut(ctx, run, store.ChangeSet{Counts: preview.Counts, QueryCounts: preview.QueryCounts, Batches: batches}); err != nil {
 		return err
 	}
-	notes = append(notes, preview.Warnings...)
-	lines := make([]string, len(notes))
-	for i, note := range notes {
-		lines[i] = note.Message
-	}
-	r.State.Error = strings.Join(lines, "\n")
-	c.Log.Info("scheduled run", "pattern", r.Spec.Name, "counts", r.State.Counts, "notes", r.State.Error)
+	entry.Counts, entry.Notes = &r.State.Counts, messages(append(notes, preview.Warnings...))
+	r.State.Error = strings.Join(entry.Notes, "\n")
 	return c.patterns.SaveState(ctx, r)
 }

@@ -46,22 +46,36 @@ func (c *Control) runTask(ctx context.Context, lease store.Lease) error {
 	if err != nil {
 		return err
 	}
+	var d duty
 	f, err := c.feed(ctx, r.Spec)
-	if err != nil {
-		return err
+	if err == nil {
+		err = f.pattern.Spec.TakesTask()
 	}
-	if err := f.pattern.Spec.TakesTask(); err != nil {
-		return err
+	if err == nil {
+		d, err = c.duty(ctx, r, f.pattern)
 	}
-	d, err := c.duty(ctx, r, f.pattern)
-	if err != nil {
-		return err
-	}
-	if !d.needed {
+	if err == nil && !d.needed {
 		c.Runner.Nudge()
 		return transport.Sleep(ctx, time.Second)
 	}
+	trigger := byTask
+	if d.resting {
+		trigger = byRepair
+	}
+	return c.logRun(ctx, r.ID, r.Spec, trigger, func(entry *store.Run) error {
+		if err != nil {
+			return err
+		}
+		return c.runShift(ctx, lease, r, f, d, entry)
+	})
+}
+
+func (c *Control) runShift(ctx context.Context, lease store.Lease, r storedTask, f feed, d duty, entry *store.Run) error {
 	task, err := c.engine(ctx, r, f)
+	if err != nil {
+		return err
+	}
+	ledger, err := c.Store.OpenLedger(ctx, lease, f.Feed, task.Streams, entry, func(moved api.Moved) { c.moved.add(r.Spec.Name, moved) })
 	if err != nil {
 		return err
 	}
@@ -74,7 +88,7 @@ func (c *Control) runTask(ctx context.Context, lease store.Lease) error {
 		journaling.Go(func() { j.keep(journalCtx) })
 	}
 	err = task.Run(ctx, values.Shift{
-		Ledger: c.Store, Lease: lease, Last: d.report, Version: version(r, f.pattern), RepairOnly: d.resting,
+		Ledger: ledger, Lease: lease, Last: d.report, Version: version(r, f.pattern), RepairOnly: d.resting,
 		Relink: func(ctx context.Context, gone []series.TagID) error { return c.relink(ctx, f, gone) },
 	})
 	stopJournal()

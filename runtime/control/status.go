@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"math"
 	"slices"
 	"time"
 
@@ -19,6 +18,22 @@ const troublesShown = 1000
 
 // Status reports on everything from the store alone, so it works during any outage.
 func (c *Control) Status(ctx context.Context) (api.Status, error) {
+	return c.status(ctx, c.summarize)
+}
+
+func (c *Control) summarize(ctx context.Context, f store.Feed) (store.Summary, []api.Trouble, error) {
+	summary, err := c.Store.Summary(ctx, f)
+	if err != nil {
+		return summary, nil, err
+	}
+	troubles, err := c.Store.Troubles(ctx, f, summary, troublesShown)
+	return summary, troubles, err
+}
+
+// summarizer says how a task's tags stand.
+type summarizer func(context.Context, store.Feed) (store.Summary, []api.Trouble, error)
+
+func (c *Control) status(ctx context.Context, summarize summarizer) (api.Status, error) {
 	status := api.Status{Runtime: c.Runtime, Endpoints: []api.EndpointState{}, Patterns: []api.PatternState{}, Tasks: []api.TaskState{}}
 	endpoints, endpointsErr := c.endpoints.List(ctx)
 	patterns, patternsErr := c.patterns.List(ctx)
@@ -41,7 +56,7 @@ func (c *Control) Status(ctx context.Context) (api.Status, error) {
 		status.Patterns = append(status.Patterns, state)
 	}
 	for _, t := range tasks {
-		state, err := c.taskState(ctx, t)
+		state, err := c.taskState(ctx, t, summarize)
 		if err != nil {
 			return status, err
 		}
@@ -50,7 +65,7 @@ func (c *Control) Status(ctx context.Context) (api.Status, error) {
 	return status, nil
 }
 
-func (c *Control) taskState(ctx context.Context, t storedTask) (api.TaskState, error) {
+func (c *Control) taskState(ctx context.Context, t storedTask, summarize summarizer) (api.TaskState, error) {
 	state := api.TaskState{Name: t.Spec.Name, Pattern: t.Spec.Pattern, Troubles: []api.Trouble{}}
 	report, err := c.Store.Report(ctx, taskUnit(t))
 	if err != nil {
@@ -62,15 +77,11 @@ func (c *Control) taskState(ctx context.Context, t storedTask) (api.TaskState, e
 		state.Error = feedErr.Error()
 	} else {
 		report.State = report.State.For(f.Feed)
-		if state.Progress, err = c.Store.Summary(ctx, f.Feed); err != nil {
+		summary, troubles, err := summarize(ctx, f.Feed)
+		if err != nil {
 			return state, err
 		}
-		if state.OwedSeconds, state.BackfillPercent, err = c.backlog(ctx, f.Feed, state.Progress); err != nil {
-			return state, err
-		}
-		if state.Troubles, err = c.Store.Troubles(ctx, f.Feed, troublesShown); err != nil {
-			return state, err
-		}
+		state.Progress, state.Standing, state.Troubles = summary.Progress, summary.Standing, troubles
 	}
 	open, err := c.Store.OpenIncidents(ctx, t.ID)
 	if err != nil {
@@ -101,17 +112,6 @@ func (c *Control) taskState(ctx context.Context, t storedTask) (api.TaskState, e
 	polled := state.PolledAt.After(t.State.AppliedAt.Std()) && state.PolledAt.After(c.Runtime.StartedAt)
 	state.CaughtUp = state.Tags > 0 && state.Stopped == 0 && (state.State == api.TaskFinished || (state.State == api.TaskFollowing && polled))
 	return state, nil
-}
-
-// backlog counts a tag that has not started as having all its history before it.
-func (c *Control) backlog(ctx context.Context, f store.Feed, p api.Progress) (owedSeconds, percent float64, err error) {
-	if p.Owing+p.Waiting == 0 {
-		return 0, 100, nil
-	}
-	owed, covered, err := c.Store.Backlog(ctx, f)
-	started := 1 - float64(p.Waiting)/float64(max(p.Tags-p.Off, 1))
-	share := started * max(0, 1-owed/max(covered, 1))
-	return math.Ceil(owed), min(math.Floor(1000*share)/10, 99.9), err
 }
 
 func timeOrZero(t series.Time) time.Time {

@@ -111,7 +111,7 @@ func (c *Control) feed(ctx context.Context, t api.Task) (feed, error) {
 	if err != nil {
 		return feed{}, err
 	}
-	return feed{l, store.Feed{OwnerID: pattern.ID, Scope: l.destination.Scope(), HistoryStart: t.HistoryStart}, pattern}, nil
+	return feed{l, store.Feed{OwnerID: pattern.ID, Scope: l.destination.Scope(), HistoryStart: t.HistoryStart, Revision: pattern.Revision}, pattern}, nil
 }
 
 // namedFeed returns a task with what it works on.
@@ -126,10 +126,14 @@ func (c *Control) namedFeed(ctx context.Context, name string) (storedTask, feed,
 
 // engine loads a task's streams.
 func (c *Control) engine(ctx context.Context, r storedTask, f feed) (*values.Task, error) {
+	restore, err := c.Store.LastRestore(ctx)
+	if err != nil {
+		return nil, err
+	}
 	streams, err := c.Store.Streams(ctx, f.Feed)
 	return &values.Task{
 		Spec: r.Spec, HistorySetAt: r.State.HistorySetAt, HistoryEndSetAt: r.State.HistoryEndSetAt,
-		Source: f.source, Sink: f.destination, Streams: streams, Route: c.pool.route(f.link),
+		Source: f.source, Sink: f.destination, Streams: streams, Restore: restore, Route: c.pool.route(f.link),
 	}, err
 }
 

@@ -28,6 +28,8 @@ var wantedRoles = map[string]api.Role{
 	"list-audit":     api.RoleRead,
 	"list-incidents": api.RoleRead,
 	"list-pairs":     api.RoleRead,
+	"list-runs":      api.RoleRead,
+	"get-metrics":    api.RoleRead,
 	"list-tags":      api.RoleRead,
 	"list-values":    api.RoleRead,
 

@@ -68,6 +68,8 @@ func New(c *control.Control, stop func()) *API {
 	command(routes, "list-tags", api.RouteTags, api.RoleRead, c.Tags)
 	command(routes, "list-incidents", api.RouteIncidents, api.RoleRead, c.Incidents)
 	terraform(routes, c)
+	command(routes, "list-runs", api.RouteRuns, api.RoleRead, c.Runs)
+	metrics(routes, c)
 	verify(routes, c)
 	handle(routes, "get-status", http.MethodGet, api.RouteStatus, api.RoleRead, func(ctx context.Context, _ *struct{}) (api.Status, error) {
 		return c.Status(ctx)

@@ -36,9 +36,10 @@ const drainTimeout = 20 * time.Second
 type Config struct {
 	Home home.Dir
 	// Database is the URL of a PostgreSQL database to keep the store in, or empty for a file in the home.
-	Database string
-	Network  Network
-	Keys     Keys
+	Database  string
+	Network   Network
+	Keys      Keys
+	Retention api.Retention
 	// AllowHosts, unless it is empty, is all that endpoints may connect to. AllowFolders is where they may name files.
 	AllowHosts, AllowFolders []string
 	// Embedded makes the runtime exit when it has nothing to do.
@@ -50,7 +51,7 @@ type Config struct {
 
 // Run serves until ctx ends or a caller asks it to stop, and then shuts down in order.
 func Run(ctx context.Context, config Config) error {
-	if err := config.Network.check(); err != nil {
+	if err := errors.Join(config.Network.check(), config.Retention.Validate().Err()); err != nil {
 		return err
 	}
 	hosts, err := transport.AllowHosts(config.AllowHosts)
@@ -64,6 +65,9 @@ func Run(ctx context.Context, config Config) error {
 		}
 		keys, err := openKeys(ctx, config, st)
 		if err != nil {
+			return err
+		}
+		if err := st.InterruptRuns(ctx); err != nil {
 			return err
 		}
 		runner := work.NewLocal(config.Log)
@@ -128,7 +132,7 @@ func serve(ctx context.Context, config Config, runner *work.Local, c *control.Co
 		start(network, routes.Network())
 	}
 	background.Go(func() { runner.Serve(ctx, c) })
-	background.Go(func() { expireHourly(ctx, c.Store, config.Log) })
+	background.Go(func() { expireHourly(ctx, c.Store, config) })
 	if config.Embedded {
 		background.Go(func() {
 			callers.waitIdle(ctx, runner.Busy)
@@ -174,10 +178,10 @@ func listen(ctx context.Context, socket string) (net.Listener, error) {
 	return listener, nil
 }
 
-func expireHourly(ctx context.Context, st *store.Store, log *slog.Logger) {
+func expireHourly(ctx context.Context, st *store.Store, config Config) {
 	for {
-		if err := st.Expire(ctx, series.Now()); err != nil && ctx.Err() == nil {
-			log.Error("cannot remove expired records", "error", err)
+		if err := st.Expire(ctx, series.Now(), config.Retention); err != nil && ctx.Err() == nil {
+			config.Log.Error("cannot remove expired records", "error", err)
 		}
 		select {
 		case <-time.After(time.Hour):

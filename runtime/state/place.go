@@ -85,7 +85,7 @@ func (p Place) Check(ctx context.Context) error {
 		}
 		used, err := p.inHome().used(ctx)
 		if used {
-			err = fmt.Errorf("%s has this runtime's resources, which --database would leave behind; move them with `tagsync move-store`, or choose another --home", p.inHome())
+			err = fmt.Errorf("%s has this runtime's resources or tokens, which --database would leave behind; move them with `tagsync move-store`, or choose another --home", p.inHome())
 		}
 		return err
 	}

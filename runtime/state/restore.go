@@ -25,15 +25,23 @@ type Restored struct {
 	SetAside string `json:"set_aside,omitzero"`
 }
 
+// RestoreOptions are the choices that could do harm.
+type RestoreOptions struct {
+	// Replace sets the home's own store aside, even if it is in use or cannot be read.
+	Replace bool
+	// KeepTokens restores the tokens, with any that have been revoked since.
+	KeepTokens bool
+}
+
 // Restore puts a backup in place, whichever database it was made from. It deletes nothing: a database
-// must be empty, and the home's own store is set aside, which needs replace unless it is known to be unused.
-func (p Place) Restore(ctx context.Context, file string, replace bool, log *slog.Logger) (r Restored, err error) {
+// must be empty, and the home's own store is set aside.
+func (p Place) Restore(ctx context.Context, file string, options RestoreOptions, log *slog.Logger) (r Restored, err error) {
 	h, err := p.lockHome(ctx)
 	if err != nil {
 		return r, err
 	}
 	defer func() { err = errors.Join(err, h.Release()) }()
-	if !replace {
+	if !options.Replace {
 		if used, err := p.inHome().used(ctx); used || err != nil {
 			return r, fmt.Errorf("%s exists; add --replace to set it aside, or choose another --home", p.inHome())
 		}
@@ -43,7 +51,7 @@ func (p Place) Restore(ctx context.Context, file string, replace bool, log *slog
 	}
 	work := p.Home.File("restoring")
 	defer func() { err = errors.Join(err, os.RemoveAll(work)) }()
-	if r.Manifest, err = unpack(ctx, file, work); err != nil {
+	if r.Manifest, err = unpack(ctx, file, work, options.KeepTokens); err != nil {
 		return r, fmt.Errorf("read the backup %s: %w", file, err)
 	}
 	// The stages go first, so that no store ever vouches for values that are not there.
@@ -71,7 +79,7 @@ func (p Place) Restore(ctx context.Context, file string, replace bool, log *slog
 }
 
 // unpack fills a folder with a backup's files, and marks its store as restored.
-func unpack(ctx context.Context, file, work string) (m Manifest, err error) {
+func unpack(ctx context.Context, file, work string, keepTokens bool) (m Manifest, err error) {
 	archive, err := zip.OpenReader(file)
 	if errors.Is(err, zip.ErrFormat) {
 		return m, errors.New("it is cut short, or was not made by `tagsync backup`")
@@ -101,7 +109,7 @@ func unpack(ctx context.Context, file, work string) (m Manifest, err error) {
 	if err != nil {
 		return m, err
 	}
-	return m, errors.Join(s.MarkRestored(ctx, m.MadeAt), s.Close())
+	return m, errors.Join(s.MarkRestored(ctx, m.MadeAt, keepTokens), s.Close())
 }
 
 func extract(archive fs.FS, name, to string) error {

@@ -22,8 +22,9 @@ func (s *Store) AddAudit(ctx context.Context, ownerID int64, kind plan.Kind, ent
 }
 
 // Audit returns a page of an owner's audit trail, or for zero of all, newest first. The filter must be valid.
+// A page can be short without being the last.
 func (s *Store) Audit(ctx context.Context, ownerID int64, filter api.AuditFilter) (api.List[api.AuditEntry], error) {
-	mask, args := maskOf(filter.TagMask), &parameters{idBefore(filter.After)}
+	mask, args := maskOf(filter.TagMask), &parameters{0, 0, 0}
 	where := args.fits("folded_name", mask)
 	if ownerID != 0 {
 		where += ` AND owner_id = ` + args.add(ownerID)
@@ -31,12 +32,27 @@ func (s *Store) Audit(ctx context.Context, ownerID int64, filter api.AuditFilter
 	if filter.Action != "" {
 		where += ` AND action = ` + args.add(filter.Action)
 	}
-	rows, err := selectAll(ctx, s, func(e *api.AuditEntry) []any { return []any{asJSON{e}, &e.ID} },
-		`SELECT body, id FROM audit WHERE id < $1`+where+` ORDER BY id DESC LIMIT `+args.add(filter.Size()+1), *args...)
 	list := api.List[api.AuditEntry]{Items: []api.AuditEntry{}}
+	ids, err := selectOne(ctx, s, func(ids *[2]int64) []any { return []any{&ids[0], &ids[1]} },
+		`SELECT COALESCE((SELECT MIN(id) FROM audit), 0), COALESCE((SELECT MAX(id) FROM audit), 0)`)
+	if err != nil {
+		return list, err
+	}
+	oldest, before := ids[0], min(ids[1]+1, idBefore(filter.After))
+	rows, ended, err := search(s.pace, filter.Size()+1, func(want int) ([]api.AuditEntry, bool, error) {
+		from := max(before-int64(s.pace.indexStep), 0)
+		copy(*args, parameters{from, before, want})
+		found, err := selectAll(ctx, s, func(e *api.AuditEntry) []any { return []any{asJSON{e}, &e.ID} },
+			`SELECT body, id FROM audit WHERE id >= $1 AND id < $2`+where+` ORDER BY id DESC LIMIT $3`, *args...)
+		before = from
+		return found, from <= oldest, err
+	})
 	if len(rows) > filter.Size() {
 		rows = rows[:filter.Size()]
-		list.Next = strconv.FormatInt(rows[len(rows)-1].ID, 10)
+		before, ended = rows[len(rows)-1].ID, false
+	}
+	if !ended {
+		list.Next = strconv.FormatInt(before, 10)
 	}
 	for _, e := range rows {
 		if mask.Match(e.Tag) {

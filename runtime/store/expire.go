@@ -4,13 +4,19 @@ import (
 	"context"
 	"time"
 
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
 
-const incidentRetention = 400 * 24 * time.Hour
+const (
+	day = 24 * time.Hour
+	// aYearAndMore lets a yearly review see all of the year before.
+	aYearAndMore      = 400 * day
+	incidentRetention = aYearAndMore
+)
 
 // Expire removes what has outlived its use by now.
-func (s *Store) Expire(ctx context.Context, now series.Time) error {
+func (s *Store) Expire(ctx context.Context, now series.Time, keep api.Retention) error {
 	for _, step := range []struct {
 		query string
 		args  []any
@@ -29,5 +35,46 @@ func (s *Store) Expire(ctx context.Context, now series.Time) error {
 			return err
 		}
 	}
+	return s.expireRecords(ctx, now, keep)
+}
+
+func (s *Store) expireRecords(ctx context.Context, now series.Time, keep api.Retention) error {
+	for _, records := range []struct {
+		keep time.Duration
+		// query deletes up to $2 rows from before $1. afterwards, if any, runs if it has deleted some.
+		query, afterwards string
+	}{
+		{api.Span(keep.Audit, aYearAndMore),
+			`DELETE FROM audit WHERE id IN (SELECT id FROM (SELECT id, made_at FROM audit ORDER BY id LIMIT $2) oldest WHERE made_at < $1)`, ""},
+		{api.Span(keep.Runs, 90*day),
+			`DELETE FROM runs WHERE id IN (SELECT id FROM runs WHERE noted_at < $1 AND outcome <> 'running' LIMIT $2)`, ""},
+		{api.Span(keep.Rejects, aYearAndMore),
+			`DELETE FROM losses WHERE (stream_id, reason) IN (SELECT stream_id, reason FROM losses WHERE noted_at < $1 LIMIT $2)`,
+			`UPDATE summaries SET rejected = (` + sumRejected + pairsOf("l", "summaries.owner_id", "summaries.scope") + `)`},
+	} {
+		if records.keep == 0 {
+			continue
+		}
+		deleted, err := s.deleteInChunks(ctx, records.query, now.Add(-records.keep))
+		if err == nil && deleted > 0 && records.afterwards != "" {
+			err = exec(ctx, s.writer, records.afterwards)
+		}
+		if err != nil {
+			return err
+		}
+	}
 	return nil
+}
+
+func (s *Store) deleteInChunks(ctx context.Context, query string, before series.Time) (total int64, err error) {
+	for deleted := int64(1); deleted > 0; total += deleted {
+		result, err := s.writer.ExecContext(ctx, query, before, rowsPerTransaction)
+		if err == nil {
+			deleted, err = result.RowsAffected()
+		}
+		if err != nil {
+			return total, err
+		}
+	}
+	return total, nil
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
@@ -31,7 +32,7 @@ func TestExpire(t *testing.T) {
 			{"pairs outlast pins", defaultRetention - time.Hour, rows{0, 0, 0, 2, 2, 3, 3, 3, 3}},
 			{"only what is fed outlasts the retention", defaultRetention + time.Hour, rows{0, 0, 0, 1, 1, 1, 1, 1, 1}},
 		} {
-			f.ok(f.Expire(f.ctx, series.Now().Add(tt.after)))
+			f.ok(f.Expire(f.ctx, series.Now().Add(tt.after), api.Retention{}))
 			f.equal(tt.name, rows{
 				f.rows("pins"), f.rows("change_sets"), f.rows("changes"), f.rows("resources"), f.rows("units"),
 				f.rows("pairs"), f.rows("streams"), f.rows("progress"), f.rows("losses"),

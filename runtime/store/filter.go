@@ -25,23 +25,29 @@ func maskOf(text string) series.Mask {
 
 var likeEscapes = strings.NewReplacer("!", "!!", "%", "!%", "_", "!_", "*", "%", "?", "_")
 
-// fits returns the condition for a folded column to fit a mask's wide form, so a mask with sets must be applied to the rows too.
-func (p *parameters) fits(column string, mask series.Mask) string {
+// rangeOf returns the range of folded names that have a mask's literal start. Its end is not included.
+func rangeOf(mask series.Mask) (start, end string) {
 	wide := series.Fold(mask.Wide())
-	if wide == "*" {
-		return ""
-	}
 	if mask.Plain() {
-		return ` AND ` + column + ` = ` + p.add(wide)
+		return wide, wide + "\x01"
 	}
-	var condition string
-	// A literal start narrows the search to a range of an index. If only a star follows, that range is the whole test.
-	start := wide[:strings.IndexAny(wide, "*?")]
-	if start != "" {
-		condition = ` AND ` + column + ` >= ` + p.add(start) + ` AND ` + column + ` < ` + p.add(start+"\U0010FFFF")
+	start = wide[:strings.IndexAny(wide, "*?")]
+	return start, start + "\U0010FFFF"
+}
+
+// like returns what a folded column within rangeOf must also meet to fit a mask's wide form, so a mask with sets must be applied to the rows too.
+func (p *parameters) like(column string, mask series.Mask) string {
+	start, _ := rangeOf(mask)
+	if wide := series.Fold(mask.Wide()); !mask.Plain() && wide != start+"*" {
+		return ` AND ` + column + ` LIKE ` + p.add(likeEscapes.Replace(wide)) + ` ESCAPE '!'`
 	}
-	if wide != start+"*" {
-		condition += ` AND ` + column + ` LIKE ` + p.add(likeEscapes.Replace(wide)) + ` ESCAPE '!'`
+	return ""
+}
+
+// fits returns the condition of both rangeOf and like.
+func (p *parameters) fits(column string, mask series.Mask) (condition string) {
+	if start, end := rangeOf(mask); start != "" {
+		condition = ` AND ` + column + ` >= ` + p.add(start) + ` AND ` + column + ` < ` + p.add(end)
 	}
-	return condition
+	return condition + p.like(column, mask)
 }

@@ -132,7 +132,16 @@ func (f fixture) record(owner int64, bySource map[string]Checkpoint) {
 			checkpoints = append(checkpoints, c)
 		}
 	}
-	f.ok(f.SaveProgress(f.ctx, f.lease(owner), checkpoints))
+	lease := f.lease(owner)
+	f.ok(f.ledger(lease).SaveProgress(f.ctx, lease, checkpoints))
+}
+
+func (f fixture) ledger(lease Lease) *Ledger {
+	return must(f.OpenLedger(f.ctx, lease, feedOf(lease.ID), f.streams(lease.ID), f.begin(lease.ID), func(api.Moved) {}))
+}
+
+func (f fixture) troubles(feed Feed, limit int) []api.Trouble {
+	return must(f.Troubles(f.ctx, feed, must(f.Summary(f.ctx, feed)), limit))
 }
 
 // createWith makes a pattern with a pair for each checkpoint, named by source id, and records them.

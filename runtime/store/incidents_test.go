@@ -140,13 +140,13 @@ func TestOnlyClosedIncidentsExpire(t *testing.T) {
 		f.addIncident(task, api.Incident{Start: noon})
 		f.addIncident(task, api.Incident{Start: noon, RepairCompletedAt: noon})
 		deadline := series.TimeOf(noon).Add(incidentRetention)
-		f.ok(f.Expire(f.ctx, deadline))
+		f.ok(f.Expire(f.ctx, deadline, api.Retention{}))
 		f.equal("at the end of the retention", f.rows("incidents"), 2)
-		f.ok(f.Expire(f.ctx, deadline+1))
+		f.ok(f.Expire(f.ctx, deadline+1, api.Retention{}))
 		f.equal("after it", []int{f.rows("incidents"), len(must(f.OpenIncidents(f.ctx, task)))}, []int{1, 1})
 
 		f.ok(f.patterns.Delete(f.ctx, "a"))
-		f.ok(f.Expire(f.ctx, series.Now().Add(defaultRetention+time.Hour)))
+		f.ok(f.Expire(f.ctx, series.Now().Add(defaultRetention+time.Hour), api.Retention{}))
 		f.equal("with their task", f.rows("incidents"), 0)
 	})
 }

@@ -16,7 +16,7 @@ type pairRow struct {
 }
 
 // ListPairs returns a page of an owner's tag pairs, by source name, or by destination
-// name if only that is filtered. The filter must be valid. A mask with a set can make a page short.
+// name if only that is filtered. The filter must be valid. A page can be short without being the last.
 func (s *Store) ListPairs(ctx context.Context, ownerID int64, filter api.PairFilter) (api.List[api.Pair], error) {
 	list := api.List[api.Pair]{Items: []api.Pair{}}
 	ownerSynced, err := selectOne(ctx, s, func(t *series.Time) []any { return []any{t} }, `SELECT synced_at FROM resources WHERE id = $1`, ownerID)
@@ -24,28 +24,33 @@ func (s *Store) ListPairs(ctx context.Context, ownerID int64, filter api.PairFil
 		return list, err
 	}
 	source, destination := maskOf(filter.SourceMask), maskOf(filter.DestinationMask)
-	order := "folded_name"
+	n, args := nameSearch{ownerID: ownerID, column: "folded_name", mask: source, step: s.pace.indexStep}, parameters{ownerID}
+	where := pairConditions(&args, filter, ownerSynced)
 	if filter.SourceMask == "" && filter.DestinationMask != "" {
-		order = "folded_key"
+		n.column, n.mask = "folded_key", destination
+	} else {
+		where += args.fits("folded_key", destination)
 	}
-	args := &parameters{ownerID}
-	where := args.fits("folded_name", source) + args.fits("folded_key", destination) + pairConditions(args, filter, ownerSynced)
-	if afterID, afterName, paged := filter.Position(); paged {
-		where += ` AND (` + order + `, source_id) > (` + args.add(afterName) + `, ` + args.add(afterID) + `)`
+	n.after.sourceID, n.after.name, _ = filter.Position()
+	if filter.Type != "" && n.column == "folded_key" {
+		n.step = s.pace.rowStep
 	}
 	owned := `owner_id = $1`
 	if filter.DestinationID != "" {
-		owned = `owner_id + 0 = $1` // keeps SQLite from walking the owner's whole index
+		owned, n.step = `owner_id + 0 = $1`, 0 // keeps SQLite from walking the owner's whole index
 	}
-	rows, err := selectAll(ctx, s, func(r *pairRow) []any {
-		return []any{&r.SourceName, &r.SourceID, &r.DestinationName, &r.DestinationID, &r.Type, &r.Query, &r.MatchedOn,
-			&r.created, &r.updated, &r.synced, &r.KeepInSync, &r.Orphaned, &r.order}
-	}, `SELECT source_name, source_id, destination_key, destination_id, source_type, query, matched_on,
-		created_at, updated_at, COALESCE(synced_at, 0), NOT frozen, orphaned_at IS NOT NULL, `+order+`
-		FROM pairs WHERE kind = 'tag' AND `+owned+where+` ORDER BY `+order+`, source_id LIMIT `+args.add(filter.Size()+1), *args...)
-	if len(rows) > filter.Size() {
-		rows = rows[:filter.Size()]
-		list.Next = api.PairPosition(rows[len(rows)-1].SourceID, rows[len(rows)-1].order)
+	rows, next, err := searchNames(ctx, s, n, filter.Size(), args,
+		func(r *pairRow) place { return place{r.order, r.SourceID} },
+		func(rest string, args []any) ([]pairRow, error) {
+			return selectAll(ctx, s, func(r *pairRow) []any {
+				return []any{&r.SourceName, &r.SourceID, &r.DestinationName, &r.DestinationID, &r.Type, &r.Query, &r.MatchedOn,
+					&r.created, &r.updated, &r.synced, &r.KeepInSync, &r.Orphaned, &r.order}
+			}, `SELECT source_name, source_id, destination_key, destination_id, source_type, query, matched_on,
+				created_at, updated_at, COALESCE(synced_at, 0), NOT frozen, orphaned_at IS NOT NULL, `+n.column+`
+				FROM pairs p WHERE kind = 'tag' AND `+owned+where+rest, args...)
+		})
+	if next != nil {
+		list.Next = api.PairPosition(next.sourceID, next.name)
 	}
 	for _, r := range rows {
 		if r.KeepInSync && !r.Orphaned {

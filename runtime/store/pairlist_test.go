@@ -111,7 +111,7 @@ func TestEachOwnerHasItsOwnRetention(t *testing.T) {
 		}
 		var left []int
 		for _, after := range []time.Duration{0, 2 * day, 10_000 * day} {
-			f.ok(f.Expire(f.ctx, series.Now().Add(after)))
+			f.ok(f.Expire(f.ctx, series.Now().Add(after), api.Retention{}))
 			left = append(left, f.rows("pairs"))
 		}
 		f.equal("pairs left", left, []int{6, 4, 2})

@@ -27,8 +27,9 @@ func (s *Store) LastRestore(ctx context.Context) (Restore, error) {
 	return r, err
 }
 
-// MarkRestored records that the store comes from a backup made at that time. It drops the pinned previews, which may have been applied since.
-func (s *Store) MarkRestored(ctx context.Context, backupAt time.Time) error {
+// MarkRestored records that the store comes from a backup made at that time. It drops the pinned previews, which may have been
+// applied since, and unless they are to be kept, the tokens, which may have been revoked since.
+func (s *Store) MarkRestored(ctx context.Context, backupAt time.Time, keepTokens bool) error {
 	earlier, err := s.LastRestore(ctx)
 	if err != nil {
 		return err
@@ -40,6 +41,9 @@ func (s *Store) MarkRestored(ctx context.Context, backupAt time.Time) error {
 	}
 	return s.transact(ctx, func(tx *sql.Tx) error {
 		if err := exec(ctx, tx, `DELETE FROM change_sets`); err != nil {
+			return err
+		}
+		if err := exec(ctx, tx, `DELETE FROM tokens WHERE NOT $1`, keepTokens); err != nil {
 			return err
 		}
 		return exec(ctx, tx, `INSERT INTO settings (name, value) VALUES ('restore', $1) ON CONFLICT (name) DO UPDATE SET value = $1`, asJSON{r})

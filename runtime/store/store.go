@@ -49,6 +49,7 @@ var (
 type Store struct {
 	reader, writer *sql.DB
 	dialect        *dialect
+	pace           pace
 	id             string
 }
 
@@ -75,7 +76,7 @@ func newStore(reader, writer *sql.DB, d *dialect) *Store {
 	const connections = 8
 	reader.SetMaxOpenConns(connections)
 	reader.SetMaxIdleConns(connections)
-	return &Store{reader: reader, writer: writer, dialect: d}
+	return &Store{reader: reader, writer: writer, dialect: d, pace: usualPace}
 }
 
 // OpenSQLite opens or creates the store in a file.
@@ -114,9 +115,9 @@ func (s *Store) Prepare(ctx context.Context) error {
 		ON CONFLICT (name) DO UPDATE SET value = settings.value RETURNING value`, rand.Text()).Scan(&s.id)
 }
 
-// Used reports whether the store has ever had a resource that has not expired.
+// Used reports whether the store holds a token, or a resource, even a deleted one.
 func (s *Store) Used(ctx context.Context) (bool, error) {
-	return selectOne(ctx, s, sqldb.Column[bool], `SELECT EXISTS (SELECT 1 FROM resources)`)
+	return selectOne(ctx, s, sqldb.Column[bool], `SELECT EXISTS (SELECT 1 FROM resources) OR EXISTS (SELECT 1 FROM tokens)`)
 }
 
 // ID tells this store from every other.

@@ -84,7 +84,7 @@ func TestAwkwardTextNeverFailsASave(t *testing.T) {
 
 		f.record(owner, map[string]Checkpoint{stored: {Progress: Progress{Error: text}, Losses: []Loss{{Reason: text, Events: 1, Sample: text}}}})
 		epoch := series.Time(0).Std()
-		f.equal("troubles", must(f.Troubles(f.ctx, feedOf(owner), 9)), []api.Trouble{
+		f.equal("troubles", f.troubles(feedOf(owner), 9), []api.Trouble{
 			{Tag: stored, Reason: stored}, {Tag: stored, Reason: stored, Values: 1, First: epoch, Last: epoch, Sample: stored},
 		})
 

@@ -17,6 +17,8 @@ type Feed struct {
 	Scope   string
 	// HistoryStart is the task's. A stream that has not joined with it is waiting.
 	HistoryStart string
+	// Revision is the pattern's. A feed stays the same one when it rises, so it is left out of hashes.
+	Revision int64 `json:"-"`
 }
 
 // Stream is the flow of values between the two tags of a pair.
@@ -69,8 +71,8 @@ func (s *Store) Streams(ctx context.Context, f Feed) ([]Stream, error) {
 		f.OwnerID, f.Scope, f.HistoryStart, plan.Created, series.MaxTime)
 }
 
-// SaveProgress records checkpoints, unless the lease has ended. It sorts them, as writing in id order is faster.
-func (s *Store) SaveProgress(ctx context.Context, lease Lease, checkpoints []Checkpoint) error {
+// saveProgress records checkpoints, unless the lease has ended, and commits conclude with the last of them. It sorts them, as writing in id order is faster.
+func (s *Store) saveProgress(ctx context.Context, lease Lease, checkpoints []Checkpoint, conclude func(*sql.Tx) error) error {
 	ordered := make([]*Checkpoint, len(checkpoints))
 	for i := range checkpoints {
 		ordered[i] = &checkpoints[i]
@@ -80,23 +82,25 @@ func (s *Store) SaveProgress(ctx context.Context, lease Lease, checkpoints []Che
 		if err := lease.hold(ctx, tx); err != nil {
 			return err
 		}
+		if chunk[len(chunk)-1] == ordered[len(ordered)-1] {
+			if err := conclude(tx); err != nil {
+				return err
+			}
+		}
 		var losses [][]any
-		if err := execEach(ctx, tx, `INSERT INTO progress (stream_id, history_start, state, floor_at, owed, lag, copied, repaired, extra, error, body)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
-			ON CONFLICT (stream_id) DO UPDATE SET history_start = $2, state = $3, floor_at = $4, owed = $5, lag = $6,
-			copied = $7, repaired = $8, extra = $9, error = $10, body = $11`,
+		if err := execEach(ctx, tx, `INSERT INTO progress (stream_id, history_start, state, floor_at, extra, error, body) VALUES ($1, $2, $3, $4, $5, $6, $7)
+			ON CONFLICT (stream_id) DO UPDATE SET history_start = $2, state = $3, floor_at = $4, extra = $5, error = $6, body = $7`,
 			chunk, func(checkpoint **Checkpoint) []any {
 				c, p := *checkpoint, &(*checkpoint).Progress
 				for _, l := range c.Losses {
-					losses = append(losses, []any{c.StreamID, l.Reason, l.Events, l.First, l.Last, l.Sample})
+					losses = append(losses, []any{c.StreamID, l.Reason, l.Events, l.First, l.Last, l.Sample, series.Now()})
 				}
-				return []any{c.StreamID, p.HistoryStart, p.state(), int64(p.Floor), int64(p.Owed.Length()), int64(p.lag()),
-					p.Copied, p.Repaired, p.extra(), p.Error, asJSON{p}}
+				return []any{c.StreamID, p.HistoryStart, p.state(), int64(p.Floor), p.extra(), p.Error, asJSON{p}}
 			}); err != nil {
 			return err
 		}
-		return execEach(ctx, tx, `INSERT INTO losses (stream_id, reason, events, first_at, last_at, sample) VALUES ($1, $2, $3, $4, $5, $6)
-			ON CONFLICT (stream_id, reason) DO UPDATE SET events = losses.events + $3, sample = $6,
+		return execEach(ctx, tx, `INSERT INTO losses (stream_id, reason, events, first_at, last_at, sample, noted_at) VALUES ($1, $2, $3, $4, $5, $6, $7)
+			ON CONFLICT (stream_id, reason) DO UPDATE SET events = losses.events + $3, sample = $6, noted_at = $7,
 			first_at = CASE WHEN losses.first_at < $4 THEN losses.first_at ELSE $4 END,
 			last_at = CASE WHEN losses.last_at > $5 THEN losses.last_at ELSE $5 END`, losses, func(row *[]any) []any { return *row })
 	})

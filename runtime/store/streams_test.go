@@ -58,7 +58,7 @@ func TestProgressBelongsToTheTwoTags(t *testing.T) {
 		owner := f.create("a", p)
 		f.record(owner, map[string]Checkpoint{"s": {Progress: someProgress}})
 		check := func(after string, want Progress) {
-			f.ok(f.Expire(f.ctx, series.Now()))
+			f.ok(f.Expire(f.ctx, series.Now(), api.Retention{}))
 			f.equal("after "+after, f.streams(owner)[0].Progress, want)
 		}
 
@@ -66,7 +66,7 @@ func TestProgressBelongsToTheTwoTags(t *testing.T) {
 		check("a rename", someProgress)
 
 		f.ok(f.patterns.Delete(f.ctx, "renamed"))
-		f.ok(f.Expire(f.ctx, series.Now()))
+		f.ok(f.Expire(f.ctx, series.Now(), api.Retention{}))
 		owner = f.create("successor", p)
 		check("a destroy", someProgress)
 
@@ -91,7 +91,7 @@ func TestLossesAddUpByReason(t *testing.T) {
 			f.record(owner, map[string]Checkpoint{"s": {Losses: losses}})
 		}
 		at := series.Time.Std
-		f.equal("troubles", must(f.Troubles(f.ctx, feedOf(owner), 9)), []api.Trouble{
+		f.equal("troubles", f.troubles(feedOf(owner), 9), []api.Trouble{
 			{Tag: "name of s", Reason: "cut", Values: 5 + 1<<40, First: at(10), Last: at(late), Sample: "third"},
 			{Tag: "name of s", Reason: "dropped", Values: 1, First: at(7), Last: at(7), Sample: "only"},
 		})
@@ -115,9 +115,9 @@ func TestTagThatIsMadeAgainInheritsTheFloor(t *testing.T) {
 		other := f.create("b", pair("s", "still fed"))
 		f.record(other, joined(50))
 		f.ok(f.SavePairs(f.ctx, owner, scope, []plan.Pair{pair("s", "made again")}))
-		f.ok(f.Expire(f.ctx, series.Now()))
+		f.ok(f.Expire(f.ctx, series.Now(), api.Retention{}))
 		f.equal("only from the tag that it replaces", f.streams(owner)[0].FormerFloor, series.Time(100))
-		f.equal("under another history_start", must(f.Streams(f.ctx, Feed{owner, scope, "*-1d"}))[0].FormerFloor, series.MaxTime)
+		f.equal("under another history_start", must(f.Streams(f.ctx, Feed{OwnerID: owner, Scope: scope, HistoryStart: "*-1d"}))[0].FormerFloor, series.MaxTime)
 
 		f.record(owner, map[string]Checkpoint{"s": {Progress: Progress{Error: "down"}}})
 		f.equal("after a failure to join", f.streams(owner)[0].FormerFloor, series.Time(100))

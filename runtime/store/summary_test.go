@@ -33,6 +33,7 @@ func (f fixture) createInEveryState() int64 {
 		"orphan":    {Progress: someProgress, Losses: lost},
 	})
 	f.ok(f.SavePairs(f.ctx, owner, scope, []plan.Pair{pair("new", "new"), orphaned(pair("orphan", "orphan"))}))
+	f.ledger(f.lease(owner)) // as the task starts again when its pairs change
 	return owner
 }
 
@@ -54,11 +55,11 @@ func (f fixture) tagNames(owner int64, filter api.TagFilter) (names []string) {
 
 func TestSummary(t *testing.T) {
 	onBoth(t, func(f fixture) {
-		f.equal("no pairs", must(f.Summary(f.ctx, feedOf(f.create("empty")))), api.Progress{})
+		f.equal("no pairs", must(f.Summary(f.ctx, feedOf(f.create("empty")))).Progress, api.Progress{})
 		feed := feedOf(f.createInEveryState())
-		f.equal("summary", must(f.Summary(f.ctx, feed)),
+		f.equal("summary", must(f.Summary(f.ctx, feed)).Progress,
 			api.Progress{Tags: 8, Waiting: 2, Owing: 1, Stopped: 1, Off: 1, Copied: 30, Rejected: 5, Repaired: 2, Extra: 7, LagSeconds: 2})
-		f.equal("errors go first", must(f.Troubles(f.ctx, feed, 1)), []api.Trouble{{Tag: "name of stopped", Reason: "gone"}})
+		f.equal("errors go first", f.troubles(feed, 1), []api.Trouble{{Tag: "name of stopped", Reason: "gone"}})
 	})
 }
 
@@ -104,8 +105,12 @@ func TestTagsFilters(t *testing.T) {
 			{"all conditions must hold", "following", api.TagFilter{NameMask: "*ing", State: api.TagCurrent, Rejected: true, Extra: true}},
 			{"nothing fits", "", api.TagFilter{NameMask: "*paid", Extra: true}},
 		} {
-			for _, tt.filter.Limit = range []int{0, 1, 4} {
-				f.equal(tt.name, f.tagNames(owner, tt.filter), strings.Fields(tt.want))
+			// A summary that is current chooses the index.
+			for _, feed := range []Feed{feedOf(owner), {OwnerID: owner, Scope: scope, HistoryStart: "*", Revision: 1}} {
+				must(f.Summary(f.ctx, feed))
+				for _, tt.filter.Limit = range []int{0, 1, 4} {
+					f.equal(tt.name, f.tagNames(owner, tt.filter), strings.Fields(tt.want))
+				}
 			}
 		}
 	})
@@ -162,7 +167,9 @@ func TestTagsMasksKnowOnlyPIsWildcards(t *testing.T) {
 
 func TestPageOfTagsSeeksInTheIndexAndSortsNothing(t *testing.T) {
 	filter := api.TagFilter{NameMask: "FI*", State: api.TagCurrent, Rejected: true, Extra: true, Page: api.Page{After: "1\nFI-101"}}
-	query, args := tagsQuery(feedOf(1), filter)
+	args := parameters{1, scope, "*"}
+	query, _ := new(Store).tagsQuery(filter, nil, &args)
+	query += nameSearch{column: "p.folded_name", mask: maskOf(filter.NameMask), after: place{"fi-101", "1"}}.upTo(&args, "fj") + "1"
 	t.Run("sqlite", func(t *testing.T) {
 		f := newFixture(t, func() (*Store, error) { return OpenSQLite(t.Context(), filepath.Join(t.TempDir(), "db")) })
 		steps := strings.Join(must(selectAll(f.ctx, f.Store, func(detail *string) []any {

@@ -16,7 +16,7 @@ import (
 )
 
 // ErrUsed means that a store was to be filled, and has resources of its own.
-var ErrUsed = errors.New("it already holds a runtime's resources")
+var ErrUsed = errors.New("it already holds a runtime's resources or tokens")
 
 // table is read from a SQLite store's catalog, so that no list of tables has to be kept in step.
 type table struct {

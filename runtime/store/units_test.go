@@ -6,16 +6,16 @@ func TestSupersededLeaseRecordsNothing(t *testing.T) {
 	onBoth(t, func(f fixture) {
 		owner := f.create("a", pair("s", "d"))
 		before, old := f.streams(owner), f.lease(owner)
-		current := f.lease(owner)
+		oldLedger, current := f.ledger(old), f.lease(owner)
 		must(f.StartUnit(f.ctx, Unit{Kind: old.Kind, ID: owner, Shard: 1}))
 		checkpoints := []Checkpoint{{StreamID: before[0].ID, Progress: Progress{Copied: 1}, Losses: []Loss{{Reason: "cut", Events: 1}}}}
 
-		f.equal("progress", f.SaveProgress(f.ctx, old, checkpoints), ErrSuperseded)
+		f.equal("progress", oldLedger.SaveProgress(f.ctx, old, checkpoints), ErrSuperseded)
 		f.equal("poll", f.SaveReport(f.ctx, old, Report{PolledAt: 1}), ErrSuperseded)
 		f.equal("error", f.ReportError(f.ctx, old, "down"), ErrSuperseded)
 		f.equal("incident", f.SaveIncident(f.ctx, old, &Incident{}), ErrSuperseded)
 		f.equal("stored", []any{f.streams(owner), f.rows("losses") + f.rows("incidents"), must(f.Report(f.ctx, old.Unit))}, []any{before, 0, Report{}})
-		f.equal("the current lease, after another shard started", f.SaveProgress(f.ctx, current, checkpoints), nil)
+		f.equal("the current lease, after another shard started", f.ledger(current).SaveProgress(f.ctx, current, checkpoints), nil)
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/internal/rig/plant"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 )
@@ -33,7 +34,7 @@ func TestOrphanRetention(t *testing.T) {
 			f.apply()
 			plant.Must(t, f.runtime.Patterns().Delete(t.Context(), destroyed.Name))
 			after := func(wait time.Duration) (pairs []string, destroyedKept bool) {
-				f.whileDown(func(s *store.Store) { plant.Must(t, s.Expire(t.Context(), series.Now().Add(wait))) })
+				f.whileDown(func(s *store.Store) { plant.Must(t, s.Expire(t.Context(), series.Now().Add(wait), api.Retention{})) })
 				return slices.Sorted(maps.Keys(f.pairs())), !f.runtime.Plan(destroyed).Changes.Pending()
 			}
 			pairs, kept := after(test.kept)

@@ -1,9 +1,13 @@
 package transport
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // Admit runs a request that is not HTTP within the endpoint's concurrency, rate and timeout.
 func (l *Limiter) Admit(ctx context.Context, request func(context.Context) error) error {
+	queued := time.Now()
 	release, err := l.occupy(ctx)
 	if err != nil {
 		return err
@@ -12,7 +16,10 @@ func (l *Limiter) Admit(ctx context.Context, request func(context.Context) error
 	if err := l.pace(ctx, 1); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, l.Load().Timeout)
+	timed, cancel := context.WithTimeout(ctx, l.Load().Timeout)
 	defer cancel()
-	return request(ctx)
+	sent := time.Now()
+	err = request(timed)
+	l.meter.count(1, queued, sent, resultOf(ctx, nil, err))
+	return err
 }

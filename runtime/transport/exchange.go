@@ -60,6 +60,7 @@ func (x *exchange) free() {
 func (x *exchange) RoundTrip(r *http.Request) (*http.Response, error) {
 	x.attempts++
 	ctx, limiter := r.Context(), x.client.limiter
+	queued := time.Now()
 	if err := limiter.giveWay(ctx, x.priority, x.cost); err != nil {
 		return nil, err
 	}
@@ -72,7 +73,9 @@ func (x *exchange) RoundTrip(r *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
+	sent := time.Now()
 	response, err := x.sendLoggedIn(r)
+	limiter.meter.count(x.cost, queued, sent, resultOf(ctx, response, err))
 	refused, _ := errors.AsType[*LoginError](err)
 	// Only a success vouches for the login: a 429 or a 404 can come before it is checked.
 	report(verdict{accepted: err == nil && (successful(response.StatusCode) || x.upgraded != nil), refused: refused})

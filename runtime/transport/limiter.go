@@ -29,6 +29,8 @@ type Limiter struct {
 	bytes atomic.Pointer[rate.Limiter]
 	hosts Hosts
 
+	meter meter
+
 	mu    sync.Mutex
 	load  api.Load
 	slots chan struct{}

@@ -84,7 +84,12 @@ func (r *run) retreat(s *stream) {
 
 // floor returns where history_start puts the beginning of a stream.
 func (r *run) floor(s *stream) (series.Time, error) {
-	start, err := r.resolve(r.Spec.HistoryStart, max(r.HistorySetAt, s.PairedAt))
+	setAt := max(r.HistorySetAt, s.PairedAt)
+	// A restored store has forgotten the pairs made since its backup. Counting from their second pairing would leave a gap.
+	if s.Adopted && s.HistoryStart == "" && s.PairedAt < r.Restore.Until {
+		setAt = min(setAt, r.Restore.BackupAt)
+	}
+	start, err := r.resolve(r.Spec.HistoryStart, setAt)
 	return min(r.grid.Slot(start), s.FormerFloor), err
 }
 

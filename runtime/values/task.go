@@ -50,6 +50,7 @@ type Task struct {
 	Source                        Source
 	Sink                          Sink
 	Streams                       []store.Stream
+	Restore                       store.Restore
 	// Route is shared by all tasks between the same two endpoints.
 	Route *Route
 }

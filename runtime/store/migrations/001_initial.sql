@@ -56,7 +56,7 @@ CREATE TABLE pairs (
 );
 CREATE INDEX pairs_by_source ON pairs (source_id);
 CREATE INDEX pairs_by_name ON pairs (owner_id, kind, folded_name, source_id, folded_key);
-CREATE INDEX pairs_by_key ON pairs (owner_id, kind, folded_key);
+CREATE INDEX pairs_by_key ON pairs (owner_id, kind, folded_key, source_id);
 CREATE INDEX pairs_by_type ON pairs (owner_id, kind, source_type, folded_name, source_id, folded_key);
 CREATE INDEX pairs_not_synced ON pairs (owner_id, kind, folded_name, source_id) WHERE synced_at IS NOT NULL;
 
@@ -116,20 +116,40 @@ CREATE TABLE streams (
 
 CREATE INDEX streams_by_source ON streams (source_id);
 
--- The body is the record. The other columns repeat what lists filter and sum by.
+-- The body is the record. The other columns repeat what lists filter by.
 CREATE TABLE progress (
   stream_id     BIGINT PRIMARY KEY REFERENCES streams (id) ON DELETE CASCADE,
   history_start TEXT   NOT NULL,
   state         TEXT   NOT NULL,
   floor_at      BIGINT NOT NULL,
-  owed          BIGINT NOT NULL,
-  lag           BIGINT NOT NULL,
-  copied        BIGINT NOT NULL,
-  repaired      BIGINT NOT NULL,
   extra         BIGINT NOT NULL,
   error         TEXT   NOT NULL,
   body          TEXT   NOT NULL
 );
+CREATE INDEX progress_stopped ON progress (stream_id) WHERE state = 'stopped';
+CREATE INDEX progress_off ON progress (stream_id) WHERE state = 'off';
+CREATE INDEX progress_extra ON progress (stream_id) WHERE extra > 0;
+
+-- The sums of a pattern's progress and losses. They hold while its feed has the same basis.
+CREATE TABLE summaries (
+  owner_id BIGINT PRIMARY KEY REFERENCES resources (id) ON DELETE CASCADE,
+  scope    TEXT   NOT NULL,
+  basis    TEXT   NOT NULL,
+  rejected BIGINT NOT NULL,
+  body     TEXT   NOT NULL
+);
+
+-- noted_at is when the row was last written, here and in losses. Its retention counts from there.
+CREATE TABLE runs (
+  id       {{id}},
+  owner_id BIGINT NOT NULL,
+  kind     TEXT   NOT NULL,
+  outcome  TEXT   NOT NULL,
+  noted_at BIGINT NOT NULL,
+  body     TEXT   NOT NULL
+);
+CREATE INDEX runs_by_owner ON runs (owner_id, id);
+CREATE INDEX runs_by_outcome ON runs (outcome, id);
 
 CREATE TABLE losses (
   stream_id BIGINT NOT NULL REFERENCES streams (id) ON DELETE CASCADE,
@@ -138,6 +158,7 @@ CREATE TABLE losses (
   first_at  BIGINT NOT NULL,
   last_at   BIGINT NOT NULL,
   sample    TEXT   NOT NULL,
+  noted_at  BIGINT NOT NULL,
   PRIMARY KEY (stream_id, reason)
 );
 

@@ -1,0 +1,215 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/client"
+)
+
+const (
+	listTags = 1_000_000
+	// listRounds is how often each first page is asked for. The slowest answer counts.
+	listRounds = 3
+)
+
+// listing is one way to call one list. It returns the page's rows and its Next.
+type listing struct {
+	label string
+	page  func(ctx context.Context, after string) (rows int, next string, err error)
+}
+
+// benchLists times the first page of every list, with filters that fit many rows, few and none.
+func benchLists(ctx context.Context, b *bench) error {
+	fmt.Printf("%d pairs with a value each minute, while their last 30 days are copied to CDF.\n", listTags)
+	pi, err := b.Simulate(ctx, "pi", "--generate", strconv.Itoa(listTags), "--every", "1m")
+	if err != nil {
+		return err
+	}
+	defer pi.Close()
+	cdf, err := b.Simulate(ctx, "cdf")
+	if err != nil {
+		return err
+	}
+	defer cdf.Close()
+	s, err := b.serve(ctx, pi.URL, cdf.URL)
+	if err != nil {
+		return err
+	}
+	err = s.timeLists(ctx, b)
+	_, stopErr := s.stop()
+	return errors.Join(err, stopErr)
+}
+
+func (s *served) timeLists(ctx context.Context, b *bench) error {
+	if _, err := s.Client().Tasks().Put(ctx, "", api.Write[api.Task]{Spec: api.Task{Name: taskName, Pattern: taskName, HistoryStart: "*-30d"}}); err != nil {
+		return err
+	}
+	copying := func(since int64) (api.TaskState, error) {
+		state, err := s.AwaitTask(ctx, taskName, func(t api.TaskState) bool { return t.Error != "" || t.Waiting == 0 && t.Copied > since })
+		if err == nil && state.State != api.TaskBackfilling {
+			err = fmt.Errorf("the task is %s instead of backfilling: %s", state.State, state.Error)
+		}
+		return state, err
+	}
+	before, err := copying(0)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("  %-40s %16s %26s\n", "", "first page", "1000 rows, or the end")
+	var slowest time.Duration
+	var slowestLabel string
+	for _, l := range s.listings() {
+		first, err := l.time(ctx)
+		if err != nil {
+			return fmt.Errorf("%s: %w", l.label, err)
+		}
+		if first > slowest {
+			slowest, slowestLabel = first, l.label
+		}
+	}
+	after, err := copying(before.Copied)
+	fmt.Printf("  The backfill copied %d values meanwhile.\n", after.Copied-before.Copied)
+	b.target(slowest <= 300*time.Millisecond, "lists: the slowest first page takes %d ms, for %q (target: 300)", slowest.Milliseconds(), slowestLabel)
+	return err
+}
+
+// time returns the slowest first page. Since a long search answers with a short page, it also prints how long it takes to go on until one would be full.
+func (l listing) time(ctx context.Context) (first time.Duration, err error) {
+	var rows int
+	var next string
+	var started time.Time
+	for range listRounds {
+		started = time.Now()
+		if rows, next, err = l.page(ctx, ""); err != nil {
+			return 0, err
+		}
+		first = max(first, time.Since(started))
+	}
+	all, pages := rows, 1
+	for ; next != "" && all < (api.Page{}).Size(); pages++ {
+		var more int
+		if more, next, err = l.page(ctx, next); err != nil {
+			return 0, err
+		}
+		all += more
+	}
+	fmt.Printf("  %-40s %4d rows %4d ms %5d rows %5d ms %2d pages\n", l.label, rows, first.Milliseconds(), all, time.Since(started).Milliseconds(), pages)
+	return first, nil
+}
+
+type labelled[F any] struct {
+	label  string
+	filter F
+}
+
+// listingsOf makes a listing of each filter. prepare names the resource in it, and returns its page.
+func listingsOf[F, T any](name string, list func(context.Context, F) (api.List[T], error), prepare func(*F) *api.Page, filters []labelled[F]) (all []listing) {
+	for _, f := range filters {
+		all = append(all, listing{name + ", " + f.label, func(ctx context.Context, after string) (int, string, error) {
+			prepare(&f.filter).After = after
+			page, err := list(ctx, f.filter)
+			return len(page.Items), page.Next, err
+		}})
+	}
+	return all
+}
+
+func (s *served) listings() []listing {
+	c := s.Client()
+	return slices.Concat(
+		[]listing{
+			{"status", func(ctx context.Context, _ string) (int, string, error) {
+				status, err := c.Status(ctx)
+				return len(status.Tasks), "", err
+			}},
+			{"metrics", func(ctx context.Context, _ string) (int, string, error) { return 1, "", s.scrape(ctx) }},
+			{"tokens", func(ctx context.Context, _ string) (int, string, error) {
+				tokens, err := c.Tokens(ctx)
+				return len(tokens.Items), tokens.Next, err
+			}},
+		},
+		listingsOf("pairs", c.Pairs, func(f *api.PairFilter) *api.Page { f.Pattern = taskName; return &f.Page }, pairFilters),
+		listingsOf("tags", c.Tags, func(f *api.TagFilter) *api.Page { f.Task = taskName; return &f.Page }, tagFilters),
+		listingsOf("audit", c.Audit, func(f *api.AuditFilter) *api.Page { return &f.Page }, auditFilters),
+		listingsOf("incidents", c.Incidents, func(f *api.IncidentFilter) *api.Page { return &f.Page }, []labelled[api.IncidentFilter]{
+			{"no filter", api.IncidentFilter{}},
+			{"open", api.IncidentFilter{Task: taskName, Open: true}},
+		}),
+		listingsOf("runs", c.Runs, func(f *api.RunFilter) *api.Page { return &f.Page }, []labelled[api.RunFilter]{
+			{"no filter", api.RunFilter{}},
+			{"failed", api.RunFilter{Name: taskName, Outcome: api.RunFailed}},
+		}),
+		listingsOf("values", c.Values, func(f *api.ValueFilter) *api.Page { f.Pattern = taskName; return &f.Page }, []labelled[api.ValueFilter]{
+			{"by source name", api.ValueFilter{Tag: "SIM.0000001", Start: "*-30d"}},
+		}),
+	)
+}
+
+func (s *served) scrape(ctx context.Context) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://runtime"+api.RouteMetrics, nil)
+	if err != nil {
+		return err
+	}
+	socket := &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+		return client.DialSocket(ctx, s.Home.Socket())
+	}}
+	response, err := socket.RoundTrip(request)
+	if err != nil {
+		return err
+	}
+	if err = discard(response.Body); response.StatusCode != http.StatusOK {
+		err = errors.New(response.Status)
+	}
+	return errors.Join(err, response.Body.Close())
+}
+
+var pairFilters = []labelled[api.PairFilter]{
+	{"no filter", api.PairFilter{}},
+	{"source prefix", api.PairFilter{SourceMask: "SIM.09*"}},
+	{"source suffix, few fit", api.PairFilter{SourceMask: "*999999"}},
+	{"source infix, none fits", api.PairFilter{SourceMask: "*pump*"}},
+	{"source set", api.PairFilter{SourceMask: "SIM.0[89]9999?"}},
+	{"destination prefix", api.PairFilter{DestinationMask: "pi:SIM.09*"}},
+	{"destination suffix, few fit", api.PairFilter{DestinationMask: "*999999"}},
+	{"both masks, none fits", api.PairFilter{SourceMask: "SIM.*", DestinationMask: "*pump*"}},
+	{"two infixes, none fits", api.PairFilter{SourceMask: "*SIM*", DestinationMask: "*pump*"}},
+	{"type and both masks", api.PairFilter{Type: "Float32", SourceMask: "SIM.*", DestinationMask: "*pump*"}},
+	{"destination id", api.PairFilter{DestinationID: "12345"}},
+	{"type, all fit", api.PairFilter{Type: "Float32"}},
+	{"type, none fits", api.PairFilter{Type: "Digital"}},
+	{"type and infix, none fits", api.PairFilter{Type: "Float32", SourceMask: "*pump*"}},
+	{"last sync, all fit", api.PairFilter{LastSyncOlderThan: "1ms"}},
+	{"last sync, none fits", api.PairFilter{LastSyncOlderThan: "7d"}},
+	{"kept in sync", api.PairFilter{KeepInSync: new(true)}},
+	{"not kept in sync", api.PairFilter{KeepInSync: new(false)}},
+	{"orphaned", api.PairFilter{Orphaned: new(true)}},
+}
+
+var tagFilters = []labelled[api.TagFilter]{
+	{"no filter", api.TagFilter{}},
+	{"prefix", api.TagFilter{NameMask: "SIM.09*"}},
+	{"suffix, few fit", api.TagFilter{NameMask: "*999999"}},
+	{"infix, none fits", api.TagFilter{NameMask: "*pump*"}},
+	{"backfilling", api.TagFilter{State: api.TagBackfilling}},
+	{"backfilling, and infix", api.TagFilter{State: api.TagBackfilling, NameMask: "*pump*"}},
+	{"current", api.TagFilter{State: api.TagCurrent}},
+	{"stopped", api.TagFilter{State: api.TagStopped}},
+	{"rejected", api.TagFilter{Rejected: true}},
+	{"extra", api.TagFilter{Extra: true}},
+}
+
+var auditFilters = []labelled[api.AuditFilter]{
+	{"no filter", api.AuditFilter{}},
+	{"pattern", api.AuditFilter{Pattern: taskName}},
+	{"the oldest tag", api.AuditFilter{TagMask: "SIM.0000001"}},
+	{"infix, none fits", api.AuditFilter{Pattern: taskName, TagMask: "*pump*"}},
+	{"action, none fits", api.AuditFilter{Action: "orphan"}},
+}

@@ -1,0 +1,58 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+)
+
+// Runs returns a page of the run log.
+func (c *Control) Runs(ctx context.Context, filter api.RunFilter) (api.List[api.Run], error) {
+	if err := filter.Validate().Err(); err != nil {
+		return api.List[api.Run]{}, err
+	}
+	list, err := c.Store.Runs(ctx, filter)
+	if errors.Is(err, store.ErrNotFound) {
+		err = api.Errorf(api.NotFound, nil, "the runtime has no pattern or task named %q; `tagsync status` lists what there is", filter.Name)
+	}
+	return list, err
+}
+
+// logRun gives do an entry in the run log, and records how it ended.
+func (c *Control) logRun(ctx context.Context, ownerID int64, spec api.Spec, trigger string, do func(*store.Run) error) error {
+	entry, err := c.Store.BeginRun(ctx, ownerID, api.Run{
+		Kind: spec.Kind(), Name: spec.ResourceName(), Origin: api.Origin{Caller: callerOf(ctx).Name, Trigger: trigger},
+	})
+	if err != nil {
+		return fmt.Errorf("write the run log: %w", err)
+	}
+	log := c.Log.With("kind", entry.Kind, "name", entry.Name, "run", entry.ID)
+	log.Debug("run started", "trigger", trigger, "caller", entry.Caller)
+	switch err = do(entry); {
+	case err == nil:
+		entry.Outcome = api.RunSucceeded
+	case errors.Is(err, context.Canceled) && ctx.Err() != nil:
+		entry.Outcome = api.RunStopped
+	default:
+		entry.Outcome, entry.Error = api.RunFailed, err.Error()
+	}
+	// The work is done, and must not be reported as failed because its entry could not be closed.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+	defer cancel()
+	if err := c.Store.EndRun(ctx, entry); err != nil {
+		log.Warn("cannot record the end of a run", "error", err)
+	}
+	log.Info("run ended", "outcome", entry.Outcome, "changes", entry.Changes, "copied", entry.Values.Copied, "notes", entry.Notes)
+	return err
+}
+
+func messages(problems api.Problems) (texts []string) {
+	for _, p := range problems {
+		texts = append(texts, p.Message)
+	}
+	return texts
+}

@@ -1,0 +1,87 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/sqldb"
+)
+
+// pace bounds the search for rows that no index finds, as for the mask *pump*. When its time is up, a page
+// returns what it has with the place to go on from, so that no request costs more however large the store is.
+type pace struct {
+	time time.Duration
+	// One query looks at indexStep rows where an index holds all that it tests, and else at rowStep.
+	indexStep, rowStep int
+}
+
+var usualPace = pace{100 * time.Millisecond, 10_000, 2_000}
+
+// search calls step until it has found want rows, has ended, or has used up its time. It takes one step at least.
+func search[T any](p pace, want int, step func(want int) (found []T, ended bool, err error)) (rows []T, ended bool, err error) {
+	for deadline := time.Now().Add(p.time); ; {
+		found, ended, err := step(want - len(rows))
+		if rows = append(rows, found...); err != nil || ended || len(rows) >= want || !time.Now().Before(deadline) {
+			return rows, ended, err
+		}
+	}
+}
+
+// place is a position in a list of pairs, by name and then source id. One with no id is before all pairs of its name.
+type place struct{ name, sourceID string }
+
+// nameSearch is a search through an owner's tag pairs p, in the order of an indexed column.
+type nameSearch struct {
+	ownerID int64
+	column  string
+	// mask is for the column. Only the range of its literal start is searched.
+	mask  series.Mask
+	after place
+	// step is zero where another index finds the rows, so that one query will do.
+	step int
+}
+
+// upTo ends a statement, but for the number after its LIMIT. It has one bound at each end, as SQLite might seek by the looser of two.
+func (n nameSearch) upTo(args *parameters, before string) string {
+	return ` AND (` + n.column + `, p.source_id) > (` + args.add(n.after.name) + `, ` + args.add(n.after.sourceID) + `) AND ` +
+		n.column + ` < ` + args.add(before) + ` ORDER BY ` + n.column + `, p.source_id LIMIT `
+}
+
+// searchNames returns up to size rows, and the place of the next page, or nil. query gets the end of a statement, from "AND" on.
+func searchNames[T any](ctx context.Context, s *Store, n nameSearch, size int, args parameters, placeOf func(*T) place,
+	query func(rest string, args []any) ([]T, error),
+) ([]T, *place, error) {
+	start, end := rangeOf(n.mask)
+	if start > n.after.name {
+		n.after = place{name: start}
+	}
+	rows, ended, err := search(s.pace, size+1, func(want int) ([]T, bool, error) {
+		before := end
+		if n.step > 0 {
+			args := &parameters{n.ownerID, n.step}
+			name, err := selectOne(ctx, s, sqldb.Column[string],
+				`SELECT `+n.column+` FROM pairs p WHERE p.owner_id = $1 AND p.kind = 'tag'`+n.upTo(args, end)+`1 OFFSET $2`, *args...)
+			if err != nil && !errors.Is(err, ErrNotFound) {
+				return nil, false, err
+			}
+			if name > n.after.name {
+				before = name
+			}
+		}
+		args := append(parameters{}, args...)
+		rest := args.like(n.column, n.mask) + n.upTo(&args, before) + args.add(want)
+		found, err := query(rest, args)
+		n.after = place{name: before}
+		return found, before == end, err
+	})
+	switch {
+	case len(rows) > size:
+		return rows[:size], new(placeOf(&rows[size-1])), err
+	case ended:
+		return rows, nil, err
+	default:
+		return rows, &n.after, err
+	}
+}

@@ -1,0 +1,63 @@
+package store
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
+)
+
+// allPages returns the names on every page, and how many pages that took.
+func allPages[T any](fetch func(api.Page) (api.List[T], error), name func(T) string) (names []string, pages int) {
+	for page := (api.Page{Limit: 7}); pages == 0 || page.After != ""; pages++ {
+		list := must(fetch(page))
+		for _, item := range list.Items {
+			names = append(names, name(item))
+		}
+		page.After = list.Next
+	}
+	return names, pages
+}
+
+func TestSearchThatRunsOutOfTimeSkipsAndRepeatsNothing(t *testing.T) {
+	onBoth(t, func(f fixture) {
+		var pairs []plan.Pair
+		var entries []api.AuditEntry
+		var fitting, newestFirst []string
+		for i := range 120 {
+			p := pair(fmt.Sprint(i), fmt.Sprintf("%03d", i/2))
+			// Each name is there twice, so that steps end between namesakes.
+			p.SourceName, p.DestinationID = fmt.Sprintf("t%03d", i/2), p.SourceID
+			pairs, entries = append(pairs, p), append(entries, api.AuditEntry{Tag: p.SourceName})
+			if i/2%10 == 9 {
+				fitting, newestFirst = append(fitting, p.SourceName), append([]string{p.SourceName}, newestFirst...)
+			}
+		}
+		owner := f.create("a", pairs...)
+		f.ok(f.AddAudit(f.ctx, owner, plan.Tag, entries))
+		listPairs := func(filter api.PairFilter) ([]string, int) {
+			return allPages(func(page api.Page) (api.List[api.Pair], error) {
+				filter.Page = page
+				return f.ListPairs(f.ctx, owner, filter)
+			}, func(p api.Pair) string { return p.SourceName })
+		}
+		for _, f.pace = range []pace{{indexStep: 5, rowStep: 3}, {indexStep: 5, rowStep: 3, time: 1 << 60}} {
+			check := func(what string, want []string) func([]string, int) {
+				return func(names []string, pages int) {
+					f.equal(what, names, want)
+					f.equal(what+" took short pages", pages > 2, f.pace.time == 0)
+				}
+			}
+			check("pairs by source", fitting)(listPairs(api.PairFilter{SourceMask: "t*9"}))
+			check("pairs by destination", fitting)(listPairs(api.PairFilter{DestinationMask: "*9", Type: "Float32"}))
+			check("pairs that are not there", nil)(listPairs(api.PairFilter{SourceMask: "*x*"}))
+			check("tags", fitting)(allPages(func(page api.Page) (api.List[api.TagState], error) {
+				return f.Tags(f.ctx, feedOf(owner), api.TagFilter{NameMask: "*9", State: api.TagWaiting, Page: page})
+			}, func(t api.TagState) string { return t.Tag }))
+			check("audit", newestFirst)(allPages(func(page api.Page) (api.List[api.AuditEntry], error) {
+				return f.Audit(f.ctx, owner, api.AuditFilter{TagMask: "*9", Page: page})
+			}, func(e api.AuditEntry) string { return e.Tag }))
+		}
+	})
+}
