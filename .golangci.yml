@@ -161,6 +161,17 @@ linters:
             - github.com/tagsync/terraform-provider-tagsync/runtime/api$
             - github.com/tagsync/terraform-provider-tagsync/runtime/client$
             - github.com/tagsync/terraform-provider-tagsync/internal/embedded$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/mapping$
+            - github.com/tagsync/terraform-provider-tagsync/internal/taglist$
+            - github.com/tagsync/terraform-provider-tagsync/internal/mappingfile$
+          deny: *module
+        formats:
+          list-mode: lax
+          files: ["**/internal/taglist/*.go", "**/internal/mappingfile/*.go", "**/internal/report/*.go", "!$test"]
+          allow:
+            - github.com/tagsync/terraform-provider-tagsync/runtime/series$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/mapping$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/api$
           deny: *module
         cli:
           list-mode: lax
@@ -174,6 +185,7 @@ linters:
             - github.com/tagsync/terraform-provider-tagsync/internal/system$
             - github.com/tagsync/terraform-provider-tagsync/runtime/plan$
             - github.com/tagsync/terraform-provider-tagsync/internal/embedded$
+            - github.com/tagsync/terraform-provider-tagsync/internal/report$
             - github.com/tagsync/terraform-provider-tagsync/internal/sim/
           deny: *module
         simulators:

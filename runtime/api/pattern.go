@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/google/uuid"
 
@@ -99,14 +98,8 @@ func (s Pattern) validateSelection(p *Problems) {
 		p.Add(nil, `no tags are selected; set tags or queries, such as queries = [{ name = "all", name_mask = "*" }]`)
 	}
 	for i, name := range s.Tags {
-		at := Path{"tags", strconv.Itoa(i)}
-		switch name = strings.TrimSpace(name); {
-		case name == "":
-			p.Add(at, "a tag name cannot be empty")
-		case strings.ContainsAny(name, "*?"):
-			p.Add(at, "%q holds a wildcard; put masks in queries, as name_mask", name)
-		case strings.ContainsAny(name, `\|`) || strings.ContainsFunc(name, unicode.IsControl):
-			p.Add(at, "%q is not a tag name; give the name alone, without the server's path or control characters", name)
+		if err := CheckTagName(name); err != nil {
+			p.Add(Path{"tags", strconv.Itoa(i)}, "%v", err)
 		}
 	}
 	seen := map[string]bool{}
