@@ -2,6 +2,7 @@ export CHECKPOINT_DISABLE := 1
 
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 TFPLUGINDOCS  := github.com/hashicorp/terraform-plugin-docs/cmd/tfplugindocs@v0.25.0
+GORELEASER    ?= $(or $(shell command -v goreleaser),go run github.com/goreleaser/goreleaser/v2@v0.0.0-20250731184025-8ff283057073+dirty)
 
 PROGRAM := tagsync$(shell go env GOEXE)
 GOBIN   ?= $(or $(shell go env GOBIN),$(shell go env GOPATH)/bin)
@@ -14,9 +15,7 @@ build:
 	CGO_ENABLED=0 go build -trimpath -o bin/$(PROGRAM) .
 
 install: build
-	bin/$(PROGRAM) install
-	mkdir -p "$(GOBIN)"
-	cp -f bin/$(PROGRAM) "$(GOBIN)/$(PROGRAM)"
+	bin/$(PROGRAM) install --bin-dir "$(GOBIN)"
 
 demo:
 	@go run ./internal/demo
@@ -43,3 +42,22 @@ docs:
 cross:
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build -o bin/windows_amd64/tagsync.exe .
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -o bin/darwin_arm64/tagsync .
+
+.PHONY: dist release release-check
+
+VERSION ?= $(shell sed -n 's/^var Version = "\(.*\)"/\1/p' runtime/api/*.go)
+# GPG_FINGERPRINT names the key that signs the checksums. Without it, nothing is signed.
+SIGNING  = $(if $(GPG_FINGERPRINT),,--skip=sign)
+
+# The files of a release, in dist/. It needs no tag, and publishes nothing.
+dist:
+	VERSION=$(VERSION) $(GORELEASER) release --clean --snapshot $(SIGNING)
+	cp terraform-registry-manifest.json dist/terraform-provider-tagsync_$(VERSION)_manifest.json
+
+# Drafts a GitHub release of the tag that is checked out. It needs GITHUB_TOKEN.
+release:
+	$(GORELEASER) release --clean $(SIGNING)
+
+# Runs the quickstart in an empty home, from the zip and from a clone. CLIS lists the programs to run it with.
+release-check: dist
+	go test -count=1 -v -timeout 30m ./internal/e2e/release -version=$(VERSION) -clis="$(or $(CLIS),terraform)"

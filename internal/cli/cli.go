@@ -47,7 +47,7 @@ type commands struct {
 	Backup    backupCommand    `cmd:"" help:"Write the store and the stage files to one file, also while the runtime runs."`
 	Restore   restoreCommand   `cmd:"" help:"Put a backup in place, for a runtime that is stopped."`
 	MoveStore moveStoreCommand `cmd:"" help:"Move the home's SQLite store to PostgreSQL, for a runtime that is stopped."`
-	Install   installCommand   `cmd:"" help:"Copy this program to where terraform init finds it as the provider."`
+	Install   installCommand   `cmd:"" help:"Install this program as the provider, where terraform init finds it, and as the tagsync command."`
 	Simulate  simulateCommand  `cmd:"" help:"Run a simulated server, to try configurations with no plant."`
 
 	Version kong.VersionFlag `help:"Print the version."`
