@@ -2,7 +2,7 @@ export CHECKPOINT_DISABLE := 1
 
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 TFPLUGINDOCS  := github.com/hashicorp/terraform-plugin-docs/cmd/tfplugindocs@v0.25.0
-GORELEASER    ?= $(or $(shell command -v goreleaser),go run github.com/goreleaser/goreleaser/v2@v0.0.0-20250731184025-8ff283057073+dirty)
+GORELEASER    ?= $(or $(shell command -v goreleaser),go run github.com/goreleaser/goreleaser/v2@v2.11.2)
 
 PROGRAM := tagsync$(shell go env GOEXE)
 GOBIN   ?= $(or $(shell go env GOBIN),$(shell go env GOPATH)/bin)
