@@ -47,6 +47,7 @@ type commands struct {
 	Backup    backupCommand    `cmd:"" help:"Write the store and the stage files to one file, also while the runtime runs."`
 	Restore   restoreCommand   `cmd:"" help:"Put a backup in place, for a runtime that is stopped."`
 	MoveStore moveStoreCommand `cmd:"" help:"Move the home's SQLite store to PostgreSQL, for a runtime that is stopped."`
+	Report    reportCommand    `cmd:"" help:"Turn the output of terraform show -json into Markdown for a pull request."`
 	Install   installCommand   `cmd:"" help:"Install this program as the provider, where terraform init finds it, and as the tagsync command."`
 	Simulate  simulateCommand  `cmd:"" help:"Run a simulated server, to try configurations with no plant."`
 
