@@ -40,7 +40,7 @@ func (p Problems) Err() error {
 	if len(p) == 0 {
 		return nil
 	}
-	return &Error{Invalid, p}
+	return &Error{Invalid, p.readable()}
 }
 
 // Code classifies an Error.

@@ -97,6 +97,9 @@ func (s Pattern) validateSelection(p *Problems) {
 	if s.Tags == nil && s.WebIDs == nil && s.Queries == nil {
 		p.Add(nil, `no tags are selected; set tags or queries, such as queries = [{ name = "all", name_mask = "*" }]`)
 	}
+	if !p.checkSelectionSize(s) {
+		return
+	}
 	for i, name := range s.Tags {
 		if err := CheckTagName(name); err != nil {
 			p.Add(Path{"tags", strconv.Itoa(i)}, "%v", err)

@@ -103,6 +103,9 @@ func (t Task) validateHistory(p *Problems) {
 }
 
 func (p *Problems) checkMasks(at Path, masks []string) {
+	if !p.checkMaskLoad(at, masks) {
+		return
+	}
 	for i := range masks {
 		p.checkMask(at.At(strconv.Itoa(i)), &masks[i])
 	}

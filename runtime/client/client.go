@@ -84,6 +84,10 @@ func (c *Client) exchange(ctx context.Context, method, path string, in any, read
 		if err != nil {
 			return err
 		}
+		// The runtime would hang up part-way, and its reason could be lost.
+		if len(encoded) > api.MaxRequestBytes {
+			return api.RequestTooLarge(api.MaxRequestBytes>>20, "MB")
+		}
 		body = bytes.NewReader(encoded)
 	}
 	request, err := http.NewRequestWithContext(ctx, method, c.base+path, body)

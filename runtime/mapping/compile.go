@@ -23,7 +23,7 @@ func (c *compiler) fault(path []string, format string, args ...any) {
 func (c *compiler) parse(text string, path ...string) Template {
 	t, err := Parse(text)
 	if err != nil {
-		c.fault(path, "template %q: %v", text, err)
+		c.fault(path, "template %q: %v", CutBytes(text, 500), err)
 	}
 	return t
 }
@@ -31,6 +31,14 @@ func (c *compiler) parse(text string, path ...string) Template {
 // Check finds the mistakes that do not depend on the kind of destination.
 func Check(s Spec) []Fault {
 	var c compiler
+	count := len(s.Properties) + len(s.Metadata)
+	for _, texts := range s.AdditionalMatches {
+		count += len(texts)
+	}
+	if count > mostTemplates {
+		c.fault(nil, "it has %d templates; use at most %d", count, mostTemplates)
+		return c.faults
+	}
 	if s.Key != nil {
 		if c.parse(*s.Key, "key"); strings.TrimSpace(*s.Key) == "" {
 			c.fault([]string{"key"}, "the key cannot be empty; leave it out to use the destination's default")

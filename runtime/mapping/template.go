@@ -17,7 +17,9 @@ const (
 	// mostFilters keeps a chain of replacements from growing a text without bound.
 	mostFilters = 8
 	// longestText is beyond every destination's limits.
-	longestText = 1 << 16
+	longestText     = 1 << 16
+	longestTemplate = 8192
+	mostTemplates   = 1000
 
 	filterList = `upper, lower, replace('old', 'new') and trim_prefix('text')`
 )
@@ -45,6 +47,9 @@ type part struct {
 
 // Parse reads a template.
 func Parse(text string) (Template, error) {
+	if len(text) > longestTemplate {
+		return nil, fmt.Errorf("it is %d bytes long; use at most %d", len(text), longestTemplate)
+	}
 	var t Template
 	for {
 		literal, rest, opened := strings.Cut(text, "[")
@@ -132,7 +137,9 @@ func (t Template) Render(tag *series.Tag) string {
 		for _, filter := range t[i].filters {
 			piece = filter(piece)
 		}
-		text += piece
+		if text += piece; len(text) > longestText {
+			break
+		}
 	}
 	return text
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 )
 
+const longestTime = 200
+
 var (
 	trailingOffset = regexp.MustCompile(`(?i)\s*([+-])\s*(\d+(?:\.\d+)?)\s*([a-z]+)$`)
 	slashedDate    = regexp.MustCompile(`^\d{1,2}[/.]\d{1,2}[/.]\d{2,4}`)
@@ -28,6 +30,9 @@ func ParseTime(text string, now time.Time) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, errors.New("it is empty")
 	}
+	if len(text) > longestTime {
+		return time.Time{}, fmt.Errorf("it is longer than %d bytes", longestTime)
+	}
 	m := trailingOffset.FindStringSubmatch(text)
 	if m == nil {
 		return parseBase(text, now)
@@ -43,7 +48,11 @@ func ParseTime(text string, now time.Time) (time.Time, error) {
 	if err != nil {
 		return base, fmt.Errorf("%s is not a number", m[2])
 	}
-	return addOffset(base, amount, strings.ToLower(m[3]))
+	t, err := addOffset(base, amount, strings.ToLower(m[3]))
+	if err == nil && (t.Year() < 0 || t.Year() > 9999) {
+		err = errors.New("its offset leads out of the years 0 to 9999")
+	}
+	return t, err
 }
 
 func parseBase(text string, now time.Time) (time.Time, error) {

@@ -23,6 +23,8 @@ type API struct {
 	mux     *http.ServeMux
 	// operations are the described ones, by the mux's pattern. No other route can be reached.
 	operations map[string]*huma.Operation
+	// reading holds a place for each large body that is being read.
+	reading chan struct{}
 }
 
 func (a *API) admit(_ *huma.OpenAPI, op *huma.Operation) { a.operations[op.Method+" "+op.Path] = op }
@@ -48,7 +50,7 @@ func (a *API) Network() http.Handler {
 	})
 }
 
-// guard decides before any of the body is read.
+// guard reads no body for a caller who may not send it.
 func (a *API) guard(identify func(*http.Request) (control.Caller, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
@@ -61,6 +63,12 @@ func (a *API) guard(identify func(*http.Request) (control.Caller, error)) http.H
 		}
 		if err == nil && op != nil {
 			err = permit(caller, op)
+		}
+		if err == nil && op != nil && op.RequestBody != nil {
+			err = a.admitBody(w, r)
+		}
+		if r.ContentLength != 0 && (err != nil || op == nil || op.RequestBody == nil) {
+			abandonBody(w)
 		}
 		switch {
 		case err != nil:

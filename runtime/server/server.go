@@ -13,8 +13,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/control"
 )
 
-// maxBodyBytes leaves room for a fixed list of a million tag names.
-const maxBodyBytes = 128 << 20
+const mostCauses = 100
 
 func init() { huma.NewError = requestError }
 
@@ -24,14 +23,14 @@ func requestError(status int, message string, causes ...error) huma.StatusError 
 	if status >= http.StatusInternalServerError {
 		e.Code = api.Internal
 	}
-	for _, cause := range causes {
+	for _, cause := range causes[:min(len(causes), mostCauses)] {
 		if detailer, ok := cause.(huma.ErrorDetailer); ok && status == http.StatusUnprocessableEntity {
 			detail := detailer.ErrorDetail()
 			e.Problems.Add(strings.Split(detail.Location, "."), "%s; the caller and the runtime may be different versions of tagsync", detail.Message)
 		}
 	}
 	if status == http.StatusBadRequest && len(causes) > 0 {
-		message = "the request's body is not valid JSON"
+		message = notJSON
 	}
 	if e.Problems == nil {
 		e.Problems.Add(nil, "%s", message)
@@ -41,7 +40,7 @@ func requestError(status int, message string, causes ...error) huma.StatusError 
 
 // New returns the API. stop asks the process to shut down.
 func New(c *control.Control, stop func()) *API {
-	a := &API{c, http.NewServeMux(), map[string]*huma.Operation{}}
+	a := &API{c, http.NewServeMux(), map[string]*huma.Operation{}, make(chan struct{}, largeBodies)}
 	config := huma.DefaultConfig("tagsync", api.Version)
 	config.CreateHooks, config.DocsPath, config.SchemasPath, config.OpenAPIPath = nil, "", "", ""
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{tokenScheme: {Type: "http", Scheme: "bearer"}}
@@ -98,10 +97,10 @@ type namedBody[T any] struct {
 	Body T
 }
 
-// operation describes a route, which only callers with the role can reach.
+// operation describes a route, which only callers with the role can reach. admitBody sets its limits.
 func operation(id, method, path string, role api.Role) huma.Operation {
 	op := huma.Operation{
-		OperationID: id, Method: method, Path: path, MaxBodyBytes: maxBodyBytes, BodyReadTimeout: -1,
+		OperationID: id, Method: method, Path: path, MaxBodyBytes: -1, BodyReadTimeout: -1,
 		Extensions: map[string]any{roleExtension: role},
 	}
 	if role != api.RolePublic {

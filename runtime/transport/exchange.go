@@ -10,17 +10,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
-	"sync"
 	"time"
-
-	"github.com/klauspost/compress/gzip"
-)
-
-var errReplyTooLarge = errors.New("the reply is too large")
-
-var (
-	buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-	unzips  = sync.Pool{New: func() any { return new(gzip.Reader) }}
 )
 
 // exchange is the attempts of one request. It sits below the retries, so that
@@ -144,20 +134,7 @@ func (x *exchange) read(response *http.Response) error {
 		x.body = buffers.Get().(*bytes.Buffer)
 	}
 	x.body.Reset()
-	var body io.Reader = response.Body
-	if strings.EqualFold(response.Header.Get("Content-Encoding"), "gzip") {
-		unzip := unzips.Get().(*gzip.Reader)
-		defer unzips.Put(unzip)
-		if err := unzip.Reset(body); err != nil {
-			return err
-		}
-		body = unzip
-	}
-	n, err := x.body.ReadFrom(io.LimitReader(body, x.client.maxReply+1))
-	if n > x.client.maxReply {
-		return fmt.Errorf("%w: it exceeds %d MB", errReplyTooLarge, x.client.maxReply>>20)
-	}
-	return err
+	return readBody(x.body, response, x.client.maxReply)
 }
 
 // shouldRetry is patient with throttling only. A plan must fail within seconds,

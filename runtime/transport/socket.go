@@ -3,6 +3,7 @@ package transport
 import (
 	"bytes"
 	"context"
+	"errors"
 	"net/http"
 	"sync"
 	"time"
@@ -82,6 +83,9 @@ func (s *Socket) Receive(patience time.Duration, handle func(Reply) error) error
 func (s *Socket) failure(err error) error {
 	if ended := s.watch.ctx.Err(); ended != nil {
 		return s.watch.explain(ended)
+	}
+	if errors.Is(err, websocket.ErrMessageTooBig) {
+		return tooLarge(maxMessageBytes)
 	}
 	return s.secrets.hideIn(explainDrop(err))
 }

@@ -109,7 +109,7 @@ func TestASocketEndsWithItsContext(t *testing.T) {
 
 func TestAnOversizedMessageIsRefused(t *testing.T) {
 	socket := mustOpen(t, newNetwork(t, talking(strings.Repeat("a", maxMessageBytes+2))).client(t, unlimited()), plainURL)
-	if _, err := receive(socket, time.Minute); !errors.Is(err, websocket.ErrMessageTooBig) {
+	if _, err := receive(socket, time.Minute); !errors.Is(err, errReplyTooLarge) {
 		t.Errorf("error %v", err)
 	}
 }

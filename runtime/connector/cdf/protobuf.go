@@ -3,6 +3,7 @@ package cdf
 import (
 	"fmt"
 	"math"
+	"unicode/utf8"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
@@ -108,15 +109,16 @@ func closeMessage(b []byte, start int) []byte {
 
 // field is one decoded field: a number of any width, or bytes.
 type field struct {
-	number protowire.Number
-	scalar uint64
-	bytes  []byte
+	number   protowire.Number
+	wireType protowire.Type
+	scalar   uint64
+	bytes    []byte
 }
 
 func eachField(b []byte, do func(field) error) error {
 	for len(b) > 0 {
 		number, wireType, n := protowire.ConsumeTag(b)
-		f := field{number: number}
+		f := field{number: number, wireType: wireType}
 		if n >= 0 {
 			switch b = b[n:]; wireType {
 			case protowire.VarintType:
@@ -156,10 +158,21 @@ type listed struct {
 	more bool
 }
 
+// mostListed is twice what a request asks for. An entry can be two bytes long, so a limit on bytes would not bound memory.
+const mostListed = 2 * pointsPerRequest
+
 // decodeList appends the events of a DataPointListResponse to buffer, and returns its series by id and by node.
 func decodeList(b []byte, buffer *series.Column) (map[reference]listed, error) {
-	all := map[reference]listed{}
-	err := eachEntry(b, func(item []byte) error {
+	all, entries := map[reference]listed{}, 0
+	eachListed := func(b []byte, do func([]byte) error) error {
+		return eachEntry(b, func(entry []byte) error {
+			if entries++; entries > mostListed {
+				return fmt.Errorf("%w: it lists more than was asked for", errMalformed)
+			}
+			return do(entry)
+		})
+	}
+	err := eachListed(b, func(item []byte) error {
 		var id int64
 		var instance instanceID
 		start, more := buffer.Len(), false
@@ -172,9 +185,9 @@ func decodeList(b []byte, buffer *series.Column) (map[reference]listed, error) {
 			case fieldItemCursor:
 				more = len(f.bytes) > 0
 			case fieldItemNumbers:
-				return eachEntry(f.bytes, func(point []byte) error { return decodePoint(point, series.Number, buffer) })
+				return eachListed(f.bytes, func(point []byte) error { return decodePoint(point, series.Number, buffer) })
 			case fieldItemStrings:
-				return eachEntry(f.bytes, func(point []byte) error { return decodePoint(point, series.Text, buffer) })
+				return eachListed(f.bytes, func(point []byte) error { return decodePoint(point, series.Text, buffer) })
 			}
 			return nil
 		})
@@ -202,11 +215,22 @@ func decodeInstance(b []byte, id *instanceID) error {
 func decodePoint(b []byte, kind series.Kind, events *series.Column) error {
 	v := series.Value{Kind: kind}
 	var code uint32
+	want := protowire.Fixed64Type
+	if kind == series.Text {
+		want = protowire.BytesType
+	}
 	err := eachField(b, func(f field) error {
 		switch f.number {
 		case fieldPointTime:
-			v.Time = series.Time(f.scalar) * millisecond
+			milliseconds := series.Time(f.scalar)
+			if milliseconds < earliest/millisecond || milliseconds >= afterLatest/millisecond {
+				return fmt.Errorf("%w: a datapoint lies outside the years that CDF holds", errMalformed)
+			}
+			v.Time = milliseconds * millisecond
 		case fieldPointValue:
+			if f.wireType != want || !utf8.Valid(f.bytes) {
+				return fmt.Errorf("%w: a datapoint's value is not of its series' type", errMalformed)
+			}
 			v.Number, v.Text = math.Float64frombits(f.scalar), string(f.bytes)
 		case fieldPointNull:
 			if f.scalar != 0 {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/go-faster/jx"
@@ -103,7 +104,7 @@ func (e *event) field(d *jx.Decoder, key []byte, l layout) (err error) {
 		e.code, err = d.Int()
 		return err
 	case stateName:
-		e.name, err = d.Str()
+		e.name, err = decodeText(d)
 		return err
 	}
 	for _, flag := range flags {
@@ -123,7 +124,7 @@ func (e *event) content(d *jx.Decoder, l layout) (err error) {
 	switch {
 	case l.value == stringCode:
 		e.Kind = series.Text
-		e.Text, err = d.Str()
+		e.Text, err = decodeText(d)
 		return err
 	case l.value == timeCode:
 		t, err := decodeTime(d)
@@ -138,6 +139,12 @@ func (e *event) content(d *jx.Decoder, l layout) (err error) {
 		e.Number, err = strconv.ParseFloat(string(text), l.bits())
 	}
 	return err
+}
+
+// decodeText checks what jx does not.
+func decodeText(d *jx.Decoder) (string, error) {
+	text, err := d.Str()
+	return strings.ToValidUTF8(text, "\uFFFD"), err
 }
 
 func decodeTime(d *jx.Decoder) (t time.Time, err error) {

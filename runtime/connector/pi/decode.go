@@ -95,7 +95,9 @@ func (e *eventDecoder) stream(d *jx.Decoder) (webID string, page connector.Page,
 			}
 			err = d.Arr(func(d *jx.Decoder) error {
 				v, err := e.event(d, &page.Err)
-				e.buffer.Append(v)
+				if err == nil && page.Err == nil {
+					e.buffer.Append(v)
+				}
 				return err
 			})
 		case "Errors", "Exception", "WebException":
