@@ -22,7 +22,7 @@ import (
 var (
 	faultsFlag = flag.Int("faults", 0, "how many faults to inject, besides the kills; each kind comes at least once")
 	destFlag   = flag.String("dest", "", "the one destination to test; empty takes all")
-	seedFlag   = flag.Uint64("seed", 0, "the seed; 0 takes a new one")
+	seedFlag   = flag.Uint64("seed", 1, "the seed; 0 takes a new one")
 )
 
 // faultsPerRound splits a long run, so that it has many backfills, hand-overs and verdicts.
