@@ -43,7 +43,6 @@ func (r *round) catalog() []fault {
 		})},
 		{"source: WebException in a 200", common, source.spoil(readsValues, webException)},
 		{"source: value with Errors in a 200", common, source.spoil(readsValues, valueError)},
-		{"source: error in a 207", rare, source.spoil(isBatch, batchError)},
 		{"source: channel dropped", common, r.channels.drop},
 		{"source: channel stalled", common, r.channels.stall},
 		{"source: clock ahead", rare, alone(&server, r.skew(+1))},
@@ -51,6 +50,11 @@ func (r *round) catalog() []fault {
 		{"source: restart", rare, alone(&server, r.restartSource)},
 		{"runtime: full disk", rare, alone(new(sync.Mutex), r.fillDisk)},
 	})
+}
+
+// batchFault is apart from the catalog, as only a task's start is sure to send a batch. Later ones depend on mirroring's pace.
+func (r *round) batchFault() fault {
+	return fault{"source: error in a 207", rare, r.sourceLink.spoil(isBatch, batchError)}
 }
 
 // faults are those that any server can have.

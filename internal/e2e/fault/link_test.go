@@ -77,6 +77,12 @@ func (l *link) set(t *trap) (remove func()) {
 	}
 }
 
+func (l *link) armed() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.traps) > 0
+}
+
 // spring returns once the trap has caught a request, and is spent.
 func (l *link) spring(ctx context.Context, t *trap) error {
 	defer l.set(t)()

@@ -97,6 +97,11 @@ func (r *round) startTasks() {
 	held, release := r.route.hold()
 	defer release()
 	r.awaitTasks("the runtime to start", func(api.TaskState) bool { return true })
+	var batch sync.WaitGroup
+	defer batch.Wait()
+	d := r.dice.split()
+	batch.Go(func() { r.inject(r.t.Context(), r.batchFault(), d) })
+	r.await("the trap for a batch", r.sourceLink.armed)
 	for _, task := range tasks {
 		r.runtime.PutTask(task.spec(r.shrink))
 	}
@@ -114,7 +119,7 @@ func (r *round) startTasks() {
 func (r *round) deal(faults int) []fault {
 	deck := r.catalog()
 	var weighted []fault
-	for _, f := range deck {
+	for _, f := range append(slices.Clone(deck), r.batchFault()) {
 		weighted = append(weighted, slices.Repeat([]fault{f}, f.weight)...)
 	}
 	for len(deck) < faults {
