@@ -23,8 +23,9 @@ type Progress struct {
 	Cursor Slot `json:"cursor,omitzero"`
 	// Provisional is the source's newest event, if that may have been written. Compression may yet discard it.
 	Provisional Slot `json:"provisional,omitzero"`
-	// Abandoned is a provisional slot that the cursor leapt over, and that is still to be withdrawn if the source discards it.
-	Abandoned series.Time `json:"abandoned,omitzero"`
+	// Abandoned holds provisional slots that no live read answers for, as the cursor leapt over them or a write
+	// to them may land late. They are still to be withdrawn if the source discards them.
+	Abandoned series.Ranges `json:"abandoned,omitempty"`
 
 	// Owed is still to be copied, and Doubted to be compared and repaired. Skipped was left out by max_catch_up.
 	Owed    series.Ranges `json:"owed,omitempty"`

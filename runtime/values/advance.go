@@ -140,9 +140,7 @@ func (r *run) advance(ctx context.Context, g *group, leads map[*stream]lead, now
 		}
 		r.overtake(s, steps[i], now)
 		if p.events, confirmed[i] = r.confirm(s, steps[i].write, leads[s].hinted); steps[i].withdraw {
-			if p.discard(s.Provisional.At); r.straysAbout() && s.Abandoned == 0 {
-				s.Abandoned = s.Provisional.At // a stray could put it back
-			}
+			p.discard(s.Provisional.At)
 		}
 		if r.strays.sink != nil && p.events.Len() > 0 && r.grid.Slot(p.events.Time(0)) <= s.Witness {
 			p.voidWitness()

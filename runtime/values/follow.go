@@ -187,8 +187,8 @@ func (f *follower) relink(ctx context.Context) error {
 func (r *run) finish() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.report.State.Covered < r.ceiling.Add(settling) || r.docket.repairing() || slices.ContainsFunc(r.streams, func(s *stream) bool {
-		return !r.joined(s) || s.Cursor.At < r.ceiling || len(s.Owed)+len(s.Doubted)+len(s.Exposed) > 0
+	if r.report.State.Covered < r.ceiling.Add(settling) || !r.strays.settled || r.docket.repairing() || slices.ContainsFunc(r.streams, func(s *stream) bool {
+		return !r.joined(s) || s.Cursor.At < r.ceiling || len(s.Owed)+len(s.Doubted) > 0
 	}) {
 		return false
 	}

@@ -74,9 +74,7 @@ func (r *run) retreat(s *stream) {
 	if len(beyond) == 0 {
 		return
 	}
-	if s.Provisional != store.NoSlot {
-		s.Abandoned = s.Provisional.At
-	}
+	s.abandon(r.grid)
 	s.Owed, s.Joined = s.Owed.Without(beyond), min(s.Joined, beyond[0].From)
 	s.Cursor, s.Provisional = store.Slot{At: beyond[0].From}, store.NoSlot
 	r.touch(s)
@@ -145,10 +143,9 @@ func frontier(grid series.Grid, newest, now series.Time) series.Time {
 // leap moves a stream's cursor to a time without reading, and owes what lies before owedTo. The caller holds r.mu.
 func (r *run) leap(s *stream, owedTo, to series.Time) {
 	r.owe(s, backlogLane, series.Range{From: s.copiedTo(r.grid), To: owedTo})
-	if s.Provisional != store.NoSlot {
-		s.Abandoned = s.Provisional.At
+	if s.abandon(r.grid); s.Provisional != store.NoSlot {
 		// No live read has looked behind the provisional event since it was written.
-		r.owe(s, doubtedLane, s.copied(r.grid, series.Range{From: s.Cursor.At, To: s.Abandoned})...)
+		r.owe(s, doubtedLane, s.copied(r.grid, series.Range{From: s.Cursor.At, To: s.Provisional.At})...)
 	}
 	s.Cursor, s.Provisional = store.Slot{At: to}, store.NoSlot
 	r.touch(s)

@@ -98,8 +98,10 @@ type payment struct {
 	revisit series.Ranges
 	// deleted counts the withdrawals that are mirroring's.
 	deleted int
-	// dug says that a loss was found to go further back, and retracts that the Abandoned slot is dealt with.
-	dug, retracts bool
+	// dug says that a loss was found to go further back.
+	dug bool
+	// retracts holds the Abandoned slots that are dealt with.
+	retracts series.Ranges
 }
 
 // payGroup copies or repairs one group's ranges.

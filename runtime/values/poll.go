@@ -108,9 +108,10 @@ func (r *run) worthReading(s *stream, l lead, digest int64, now series.Time) boo
 	if now >= r.ceiling.Add(settling) && s.Cursor.At < r.ceiling {
 		r.leap(s, r.ceiling, r.ceiling)
 	}
-	if s.Abandoned != 0 && !s.retracting && !r.straysAbout() && l.newest.Time >= r.grid.Next(s.Abandoned) {
-		s.retracting = true
-		r.owe(s, doubtedLane, r.grid.Cover(s.Abandoned, s.Abandoned))
+	if len(s.Abandoned) > 0 && r.strays.settled && l.newest.Time != series.MinTime {
+		succeeded := s.Abandoned.Within(series.Range{From: series.MinTime, To: r.grid.Slot(l.newest.Time)}).Without(s.retracting)
+		s.retracting = s.retracting.Union(succeeded)
+		r.owe(s, doubtedLane, succeeded...)
 	}
 	if now >= r.ceiling {
 		return false

@@ -125,12 +125,14 @@ func (r *run) judge(c claim, p *payment, have series.Column) {
 	if p.dug {
 		r.dig(s, done.From)
 	}
-	if p.retracts = s.retracting && done.Holds(s.Abandoned); p.retracts {
-		if i := slices.IndexFunc(f.extra, r.grid.Cover(s.Abandoned, s.Abandoned).Holds); i >= 0 {
-			p.discard(f.extra[i])
-			p.finding.extra = slices.Delete(f.extra, i, i+1)
+	p.retracts = s.retracting.Within(done)
+	p.finding.extra = slices.DeleteFunc(f.extra, func(at series.Time) bool {
+		discarded := p.retracts.Overlaps(r.grid.Cover(at, at))
+		if discarded && !slices.Contains(p.withdrawn, at) {
+			p.discard(at)
 		}
-	}
+		return discarded
+	})
 }
 
 // discardOutdated withdraws each good value that the source has replaced by one that the destination cannot hold.
@@ -182,9 +184,7 @@ func (r *run) concludeRepair(l *lane, done series.Range, p *payment) {
 	recheck, written, deleted := l.rechecking.Overlaps(done), p.events.Len(), p.deleted
 	l.rechecking = l.rechecking.Remove(done)
 	r.tally(s, done, f.extra)
-	if p.retracts {
-		s.Abandoned, s.retracting = 0, false
-	}
+	s.Abandoned, s.retracting = s.Abandoned.Without(p.retracts), s.retracting.Without(p.retracts)
 	if kept := len(f.extra); l.kind == doubtedLane {
 		if recheck {
 			kept = 0 // they were counted the first time

@@ -26,12 +26,19 @@ func (r *run) expectStrays(ctx context.Context) error {
 		return nil
 	}
 	r.locked(func() {
+		cutShort := r.report.State.Writing
 		r.amend(func(state *store.TaskState) {
-			if state.Writing {
+			if state.Writing = true; cutShort {
 				state.StraysUntil = series.Now().Add(r.strays.sink.Overdue())
 			}
-			state.Writing = true
 		})
+		// A stray could put back a provisional event after this run has withdrawn it.
+		for _, s := range r.streamsAndOff(true) {
+			if cutShort && s.Provisional != store.NoSlot && s.Provisional.Digest == 0 {
+				s.abandon(r.grid)
+				r.touch(s)
+			}
+		}
 	})
 	return r.save(ctx)
 }
@@ -79,6 +86,11 @@ func (r *run) settleStrays() {
 			r.owe(s, doubtedLane, s.copied(r.grid, span)...)
 			s.Exposed = nil
 			r.touch(s)
+		}
+	}
+	for _, s := range r.streams {
+		if len(s.Abandoned) > 0 {
+			r.hint(s, series.Range{})
 		}
 	}
 }

@@ -51,6 +51,24 @@ func TestWhatWasWrittenBesideAStrayIsComparedOnceItMustHaveLanded(t *testing.T) 
 	}
 }
 
+func TestDiscardedSnapshotsThatStraysPutBackAreWithdrawnAgain(t *testing.T) {
+	inWorld(t, func(w *world) {
+		first, second := discarded(event(-time.Hour, 1)), arriving(time.Minute, discarded(event(-50*time.Minute, 2)))
+		w.add(listed(first, second, arriving(2*time.Minute, event(-40*time.Minute, 3))))
+		w.stepwise, w.stall = true, time.Hour
+		w.crashAfter(70 * time.Second)
+		w.stall = 20 * time.Second
+		w.crashAfter(30 * time.Second)
+		w.stall = 0
+		w.start()
+		w.pass(time.Minute + 30*time.Second)
+		w.expectNumbers(3)
+		w.put(0, first, second)
+		w.pass(overdue)
+		w.expectNumbers(3)
+	})
+}
+
 func TestAKillBetweenRemovingAndInsertingIsNoRestore(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.add(listed(event(-time.Hour, 1), event(-time.Minute, 2)))

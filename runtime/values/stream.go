@@ -34,8 +34,8 @@ type stream struct {
 	withdrew bool
 	// onTrial keeps an adopted stream from joining until its history has been found to agree.
 	onTrial bool
-	// retracting says that the Abandoned slot has a successor, so that history tells whether it was kept.
-	retracting bool
+	// retracting holds the Abandoned slots that have a successor, so that history tells whether they were kept.
+	retracting series.Ranges
 	// absences is set once mirroring has looked at the stream.
 	absences *absences
 }
@@ -102,6 +102,13 @@ func (s *stream) copied(grid series.Grid, span series.Range) series.Ranges {
 		return nil
 	}
 	return series.Ranges{}.Add(span.Clip(series.Range{From: s.copiedFrom(), To: s.copiedTo(grid)})).Without(s.Skipped)
+}
+
+// abandon keeps the provisional slot, if there is one, to be looked at later.
+func (s *stream) abandon(grid series.Grid) {
+	if s.Provisional != store.NoSlot {
+		s.Abandoned = s.Abandoned.Add(grid.Cover(s.Provisional.At, s.Provisional.At))
+	}
 }
 
 // failure returns the error that has stopped the stream, if any.

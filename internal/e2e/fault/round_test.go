@@ -47,7 +47,7 @@ func newRound(t *testing.T, tools rig.Tools, open func(*round) destination, shri
 	p := plant.NewWith(t, pi.Config{MaxItems: 4000 / shrink, ChannelInterval: scanEvery}, cdf.Config{TokenLifetime: 10 * time.Second})
 	r := &round{t: t, dice: d, hits: hits, shrink: shrink, plant: p, runtime: plant.NewRuntime(t), channels: &channels{server: p.PI}}
 	r.destination = open(r)
-	r.putEndpoints(&api.Limits{Timeout: new("2s")})
+	r.putEndpoints(nil)
 	for _, task := range tasks {
 		tags := tagsOf(task)
 		for i, tag := range tags {
@@ -59,6 +59,7 @@ func newRound(t *testing.T, tools rig.Tools, open func(*round) destination, shri
 		}
 		r.runtime.Apply(task.pattern(r.destination.Endpoint().Name))
 	}
+	r.putEndpoints(&api.Limits{Timeout: new("2s")})
 	r.runtime.Stop()
 
 	site, err := tools.NewSite(t.TempDir(), "")
