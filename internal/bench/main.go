@@ -29,6 +29,7 @@ var benchmarks = []benchmark{
 	{"destinations", benchDestinations},
 	{"live", benchLive},
 	{"capped", benchCapped},
+	{"oversized", benchOversized},
 }
 
 // bench is what the benchmarks share.

@@ -54,6 +54,9 @@ func (c *Control) side(ctx context.Context, attribute, name string, planned []ap
 	if connection, err = c.pool.connect(e); api.Is(err, api.Forbidden) {
 		err = api.Errorf(api.EndpointFailed, api.Path{attribute}, "endpoint %q: %v", name, err)
 	}
+	if i >= 0 {
+		e.Name = planned[i].Endpoint.Name // a rename connects under the stored name
+	}
 	return e, connection, err
 }
 

@@ -1,4 +1,4 @@
-// Package certificate makes client certificates for tests.
+// Package certificate makes certificates for tests.
 package certificate
 
 import (
@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
+	"net"
 	"testing"
 	"time"
 )
@@ -14,11 +15,12 @@ import (
 // Pair is a self-signed certificate and its key.
 type Pair struct{ PEM, KeyPEM string }
 
-// New returns a pair that is valid for a day.
+// New returns a pair for a client or a loopback server, valid for a day.
 func New(t testing.TB) Pair {
 	t.Helper()
 	public, private, _ := ed25519.GenerateKey(nil) // the default source of randomness never fails
-	template := &x509.Certificate{NotAfter: time.Now().Add(24 * time.Hour), ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}}
+	template := &x509.Certificate{NotAfter: time.Now().Add(24 * time.Hour), ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth, x509.ExtKeyUsageServerAuth}}
+	template.IPAddresses = []net.IP{net.IPv4(127, 0, 0, 1)}
 	certificate, certificateErr := x509.CreateCertificate(rand.Reader, template, template, public, private)
 	key, keyErr := x509.MarshalPKCS8PrivateKey(private)
 	if err := errors.Join(certificateErr, keyErr); err != nil {
