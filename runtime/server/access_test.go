@@ -64,9 +64,9 @@ var wantedRoles = map[string]api.Role{
 }
 
 // send makes a request over the network, and returns the reply's status and body.
-func send(t *testing.T, method, url, token string, body io.Reader) (int, []byte) {
+func send(t *testing.T, method, url, token string) (int, []byte) {
 	t.Helper()
-	request, err := http.NewRequestWithContext(t.Context(), method, url, body)
+	request, err := http.NewRequestWithContext(t.Context(), method, url, nil)
 	plant.Must(t, err)
 	request.Close = true
 	if token != "" {
@@ -97,7 +97,7 @@ func TestEveryRouteNeedsItsRole(t *testing.T) {
 		{"plan", r.Token("p", api.RolePlan), []api.Role{api.RoleRead, api.RolePlan}},
 		{"apply", r.Token("a", api.RoleApply), []api.Role{api.RoleRead, api.RolePlan, api.RoleApply}},
 	}
-	_, described := send(t, http.MethodGet, url+api.RouteOpenAPI, callers[3].token, nil)
+	_, described := send(t, http.MethodGet, url+api.RouteOpenAPI, callers[3].token)
 	var description struct {
 		Paths map[string]map[string]map[string]any
 	}
@@ -106,7 +106,7 @@ func TestEveryRouteNeedsItsRole(t *testing.T) {
 	declared := map[string]api.Role{}
 	try := func(method, path string, needed api.Role) {
 		for _, caller := range callers {
-			status, reply := send(t, method, url+strings.ReplaceAll(path, "{name}", "absent"), caller.token, nil)
+			status, reply := send(t, method, url+strings.ReplaceAll(path, "{name}", "absent"), caller.token)
 			want := http.StatusForbidden
 			switch {
 			case needed == api.RolePublic || slices.Contains(caller.may, needed):
@@ -131,7 +131,7 @@ func TestEveryRouteNeedsItsRole(t *testing.T) {
 	}
 	plant.Equal(t, "the role of each operation", declared, wantedRoles)
 	for _, path := range []string{"/", "/docs", "/openapi.yaml", "/schemas/Error.json", "/debug/pprof/", "/healthz/../v1/status"} {
-		status, _ := send(t, http.MethodGet, url+path, "", nil)
+		status, _ := send(t, http.MethodGet, url+path, "")
 		plant.Equal(t, path+" with no token", status, http.StatusUnauthorized)
 	}
 	try(http.MethodPost, api.RouteStop, wantedRoles["stop"])
@@ -140,7 +140,7 @@ func TestEveryRouteNeedsItsRole(t *testing.T) {
 func TestDescriptionIsValidOpenAPI(t *testing.T) {
 	t.Parallel()
 	r := plant.NewSharedRuntime(t)
-	_, described := send(t, http.MethodGet, r.URL()+api.RouteOpenAPI, r.Token("r", api.RoleRead), nil)
+	_, described := send(t, http.MethodGet, r.URL()+api.RouteOpenAPI, r.Token("r", api.RoleRead))
 	description, err := openapi3.NewLoader().LoadFromData(described)
 	plant.Must(t, err)
 	plant.Must(t, description.Validate(t.Context()))

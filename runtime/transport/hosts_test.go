@@ -94,7 +94,8 @@ func TestWhichHostsAreAllowed(t *testing.T) {
 			}
 			direct := hosts.dialer(test.host, "443").Control("tcp", net.JoinHostPort(address, "443"), nil)
 			for way, err := range map[string]error{"by a library": resolved, "through a proxy": proxied, "directly": direct} {
-				if (test.refusal == "") != (err == nil) || (err != nil && !(hostRefused(err) && strings.Contains(err.Error(), test.refusal))) {
+				refused := hostRefused(err) && strings.Contains(err.Error(), test.refusal)
+				if (test.refusal == "" && err != nil) || (test.refusal != "" && !refused) {
 					t.Errorf("%s: %v, want the refusal %q", way, err, test.refusal)
 				}
 			}
