@@ -153,6 +153,14 @@ linters:
             - github.com/tagsync/terraform-provider-tagsync/runtime/client$
             - github.com/tagsync/terraform-provider-tagsync/runtime/home$
           deny: *module
+        system:
+          list-mode: lax
+          files: ["**/internal/system/*.go", "!$test"]
+          allow:
+            - github.com/tagsync/terraform-provider-tagsync/runtime/home$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/state$
+            - github.com/tagsync/terraform-provider-tagsync/internal/embedded$
+          deny: *module
         provider:
           list-mode: lax
           files: ["**/internal/provider/*.go", "!$test"]

@@ -53,7 +53,7 @@ func (s *served) timeLists(ctx context.Context, b *bench) error {
 		return err
 	}
 	copying := func(since int64) (api.TaskState, error) {
-		state, err := s.AwaitTask(ctx, taskName, func(t api.TaskState) bool { return t.Error != "" || t.Waiting == 0 && t.Copied > since })
+		state, err := s.AwaitTask(ctx, taskName, func(t api.TaskState) bool { return t.Error != "" || t.Copied > since })
 		if err == nil && state.State != api.TaskBackfilling {
 			err = fmt.Errorf("the task is %s instead of backfilling: %s", state.State, state.Error)
 		}

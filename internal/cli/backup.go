@@ -21,11 +21,11 @@ func (f placeFlags) place() (state.Place, error) {
 	return state.Place{Home: dir, Database: f.Database}, err
 }
 
-var databaseURL = regexp.MustCompile(`postgres(ql)?://.*@`)
+var databaseURL = regexp.MustCompile(`postgres(ql)?://.*`)
 
 // withoutDatabaseURL hides the password in a misplaced argument.
 func withoutDatabaseURL(message string) string {
-	return databaseURL.ReplaceAllString(message, "postgres://...@")
+	return databaseURL.ReplaceAllString(message, "postgres://...")
 }
 
 func (c console) logger() *slog.Logger { return slog.New(slog.NewTextHandler(c.err, nil)) }

@@ -26,8 +26,12 @@ const (
 // errDifferent ends a command that has already shown the differences it found.
 var errDifferent = errors.New("differences found")
 
+// errLogged ends a command whose error is in its log, where a line of plain text would not do.
+var errLogged = errors.New("see the log")
+
 type commands struct {
 	Serve     serveCommand     `cmd:"" help:"Run the runtime in the foreground."`
+	Service   serviceCommand   `cmd:"" help:"Run the runtime as a service of systemd or Windows."`
 	Status    statusCommand    `cmd:"" help:"Show the runtime's endpoints, patterns and tasks."`
 	Preview   previewCommand   `cmd:"" help:"Show what a pattern would do now. Exits 2 if its tags are not all Found and paired."`
 	Sync      syncCommand      `cmd:"" help:"Show what a pattern would do now, ask, and do exactly that."`
@@ -93,6 +97,8 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return 0
 	case errors.Is(err, errDifferent):
 		return exitDifferent
+	case errors.Is(err, errLogged):
+		return exitError
 	default:
 		_, _ = fmt.Fprintln(stderr, "tagsync:", withFlags(err))
 		return exitError

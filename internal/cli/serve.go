@@ -7,11 +7,13 @@ import (
 	"runtime/debug"
 
 	"github.com/tagsync/terraform-provider-tagsync/internal/embedded"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/home"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/service"
 )
 
-type serveCommand struct {
+// serveFlags are those that a service takes too.
+type serveFlags struct {
 	placeFlags
 	Listen       string   `help:"Also take requests with tokens at this address." placeholder:"HOST:PORT"`
 	TLSCert      string   `name:"tls-cert" and:"tls" help:"Serve https with this PEM certificate. A renewed file is taken up within a minute." placeholder:"FILE"`
@@ -19,7 +21,24 @@ type serveCommand struct {
 	ProxyEndsTLS bool     `name:"proxy-ends-tls" help:"Allow plain http beyond loopback, because a proxy in front ends TLS."`
 	AllowHost    []string `env:"TAGSYNC_ALLOW_HOSTS" help:"The only hosts that endpoints may connect to, such as pi.example.com:443, *.example.com or 10.1.0.0/16. Default: any." placeholder:"HOST"`
 	AllowFolder  []string `env:"TAGSYNC_ALLOW_FOLDERS" help:"The folders under which endpoints may name files by path. Default: none." placeholder:"DIR"`
-	Embedded     bool     `hidden:"" help:"Exit when there is nothing to do."`
+	KeepAudit    string   `env:"TAGSYNC_KEEP_AUDIT" default:"400d" help:"How long audit entries are kept. 0d is for ever."`
+	KeepRuns     string   `env:"TAGSYNC_KEEP_RUNS" default:"90d" help:"How long the log of a run is kept."`
+	KeepRejects  string   `env:"TAGSYNC_KEEP_REJECTS" default:"400d" help:"How long the record of a tag's rejected values is kept after the last of them."`
+	logFlags
+}
+
+func (f serveFlags) config(dir home.Dir, log *slog.Logger) service.Config {
+	return service.Config{
+		Home: dir, Database: f.Database, Log: log,
+		Retention: api.Retention{Audit: &f.KeepAudit, Runs: &f.KeepRuns, Rejects: &f.KeepRejects},
+		Network:   service.Network{Listen: f.Listen, CertFile: f.TLSCert, KeyFile: f.TLSKey, ProxyEndsTLS: f.ProxyEndsTLS},
+		Keys:      givenKeys(), AllowHosts: f.AllowHost, AllowFolders: f.AllowFolder,
+	}
+}
+
+type serveCommand struct {
+	serveFlags
+	Embedded bool `hidden:"" help:"Exit when there is nothing to do."`
 }
 
 func (c serveCommand) Run(ctx context.Context, con console) error {
@@ -27,15 +46,23 @@ func (c serveCommand) Run(ctx context.Context, con console) error {
 	if err != nil {
 		return err
 	}
+	return c.withLog(con, func(log *slog.Logger) error {
+		config := c.config(dir, log)
+		config.Embedded = c.Embedded
+		return serve(ctx, config)
+	})
+}
+
+func serve(ctx context.Context, config service.Config) error {
 	// Most of the heap is tags and buffers that last, so collecting sooner costs little and saves a quarter.
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50)
 	}
-	return service.Run(ctx, service.Config{
-		Home: dir, Database: c.Database, Embedded: c.Embedded, Log: slog.New(slog.NewTextHandler(con.err, nil)),
-		Network: service.Network{Listen: c.Listen, CertFile: c.TLSCert, KeyFile: c.TLSKey, ProxyEndsTLS: c.ProxyEndsTLS},
-		Keys:    givenKeys(), AllowHosts: c.AllowHost, AllowFolders: c.AllowFolder,
-	})
+	err := service.Run(ctx, config)
+	if err == nil {
+		config.Log.Info("stopped")
+	}
+	return err
 }
 
 type stopCommand struct{ operatorFlags }

@@ -67,8 +67,7 @@ func (c *Control) PutTask(ctx context.Context, stored string, w api.Write[api.Ta
 		r.State.HistoryEndSetAt = series.Now()
 	}
 	if r.Spec = w.Spec; stored == "" && c.Runtime.Embedded {
-		record.Warnings.Add(nil, "This task runs in the embedded runtime, which lasts until this machine restarts. The next Terraform command then starts it again, "+
-			"and it copies what it missed. For production, run `tagsync serve --home %s` under a service manager such as systemd, after `tagsync stop`. `tagsync status` shows progress.", c.Runtime.Home)
+		record.Warnings.Add(nil, "%s", embeddedWarning(c.Runtime.Home))
 	}
 	return record, save(ctx, c, c.tasks, r)
 }

@@ -17,9 +17,9 @@ import (
 
 const (
 	checkEvery = 500 * time.Millisecond
-	// patience is for one check. Grace outlasts two, so that a holder whose connection died without a word has time to make another.
-	patience = 5 * time.Second
-	grace    = 3 * patience
+	// patience is for one check. The grace outlasts two, so that a holder whose connection died without a word has time to make another.
+	patience   = 5 * time.Second
+	usualGrace = 3 * patience
 	// key is "tags" and the schema, so that runtimes in different schemas do not meet.
 	key = `1952540531, hashtext(COALESCE(current_schema(), ''))`
 )
@@ -44,17 +44,25 @@ type holder struct{ name, token string }
 
 // Acquire takes the lock. The caller vouches that no other running process has its name.
 func Acquire(ctx context.Context, config *pgx.ConnConfig, name string, log *slog.Logger) (*Lock, error) {
-	l := &Lock{config: config, holder: holder{name, rand.Text()}, lost: make(chan struct{}), done: make(chan struct{})}
-	if err := l.acquire(ctx, log); err != nil {
+	l := newLock(config, name)
+	if err := l.acquire(ctx, log, usualGrace); err != nil {
 		l.disconnect()
 		return nil, err
 	}
-	ctx, l.stop = context.WithCancel(context.WithoutCancel(ctx))
-	go l.keep(ctx, log)
+	l.watch(ctx, log)
 	return l, nil
 }
 
-func (l *Lock) acquire(ctx context.Context, log *slog.Logger) error {
+func newLock(config *pgx.ConnConfig, name string) *Lock {
+	return &Lock{config: config, holder: holder{name, rand.Text()}, lost: make(chan struct{}), done: make(chan struct{})}
+}
+
+func (l *Lock) watch(ctx context.Context, log *slog.Logger) {
+	ctx, l.stop = context.WithCancel(context.WithoutCancel(ctx))
+	go l.keep(ctx, log)
+}
+
+func (l *Lock) acquire(ctx context.Context, log *slog.Logger, grace time.Duration) error {
 	for deadline, waited := time.Now().Add(grace), false; ; waited = true {
 		last, err := l.try(ctx)
 		switch {

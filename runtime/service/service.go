@@ -49,14 +49,28 @@ type Config struct {
 	Ready func()
 }
 
+// Check finds the mistakes that show without starting, and changes nothing.
+func (c Config) Check(ctx context.Context) error {
+	_, err := c.hosts()
+	return errors.Join(err, c.place().Check(ctx))
+}
+
+func (c Config) place() state.Place { return state.Place{Home: c.Home, Database: c.Database} }
+
+// hosts returns those that are allowed, once all flags are found to be valid.
+func (c Config) hosts() (transport.Hosts, error) {
+	hosts, err := transport.AllowHosts(c.AllowHosts)
+	if err != nil {
+		err = fmt.Errorf("--allow-host: %w", err)
+	}
+	return hosts, errors.Join(err, c.Network.check(), c.Retention.Validate().Err())
+}
+
 // Run serves until ctx ends or a caller asks it to stop, and then shuts down in order.
 func Run(ctx context.Context, config Config) error {
-	if err := errors.Join(config.Network.check(), config.Retention.Validate().Err()); err != nil {
-		return err
-	}
-	hosts, err := transport.AllowHosts(config.AllowHosts)
+	hosts, err := config.hosts()
 	if err != nil {
-		return fmt.Errorf("--allow-host: %w", err)
+		return err
 	}
 	return withStore(ctx, config, func(ctx context.Context, st *store.Store) error {
 		allowed, err := allowFolders(config.AllowFolders, config.Home)
@@ -84,7 +98,7 @@ func Run(ctx context.Context, config Config) error {
 
 // withStore holds the home and its store while do runs.
 func withStore(ctx context.Context, config Config, do func(context.Context, *store.Store) error) error {
-	held, err := state.Place{Home: config.Home, Database: config.Database}.Claim(ctx, config.Log)
+	held, err := config.place().Claim(ctx, config.Log)
 	if err != nil {
 		return err
 	}

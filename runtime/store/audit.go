@@ -25,9 +25,16 @@ func (s *Store) AddAudit(ctx context.Context, ownerID int64, kind plan.Kind, ent
 // A page can be short without being the last.
 func (s *Store) Audit(ctx context.Context, ownerID int64, filter api.AuditFilter) (api.List[api.AuditEntry], error) {
 	mask, args := maskOf(filter.TagMask), &parameters{0, 0, 0}
-	where := args.fits("folded_name", mask)
+	// Adding nothing to a column keeps SQLite from choosing its index.
+	var where string
+	owner, step := `owner_id`, int64(s.pace.indexStep)
+	if name, _ := rangeOf(mask); mask.Plain() {
+		where, owner, step = ` AND folded_name = `+args.add(name), `owner_id + 0`, math.MaxInt64
+	} else {
+		where = args.fits(`folded_name || ''`, mask)
+	}
 	if ownerID != 0 {
-		where += ` AND owner_id = ` + args.add(ownerID)
+		where += ` AND ` + owner + ` = ` + args.add(ownerID)
 	}
 	if filter.Action != "" {
 		where += ` AND action = ` + args.add(filter.Action)
@@ -40,7 +47,7 @@ func (s *Store) Audit(ctx context.Context, ownerID int64, filter api.AuditFilter
 	}
 	oldest, before := ids[0], min(ids[1]+1, idBefore(filter.After))
 	rows, ended, err := search(s.pace, filter.Size()+1, func(want int) ([]api.AuditEntry, bool, error) {
-		from := max(before-int64(s.pace.indexStep), 0)
+		from := max(before-step, 0)
 		copy(*args, parameters{from, before, want})
 		found, err := selectAll(ctx, s, func(e *api.AuditEntry) []any { return []any{asJSON{e}, &e.ID} },
 			`SELECT body, id FROM audit WHERE id >= $1 AND id < $2`+where+` ORDER BY id DESC LIMIT $3`, *args...)

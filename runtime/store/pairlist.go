@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
@@ -32,8 +33,13 @@ func (s *Store) ListPairs(ctx context.Context, ownerID int64, filter api.PairFil
 		where += args.fits("folded_key", destination)
 	}
 	n.after.sourceID, n.after.name, _ = filter.Position()
-	if filter.Type != "" && n.column == "folded_key" {
+	switch unsynced := strings.Contains(where, notSynced); {
+	case n.column == "folded_key" && where != "":
 		n.step = s.pace.rowStep
+	case unsynced:
+		n.step, n.narrow = s.pace.rowStep, func(*parameters) string { return notSynced }
+	case filter.Type != "":
+		n.narrow = func(args *parameters) string { return ` AND source_type = ` + args.add(filter.PointType()) }
 	}
 	owned := `owner_id = $1`
 	if filter.DestinationID != "" {
@@ -63,7 +69,9 @@ func (s *Store) ListPairs(ctx context.Context, ownerID int64, filter api.PairFil
 	return list, err
 }
 
-// pairConditions says "synced_at IS NOT NULL" wherever it can, since few pairs are so and an index holds just those.
+// notSynced is in each condition that implies it, since few pairs are so and an index holds just those.
+const notSynced = ` AND synced_at IS NOT NULL`
+
 func pairConditions(args *parameters, filter api.PairFilter, ownerSynced series.Time) (where string) {
 	if filter.DestinationID != "" {
 		where += ` AND destination_id = ` + args.add(filter.DestinationID)
@@ -72,17 +80,17 @@ func pairConditions(args *parameters, filter api.PairFilter, ownerSynced series.
 		where += ` AND source_type = ` + args.add(filter.PointType())
 	}
 	if filter.KeepInSync != nil {
-		where += map[bool]string{true: ` AND NOT frozen`, false: ` AND frozen AND synced_at IS NOT NULL`}[*filter.KeepInSync]
+		where += map[bool]string{true: ` AND NOT frozen`, false: ` AND frozen` + notSynced}[*filter.KeepInSync]
 	}
 	if filter.Orphaned != nil {
-		where += map[bool]string{true: ` AND orphaned_at IS NOT NULL AND synced_at IS NOT NULL`, false: ` AND orphaned_at IS NULL`}[*filter.Orphaned]
+		where += map[bool]string{true: ` AND orphaned_at IS NOT NULL` + notSynced, false: ` AND orphaned_at IS NULL`}[*filter.Orphaned]
 	}
 	if filter.LastSyncOlderThan != "" {
 		cutoff := series.TimeOf(time.Now().Add(-api.Span(&filter.LastSyncOlderThan, 0)))
 		if ownerSynced < cutoff {
 			where += ` AND COALESCE(synced_at, updated_at) < ` + args.add(cutoff)
 		} else {
-			where += ` AND synced_at IS NOT NULL AND synced_at < ` + args.add(cutoff)
+			where += notSynced + ` AND synced_at < ` + args.add(cutoff)
 		}
 	}
 	return where

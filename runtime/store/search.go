@@ -41,6 +41,8 @@ type nameSearch struct {
 	after place
 	// step is zero where another index finds the rows, so that one query will do.
 	step int
+	// narrow, if set, returns the part of the filter that has an index in the same order. A step then counts only that index's rows.
+	narrow func(*parameters) string
 }
 
 // upTo ends a statement, but for the number after its LIMIT. It has one bound at each end, as SQLite might seek by the looser of two.
@@ -60,9 +62,12 @@ func searchNames[T any](ctx context.Context, s *Store, n nameSearch, size int, a
 	rows, ended, err := search(s.pace, size+1, func(want int) ([]T, bool, error) {
 		before := end
 		if n.step > 0 {
-			args := &parameters{n.ownerID, n.step}
+			args, where := &parameters{n.ownerID, n.step}, ""
+			if n.narrow != nil {
+				where = n.narrow(args)
+			}
 			name, err := selectOne(ctx, s, sqldb.Column[string],
-				`SELECT `+n.column+` FROM pairs p WHERE p.owner_id = $1 AND p.kind = 'tag'`+n.upTo(args, end)+`1 OFFSET $2`, *args...)
+				`SELECT `+n.column+` FROM pairs p WHERE p.owner_id = $1 AND p.kind = 'tag'`+where+n.upTo(args, end)+`1 OFFSET $2`, *args...)
 			if err != nil && !errors.Is(err, ErrNotFound) {
 				return nil, false, err
 			}

@@ -112,7 +112,8 @@ func (s *Store) Tags(ctx context.Context, f Feed, filter api.TagFilter) (api.Lis
 	mask, args := maskOf(filter.NameMask), parameters{f.OwnerID, f.Scope, f.HistoryStart}
 	query, step := s.tagsQuery(filter, summary, &args)
 	afterID, afterName, _ := strings.Cut(filter.After, "\n")
-	rows, next, err := searchNames(ctx, s, nameSearch{f.OwnerID, "p.folded_name", mask, place{afterName, afterID}, step}, filter.Size(), args,
+	n := nameSearch{ownerID: f.OwnerID, column: "p.folded_name", mask: mask, after: place{afterName, afterID}, step: step}
+	rows, next, err := searchNames(ctx, s, n, filter.Size(), args,
 		func(r *tagRow) place { return place{r.foldedName, r.sourceID} },
 		func(rest string, args []any) ([]tagRow, error) {
 			return selectAll(ctx, s, func(r *tagRow) []any {

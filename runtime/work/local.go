@@ -133,7 +133,7 @@ func (l *Local) repeat(ctx context.Context, w Worker, unit Unit) {
 		if err == nil || ctx.Err() != nil {
 			continue
 		}
-		l.log.Warn("work failed", "kind", unit.Kind, "error", err, "retry_in", pause)
+		l.log.Warn("work failed", "kind", unit.Kind, "id", unit.ID, "error", err, "retry_in", pause)
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():

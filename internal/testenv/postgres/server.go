@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"syscall"
+	"time"
 )
 
 var errNotInstalled = errors.New("needs PostgreSQL's pg_ctl on PATH or under /usr/lib/postgresql")
@@ -55,11 +56,29 @@ func (s *server) listen() error {
 		return err
 	}
 	s.address = listener.Addr().String()
-	host, port, err := net.SplitHostPort(s.address)
-	if err := errors.Join(err, listener.Close()); err != nil {
+	if err := listener.Close(); err != nil {
 		return err
 	}
-	return s.control("start", "--wait", "-o", "-h "+host+" -p "+port+" -c fsync=off -c unix_socket_directories=")
+	return s.launch()
+}
+
+func (s *server) launch() error {
+	host, port, err := net.SplitHostPort(s.address)
+	if err != nil {
+		return err
+	}
+	return s.control("start", "--wait", "--timeout=300", "-o", "-h "+host+" -p "+port+" -c fsync=off -c unix_socket_directories=")
+}
+
+// resume starts it at its old address, whose port another test's connection may have for a moment.
+func (s *server) resume() (err error) {
+	for range 60 {
+		if err = s.launch(); err == nil {
+			break
+		}
+		time.Sleep(time.Second)
+	}
+	return err
 }
 
 func (s *server) stop() (err error) {

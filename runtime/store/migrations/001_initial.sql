@@ -71,6 +71,7 @@ CREATE TABLE audit (
   body        TEXT   NOT NULL
 );
 CREATE INDEX audit_by_owner ON audit (owner_id, id);
+CREATE INDEX audit_by_name ON audit (folded_name, id);
 
 CREATE TABLE change_sets (
   digest     TEXT PRIMARY KEY,
