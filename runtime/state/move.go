@@ -30,6 +30,10 @@ func (p Place) Move(ctx context.Context, log *slog.Logger) (moved Moved, err err
 		return moved, err
 	}
 	defer func() { err = errors.Join(err, h.Release()) }()
+	// Opening it for the copy would touch a store that is too new.
+	if _, err := p.inHome().used(ctx); err != nil {
+		return moved, err
+	}
 	if moved.Rows, err = h.fill(ctx, p, path, log); err != nil {
 		return moved, err
 	}

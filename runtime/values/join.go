@@ -84,7 +84,8 @@ func (r *run) retreat(s *stream) {
 func (r *run) floor(s *stream) (series.Time, error) {
 	setAt := max(r.HistorySetAt, s.PairedAt)
 	// A restored store has forgotten the pairs made since its backup. Counting from their second pairing would leave a gap.
-	if s.Adopted && s.HistoryStart == "" && s.PairedAt < r.Restore.Until {
+	// Their tags are adopted, unless those were lost too.
+	if (s.Adopted || r.HistorySetAt < r.Restore.BackupAt) && s.HistoryStart == "" && s.PairedAt < r.Restore.Until {
 		setAt = min(setAt, r.Restore.BackupAt)
 	}
 	start, err := r.resolve(r.Spec.HistoryStart, setAt)
