@@ -3,6 +3,7 @@ export CHECKPOINT_DISABLE := 1
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 TFPLUGINDOCS  := github.com/hashicorp/terraform-plugin-docs/cmd/tfplugindocs@v0.25.0
 GORELEASER    ?= $(or $(shell command -v goreleaser),go run github.com/goreleaser/goreleaser/v2@v2.11.2)
+FINDCLI       := go run ./internal/rig/findcli
 
 PROGRAM := tagsync$(shell go env GOEXE)
 GOBIN   ?= $(or $(shell go env GOBIN),$(shell go env GOPATH)/bin)
@@ -23,6 +24,17 @@ demo:
 test:
 	go test $(RACE) -timeout 15m ./...
 
+# The tests that run Terraform, on each supported CLI, which is fetched if it is not on PATH. CLIS picks some.
+.PHONY: acceptance
+CLIS ?= terraform-1.11 terraform-1.15 opentofu-1.11
+acceptance:
+	@set -e; for name in $(CLIS); do \
+	  echo "== $$name"; \
+	  TF_ACC_TERRAFORM_PATH=$$($(FINDCLI) $$name); export TF_ACC_TERRAFORM_PATH; \
+	  go test -count=1 -timeout 15m ./internal/provider; \
+	  go test -count=1 -timeout 15m ./internal/e2e -run '^Test(Terraform|SavedPlan|PlainApply|Validate|EveryWarning|Secrets)'; \
+	done
+
 # DEST is cdf, pi, cds, stage or postgres. SEED=n repeats the choice of faults and values of an earlier run.
 soak:
 	go test -count=1 -v -timeout 60m ./internal/e2e/fault -dest=$(or $(DEST),cdf) -faults=1000 -seed=$(or $(SEED),0)
@@ -35,8 +47,11 @@ lint:
 	go vet ./...
 	go run $(GOLANGCI_LINT) run
 
+# tfplugindocs takes the first terraform on PATH, and an older one silently leaves out the actions and list resources.
+docs: export TF_CLI_CONFIG_FILE := /dev/null
 docs:
-	go run $(TFPLUGINDOCS) generate --provider-name tagsync
+	cli=$$($(FINDCLI) terraform-1.15) && export PATH="$$(dirname "$$cli"):$$PATH" && \
+	go run $(TFPLUGINDOCS) generate --provider-name tagsync && \
 	go run $(TFPLUGINDOCS) validate --provider-name tagsync
 
 cross:

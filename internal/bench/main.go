@@ -26,6 +26,7 @@ var benchmarks = []benchmark{
 	{"verify", benchVerify},
 	{"plan", benchPlan},
 	{"lists", benchLists},
+	{"patterns", benchPatterns},
 	{"destinations", benchDestinations},
 	{"live", benchLive},
 	{"capped", benchCapped},

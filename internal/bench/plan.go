@@ -18,6 +18,8 @@ import (
 const (
 	latency     = 50 * time.Millisecond
 	tagsPerPage = 1000
+
+	quickstartPattern = "tagsync_pattern.plant"
 )
 
 // planTimes is how long `terraform plan` took before the tags existed, and after.
@@ -29,7 +31,7 @@ func benchPlan(ctx context.Context, b *bench) error {
 	fmt.Printf("terraform plan on tags chosen by a name mask, to CDF, with %v a request.\n", latency)
 	var small planTimes
 	err := b.withSite(ctx, some, func(s *site) (err error) {
-		small, err = s.planTwice(ctx, func(label string, took time.Duration, requests [2]int64) error {
+		small, err = s.planTwice(ctx, quickstartPattern, func(label string, took time.Duration, requests [2]int64) error {
 			baseline, err := s.fetchPages(ctx)
 			b.target(took <= baseline, "plan, %d tags, %s: %.1f s (target: the %.1f s of fetching the pages)", some, label, took.Seconds(), baseline.Seconds())
 			b.target(max(requests[0], requests[1]) <= some/tagsPerPage*115/100,
@@ -43,15 +45,17 @@ func benchPlan(ctx context.Context, b *bench) error {
 	}
 	return b.withSite(ctx, many, func(s *site) error {
 		references := []time.Duration{small.first, small.again}
-		_, err := s.planTwice(ctx, func(label string, took time.Duration, _ [2]int64) error {
+		if _, err := s.planTwice(ctx, quickstartPattern, func(label string, took time.Duration, _ [2]int64) error {
 			ratio := took.Seconds() / references[0].Seconds()
 			references = references[1:]
 			spent, err := sample(s.cmd.Process.Pid)
 			b.target(ratio <= 12, "plan, %d tags, %s: %.1f s, %.1f times as long (target: 12)", many, label, took.Seconds(), ratio)
 			b.target(spent.peakMB < 1000, "plan, %d tags, %s: %.0f MB at most so far (target: under 1000)", many, label, spent.peakMB)
 			return err
-		})
-		return err
+		}); err != nil {
+			return err
+		}
+		return s.judgeState(b)
 	})
 }
 
@@ -86,10 +90,10 @@ func (b *bench) withSite(ctx context.Context, tags int, do func(*site) error) er
 }
 
 // planTwice plans, applies and plans again, leaving the task out.
-func (s *site) planTwice(ctx context.Context, judge func(label string, took time.Duration, requests [2]int64) error) (times planTimes, err error) {
+func (s *site) planTwice(ctx context.Context, target string, judge func(label string, took time.Duration, requests [2]int64) error) (times planTimes, err error) {
 	plan := func(label string, took *time.Duration, flag string) error {
 		piBefore, cdfBefore := s.pi.Stats().Requests, s.cdf.Stats().Requests
-		u, err := measure(s.Command(ctx, s.Terraform, "plan", "-target=tagsync_pattern.plant", flag))
+		u, err := measure(s.Command(ctx, s.Terraform, "plan", "-target="+target, flag))
 		if *took = u.wall; err != nil {
 			return err
 		}
@@ -108,20 +112,25 @@ func (s *site) planTwice(ctx context.Context, judge func(label string, took time
 
 // fetchPages asks for what a plan asks for, and decodes none of it.
 func (s *site) fetchPages(ctx context.Context) (time.Duration, error) {
-	const fields = "Items.Id;Items.Name;Items.Descriptor;Items.PointClass;Items.PointType;Items.DigitalSetName;Items.EngineeringUnits;Items.Zero;Items.Span;Items.Step"
 	var server struct{ WebID string }
 	started := time.Now()
 	err := s.getPI(ctx, "dataservers?name=PISRV01", func(body io.Reader) error { return json.NewDecoder(body).Decode(&server) })
 	for first := 0; first < s.tags && err == nil; first += tagsPerPage {
-		items := make([]map[string]string, tagsPerPage)
-		for i := range items {
-			items[i] = map[string]string{"externalId": fmt.Sprintf("pi:SIM.%07d", first+i+1)}
-		}
-		err = errors.Join(
-			s.getPI(ctx, fmt.Sprintf("dataservers/%s/points?startIndex=%d&maxCount=%d&selectedFields=%s", server.WebID, first, tagsPerPage, strings.ReplaceAll(fields, ";", "%3B")), discard),
-			postCDF(ctx, s.cdfURL, "/timeseries/byids", map[string]any{"items": items, "ignoreUnknownIds": true}, nil))
+		err = s.fetchPage(ctx, server.WebID, fmt.Sprint("startIndex=", first), tagsPerPage, func(n int) string { return fmt.Sprintf("SIM.%07d", first+n+1) })
 	}
 	return time.Since(started), err
+}
+
+// fetchPage lists the points that a query selects, and then looks up as many tags in CDF.
+func (s *site) fetchPage(ctx context.Context, serverID, query string, tags int, name func(n int) string) error {
+	const fields = "Items.Id;Items.Name;Items.Descriptor;Items.PointClass;Items.PointType;Items.DigitalSetName;Items.EngineeringUnits;Items.Zero;Items.Span;Items.Step"
+	items := make([]map[string]string, tags)
+	for n := range items {
+		items[n] = map[string]string{"externalId": "pi:" + name(n)}
+	}
+	return errors.Join(
+		s.getPI(ctx, fmt.Sprintf("dataservers/%s/points?%s&maxCount=%d&selectedFields=%s", serverID, query, tagsPerPage, strings.ReplaceAll(fields, ";", "%3B")), discard),
+		postCDF(ctx, s.cdfURL, "/timeseries/byids", map[string]any{"items": items, "ignoreUnknownIds": true}, nil))
 }
 
 func (s *site) getPI(ctx context.Context, route string, read func(io.Reader) error) error {

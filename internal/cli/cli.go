@@ -109,7 +109,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 var flagsByField = map[string]string{
 	"tags": "--tag", "tag_mask": "--tag", "name_mask": "--name", "source_mask": "--source", "destination_mask": "--destination",
 	"start": "--start", "end": "--end", "last_sync_older_than": "--last-sync-older-than",
-	"state": "--state", "type": "--type", "action": "--action", "limit": "--limit", "kind": "--kind", "outcome": "--outcome",
+	"state": "--state", "type": "--type", "action": "--action", "limit": "--limit", "kind": "--kind", "outcome": "--outcome", "digest": "--digest",
 	"role": "--role", "valid_for": "--valid-for",
 }
 

@@ -1,13 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/client"
 )
 
 type repairCommand struct {
@@ -25,56 +22,20 @@ func (c repairCommand) Run(ctx context.Context, con console) error {
 		return err
 	}
 	line := con.progress()
-	for err == nil && repair.RepairCompletedAt.IsZero() && (repair.Blocked == 0 || repair.Blocked < repair.Remaining) {
-		line.show("Repairing: %s written, %s to go", count(repair.Written, "value"), count(repair.Remaining, "tag"))
-		repair, err = c.await(ctx, runtime, repair)
-	}
+	repair, err = runtime.AwaitRepair(ctx, repair, func(now api.Incident) { line.show("%s", now.RepairProgress()) })
 	if line.clear(); err != nil {
-		return fmt.Errorf("%w. The runtime goes on with the repair when it can; `tagsync incidents %s` shows it", err, c.Task)
+		return err
 	}
 	if c.JSON {
 		err = con.printJSON(repair)
 	} else {
-		printRepair(con, repair)
+		done, remarks := repair.RepairOutcome()
+		for _, sentence := range append([]string{done}, remarks...) {
+			con.printf("%s\n", display(sentence))
+		}
 	}
-	switch {
-	case err != nil:
-		return err
-	case repair.Blocked > 0:
-		return fmt.Errorf("the repair waits for %s; `tagsync tags %s --state stopped` says why", count(repair.Blocked, "stopped tag"), c.Task)
-	case repair.Kept > 0:
+	if err = cmp.Or(err, repair.RepairFailure()); err == nil && repair.Kept > 0 {
 		return errDifferent
-	default:
-		return nil
 	}
-}
-
-func printRepair(con console, repair api.Incident) {
-	con.printf("Wrote %s, and deleted %s.\n", count(repair.Written, "value"), display(repair.Deleted))
-	if repair.Kept > 0 {
-		con.printf("Kept %s that only the destination has. Only deletes = \"mirror\" removes such values, within its guards.\n", count(repair.Kept, "value"))
-	}
-	if repair.Note != "" {
-		con.printf("%s\n", display(repair.Note))
-	}
-}
-
-// await returns the repair as it stands a moment later, or what has interrupted it.
-func (repairCommand) await(ctx context.Context, runtime *client.Client, repair api.Incident) (api.Incident, error) {
-	select {
-	case <-time.After(200 * time.Millisecond):
-	case <-ctx.Done():
-		return repair, ctx.Err()
-	}
-	list, err := runtime.Incidents(ctx, api.IncidentFilter{ID: repair.ID})
-	if err != nil {
-		return repair, err
-	}
-	if len(list.Items) == 0 {
-		return repair, errors.New("the task has been destroyed")
-	}
-	if repair = list.Items[0]; repair.Error != "" {
-		return repair, errors.New(repair.Error)
-	}
-	return repair, nil
+	return err
 }

@@ -9,7 +9,8 @@ import (
 	"unicode"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 )
 
 // column is one column of a table of T.
@@ -23,7 +24,7 @@ type bound time.Time
 
 // count writes a number with its noun.
 func count[N int | int64](n N, noun string) string {
-	return display(n) + " " + english.PluralWord(int(n), noun, "")
+	return api.Count(n, noun)
 }
 
 func printTable[T any](con console, columns []column[T], rows []T) {

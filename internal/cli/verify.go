@@ -1,9 +1,8 @@
 package cli
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"slices"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 )
@@ -53,30 +52,20 @@ func (c verifyCommand) Run(ctx context.Context, con console) error {
 	default:
 		printVerification(con, v)
 	}
-	switch {
-	case err != nil:
-		return err
-	case v.Tags == 0:
-		return errors.New("nothing was compared, since the task has no tags; `tagsync pairs` lists those of its pattern")
-	case slices.ContainsFunc(v.Differences, func(t api.TagComparison) bool { return t.Error != "" }):
-		return errors.New("some tags could not be compared")
-	case len(v.Differences) > 0:
+	if err = cmp.Or(err, v.Failure()); err == nil && len(v.Differences) > 0 {
 		return errDifferent
-	default:
-		return nil
 	}
+	return err
 }
 
 func printVerification(con console, v api.Verification) {
-	con.printf("Compared %s: %s equal, %s missing, %s different, %s extra.\n",
-		count(v.Tags, "tag"), count(v.Equal, "value"), display(v.Missing), display(v.Different), display(v.Extra))
+	con.printf("%s\n", v.Sentence())
 	printTable(con, comparisonColumns, v.Differences)
-	if v.Pending > 0 {
-		con.printf("Not compared: %s that the task has yet to copy.\n", count(v.Pending, "newer value"))
+	omissions := v.Omissions()
+	for _, sentence := range omissions {
+		con.printf("%s\n", sentence)
 	}
-	if v.Owing > 0 {
-		con.printf("Not compared: the history still to copy of %s.\n", count(v.Owing, "tag"))
-	} else if v.Tags > 0 && len(v.Differences) == 0 && v.Pending == 0 {
+	if v.Tags > 0 && len(v.Differences)+len(omissions) == 0 {
 		con.printf("Source and destination are equal.\n")
 	}
 }

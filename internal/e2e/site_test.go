@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -50,6 +51,8 @@ type site struct {
 	*rig.Site
 	*plant.Plant
 	config plant.Config
+	// text, if set, is the whole of main.tf in place of config.
+	text string
 }
 
 func newSite(t *testing.T, tags ...string) *site {
@@ -68,7 +71,7 @@ func newSite(t *testing.T, tags ...string) *site {
 }
 
 func (s *site) writeConfig() {
-	plant.Must(s.t, os.WriteFile(filepath.Join(s.Dir, "main.tf"), []byte(preamble+s.config.HCL()), 0o600))
+	plant.Must(s.t, os.WriteFile(filepath.Join(s.Dir, "main.tf"), []byte(cmp.Or(s.text, preamble+s.config.HCL())), 0o600))
 }
 
 func (s *site) useHome(dir home.Dir) {

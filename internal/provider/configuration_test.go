@@ -33,8 +33,14 @@ func TestBadConfiguration(t *testing.T) {
 		{"an unknown address", func(c *plant.Config) { c.Provider["address"] = unknown }, message{"address", "not known until apply"}, true},
 		{"a runtime that is not there", func(c *plant.Config) {
 			c.Provider["address"] = c.Provider["address"].(string) + "2"
-			c.Destination.Description = new("${" + source + ".name}")
 		}, message{"", "Check the address"}, true},
+		{"two endpoints of one name", func(c *plant.Config) {
+			c.Extra = plant.Block(`resource "tagsync_endpoint" "twin"`, api.Endpoint{Name: "CLOUD", Description: new("${" + destination + ".name}"), Stage: &api.Stage{}})
+		}, message{"name", "give each its own name"}, false},
+		{"a task of an unknown pattern", func(c *plant.Config) { c.Task.Pattern = "boiler" }, message{"pattern", `no pattern named "boiler"`}, false},
+		{"two tasks of one pattern", func(c *plant.Config) {
+			c.Extra = plant.Block(`resource "tagsync_task" "twin"`, api.Task{Name: "twin", Pattern: c.Task.Pattern, HistoryStart: "*"})
+		}, message{"pattern", "a tag has one writer"}, false},
 		{"a property that the destination lacks", func(c *plant.Config) {
 			c.Pattern.Mapping = &mapping.Spec{Properties: map[string]string{"colour": "red"}}
 		}, message{"mapping.properties.colour", "no property"}, false},

@@ -21,7 +21,7 @@ type lookup[A, Result any] struct {
 	adjust func(map[string]field)
 }
 
-// reading is what a data source's read hook works from.
+// reading is what a data source's or an action's hooks work from.
 type reading[A any] struct {
 	reporter
 	runtime   *connection
@@ -40,7 +40,7 @@ func (l *lookup[A, Result]) Schema(_ context.Context, _ datasource.SchemaRequest
 		l.adjust(arguments)
 	}
 	maps.Copy(fields, arguments)
-	resp.Schema = schema.Schema{MarkdownDescription: l.description, Attributes: dataSourceAttributes(fields)}
+	resp.Schema = schema.Schema{MarkdownDescription: l.description, Attributes: sharedAttributes[schema.Attribute](fields)}
 }
 
 func (l *lookup[A, Result]) ValidateConfig(_ context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {

@@ -34,6 +34,8 @@ type previewResult struct {
 	api.Counts
 	api.QueryCounts
 	api.Names
+	Summary string `json:"summary" doc:"In one line, what a sync would do and how the selected tags stand."`
+	Digest  string `json:"digest" doc:"Identifies all that a sync would do now, for the tagsync_sync action and for tagsync preview --digest. Empty unless pattern is set."`
 }
 
 func newPreviewDataSource(s *session) datasource.DataSource {
@@ -55,21 +57,18 @@ func newPreviewDataSource(s *session) datasource.DataSource {
 }
 
 func (s *session) readPreview(ctx context.Context, r reading[previewArguments]) (result previewResult, err error) {
-	pattern := r.arguments.Pattern
+	request := api.PreviewRequest{Pattern: r.arguments.Pattern}
 	if stored := r.arguments.Stored; stored != nil {
 		record, err := r.runtime.Patterns().Get(ctx, *stored)
 		if err != nil {
 			return result, referredTo("pattern", err)
 		}
-		if pattern = record.Spec; r.arguments.PreviewLimit != nil {
-			pattern.PreviewLimit = r.arguments.PreviewLimit
-		}
+		request = api.PreviewRequest{Pattern: record.Spec, PreviewLimit: r.arguments.PreviewLimit, Pin: &api.Pin{Aside: true}}
 	}
-	endpoints, _, err := s.plannedFor(pattern)
-	if err != nil {
+	if request.Endpoints, _, err = s.plannedFor(request.Pattern); err != nil {
 		return result, err
 	}
-	preview, err := r.runtime.Preview(ctx, api.PreviewRequest{Pattern: pattern, Endpoints: endpoints})
+	preview, err := r.runtime.Preview(ctx, request)
 	r.warn("The preview needs a look", preview.Warnings)
-	return previewResult{preview.Counts, preview.QueryCounts, preview.Names}, err
+	return previewResult{preview.Counts, preview.QueryCounts, preview.Names, preview.Changes.Summary, preview.Changes.Digest}, err
 }

@@ -36,6 +36,10 @@ func (r reporter) failed(err error) bool {
 	if err == nil {
 		return false
 	}
+	if cut, ok := errors.AsType[stopped](err); ok {
+		r.add(cut.at, diag.NewErrorDiagnostic("Stopped before the end", cut.reason))
+		return true
+	}
 	e, ok := errors.AsType[*api.Error](err)
 	if !ok {
 		r.diagnostics.AddError("Cannot use the tagsync runtime", err.Error())

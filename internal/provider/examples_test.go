@@ -3,59 +3,30 @@ package provider_test
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/hashicorp/terraform-plugin-testing/config"
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 	"github.com/hashicorp/terraform-plugin-testing/plancheck"
 
 	"github.com/tagsync/terraform-provider-tagsync/internal/rig/plant"
-	"github.com/tagsync/terraform-provider-tagsync/internal/sim/pi"
-	"github.com/tagsync/terraform-provider-tagsync/internal/testenv"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 )
-
-// examples returns the text of the files under examples/ that fit the masks, led to the scenario's simulators.
-func (s *scenario) examples(masks ...string) string {
-	var text []byte
-	for _, mask := range masks {
-		files, err := filepath.Glob(filepath.Join(testenv.Root(), "examples", mask))
-		if err != nil || len(files) == 0 {
-			s.t.Fatalf("no example fits %s: %v", mask, err)
-		}
-		for _, file := range files {
-			content, err := os.ReadFile(file)
-			plant.Must(s.t, err)
-			text = append(text, content...)
-		}
-	}
-	return strings.NewReplacer(
-		"https://pi.example.com", s.Source.URL, `PLANT\\svc-tagsync`, plant.Username,
-		"https://westeurope-1.cognitedata.com", s.Destination.URL, "https://idp.example.com", s.Destination.URL,
-	).Replace(string(text))
-}
-
-// exampleResources are those that the other examples refer to.
-var exampleResources = []string{"resources/tagsync_endpoint/resource.tf", "resources/tagsync_pattern/resource.tf", "resources/tagsync_task/resource.tf"}
 
 var exampleSecrets = config.Variables{"pi_password": config.StringVariable(plant.Password), "cdf_secret": config.StringVariable(plant.ClientSecret)}
 
 func newExampleScenario(t *testing.T) *scenario {
-	s := newScenario(t, "SINUSOID", "BA:TEMP.1", "BA:LEVEL.1", "CDT158", "CDEP158")
-	plant.Must(t, s.PI.AddPoint(pi.Point{Name: "CDM158", PointType: "Digital", DigitalSetName: "Modes"}))
-	s.Record("SINUSOID", time.Hour, 1, 2, 3)
+	s := newScenario(t)
+	s.AddExampleTags()
 	return s
 }
 
-// example is a step whose configuration is exampleResources and the given examples.
+// example is a step whose configuration is the example resources and the given examples.
 func (s *scenario) example(st step, masks ...string) step {
-	st.text = plant.Block(`provider "tagsync"`, s.config.Provider) + s.examples(slices.Concat(exampleResources, masks)...) + st.text
+	st.text = plant.Block(`provider "tagsync"`, s.config.Provider) + s.Examples(plant.ExampleResources...) + s.Examples(masks...) + st.text
 	st.base.ConfigVariables = exampleSecrets
 	return st
 }

@@ -45,7 +45,7 @@ func (*tagsyncProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp
 				"Give it by an ephemeral variable, or it lands in saved plans. Default: `" + client.TokenVariable + "`."},
 			"ca_certificate": schema.StringAttribute{Optional: true, MarkdownDescription: "PEM text of the authority that issued the runtime's certificate, usually from `file()`. " +
 				"Default: the file that `" + client.CAVariable + "` names, or else the system's authorities."},
-			"strict": schema.BoolAttribute{Optional: true, MarkdownDescription: "Fails a plan when an unchanged pattern cannot be previewed, instead of warning. " +
+			"strict": schema.BoolAttribute{Optional: true, MarkdownDescription: "Fails a plan when an unchanged pattern cannot be previewed, or is past max_creates or max_orphans, instead of warning. " +
 				"Use it for drift checks. Default: `false`, so that an outage blocks no pause or destroy."},
 			"plan_id": schema.StringAttribute{Optional: true, MarkdownDescription: "Set to `plantimestamp()` to give every plan its own pinned preview, " +
 				"where several saved plans wait at once. The `terraform import` command then fails; `import` blocks work. Default: none."},
@@ -55,7 +55,7 @@ func (*tagsyncProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp
 	}
 }
 
-func (p *tagsyncProvider) Configure(_ context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
+func (p *tagsyncProvider) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
 	config := decode[settings](req.Config.Raw)
 	for _, at := range config.unknown {
 		config.problems.Add(at, "the provider's %s is not known until apply, but a plan needs it; use a value that is known at plan time", at)
@@ -67,8 +67,14 @@ func (p *tagsyncProvider) Configure(_ context.Context, req provider.ConfigureReq
 			config.problems.Add(api.Path{"address"}, "%v; check the provider's arguments and %s", err, client.AddressVariable)
 		}
 	}
-	if !(reporter{&resp.Diagnostics, req.Config.Raw.Type()}).failed(config.problems.Err()) {
-		p.session.configure(config.value, remote)
+	report := reporter{&resp.Diagnostics, req.Config.Raw.Type()}
+	if report.failed(config.problems.Err()) {
+		return
+	}
+	// Failing here gives one error, and not one for each resource. The embedded runtime is started only when it is needed.
+	if p.session.configure(config.value, remote); remote != nil {
+		_, err := p.session.connect(ctx)
+		report.failed(err)
 	}
 }
 

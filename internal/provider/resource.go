@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"maps"
 	"reflect"
+	"slices"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -29,6 +31,20 @@ type managed[S api.Spec, Status any] struct {
 	digest func(Status) string
 	// applied, if set, is told of each write.
 	applied func(S)
+	// local holds attributes that only Terraform keeps, beside the timeouts.
+	local map[string]field
+	// finish, if set, runs after each write and returns the final state. If it fails, the write stays on record.
+	finish func(context.Context, *connection, S, tftypes.Value) (tftypes.Value, error)
+}
+
+const restAdvice = "What was done is kept; plan again to see the rest."
+
+// writeTimeout is long for the kinds that write to a destination.
+func (m *managed[S, Status]) writeTimeout() time.Duration {
+	if m.digest != nil {
+		return longTimeout
+	}
+	return usualTimeout
 }
 
 // planning is what a resource's plan hook works from.
@@ -64,10 +80,11 @@ func (m *managed[S, Status]) Metadata(_ context.Context, _ resource.MetadataRequ
 	resp.ResourceBehavior.MutableIdentity = true
 }
 
-func (m *managed[S, Status]) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+func (m *managed[S, Status]) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	fields := fieldsOf(reflect.TypeFor[S](), false)
 	maps.Copy(fields, fieldsOf(reflect.TypeFor[Status](), true))
-	resp.Schema = schema.Schema{MarkdownDescription: m.description, Attributes: resourceAttributes(fields)}
+	maps.Copy(fields, m.local)
+	resp.Schema = schema.Schema{MarkdownDescription: m.description, Attributes: resourceAttributes(fields), Blocks: resourceTimeouts(ctx, m.writeTimeout())}
 }
 
 func (m *managed[S, Status]) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
@@ -87,29 +104,41 @@ func (*managed[S, Status]) ImportState(ctx context.Context, req resource.ImportS
 func (m *managed[S, Status]) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	report := reporter{&resp.Diagnostics, req.Plan.Raw.Type()}
 	runtime, kept, err := m.connect(ctx, req.Private)
-	if report.failed(err) || req.Plan.Raw.IsNull() || m.plan == nil {
+	m.own(req.State.Raw)
+	if report.failed(err) || req.Plan.Raw.IsNull() {
 		return
 	}
-	p := planning[S]{reporter: report, runtime: runtime, config: decode[S](req.Config.Raw), prior: req.State.Raw, proposed: req.Plan.Raw}
+	p := planning[S]{reporter: report, runtime: runtime, config: decodeArguments[S](req.Config.Raw), prior: req.State.Raw, proposed: req.Plan.Raw}
 	// The two passes of a replacement see different private data, so that counts only with a prior state.
 	if !p.prior.IsNull() {
 		p.stored, p.nonce = nameOf(p.prior), kept.Nonce
+	}
+	if report.failed(m.checkName(ctx, p)) || m.plan == nil {
+		return
 	}
 	if planned, err := m.plan(ctx, p); !report.failed(err) {
 		resp.Plan.Raw = planned
 	}
 }
 
+func (m *managed[S, Status]) own(state tftypes.Value) {
+	if !state.IsNull() {
+		m.session.own(api.Kind(m.kind()), nameOf(state))
+	}
+}
+
 func (m *managed[S, Status]) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	m.put(ctx, "", req.Config, req.Plan, result{&resp.State, resp.Identity, resp.Private, &resp.Diagnostics})
+	m.put(ctx, opCreate, "", req.Config, req.Plan, result{&resp.State, resp.Identity, resp.Private, &resp.Diagnostics})
 }
 
 func (m *managed[S, Status]) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	m.put(ctx, nameOf(req.State.Raw), req.Config, req.Plan, result{&resp.State, resp.Identity, resp.Private, &resp.Diagnostics})
+	m.put(ctx, opUpdate, nameOf(req.State.Raw), req.Config, req.Plan, result{&resp.State, resp.Identity, resp.Private, &resp.Diagnostics})
 }
 
 // put reads the configuration, since only that holds the write-only secrets.
-func (m *managed[S, Status]) put(ctx context.Context, stored string, config tfsdk.Config, plan tfsdk.Plan, out result) {
+func (m *managed[S, Status]) put(ctx context.Context, operation, stored string, config tfsdk.Config, plan tfsdk.Plan, out result) {
+	ctx, cancel := within(ctx, plan.Raw, operation, m.writeTimeout())
+	defer cancel()
 	report := reporter{out.diagnostics, plan.Raw.Type()}
 	runtime, err := m.session.connect(ctx)
 	if report.failed(err) {
@@ -118,9 +147,10 @@ func (m *managed[S, Status]) put(ctx context.Context, stored string, config tfsd
 	write := api.Write[S]{Spec: decode[S](config.Raw).value}
 	if m.digest != nil {
 		write.Digest = m.digest(decode[Status](plan.Raw).value)
+		write.Nonce = m.session.plannedPattern(write.Spec.ResourceName()).nonce
 	}
 	record, err := m.in(runtime).Put(ctx, stored, write)
-	if report.failed(err) {
+	if report.failed(explain(ctx, err, restAdvice)) {
 		return
 	}
 	if m.applied != nil {
@@ -128,41 +158,60 @@ func (m *managed[S, Status]) put(ctx context.Context, stored string, config tfsd
 	}
 	report.warn("Applied "+m.kind()+" "+write.Spec.ResourceName(), record.Warnings)
 	state, err := fillUnknown(plan.Raw, record.Status)
+	if err == nil && m.finish != nil {
+		state, err = m.finish(ctx, runtime, write.Spec, state)
+	}
 	report.failed(err)
 	out.set(ctx, state, runtime)
 }
 
 func (m *managed[S, Status]) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	ctx, cancel := within(ctx, req.State.Raw, opRead, usualTimeout)
+	defer cancel()
+	m.own(req.State.Raw)
 	report := reporter{&resp.Diagnostics, req.State.Raw.Type()}
 	runtime, _, err := m.connect(ctx, req.Private)
 	if report.failed(err) {
 		return
 	}
 	out := result{&resp.State, resp.Identity, resp.Private, &resp.Diagnostics}
-	record, err := m.in(runtime).Get(ctx, nameOf(req.State.Raw))
+	state, err := m.stored(ctx, runtime, report.object, nameOf(req.State.Raw))
 	if api.Is(err, api.NotFound) {
 		out.set(ctx, req.State.Raw, runtime) // the framework wants an identity even now
 		resp.State.RemoveResource(ctx)
 		return
 	}
-	if report.failed(err) {
+	if report.failed(explain(ctx, err, "Check that the runtime answers.")) {
 		return
 	}
-	if state, err := overlay(tftypes.NewValue(report.object, nil), record.Spec, record.Status); !report.failed(err) {
-		out.set(ctx, state, runtime)
+	for _, name := range append(slices.Collect(maps.Keys(m.local)), timeoutsBlock) {
+		state = withAttribute(state, name, attribute(req.State.Raw, name))
 	}
+	out.set(ctx, state, runtime)
+}
+
+// stored returns a resource as the runtime has it.
+func (m *managed[S, Status]) stored(ctx context.Context, runtime *connection, object tftypes.Type, name string) (tftypes.Value, error) {
+	state := tftypes.NewValue(object, nil)
+	record, err := m.in(runtime).Get(ctx, name)
+	if err != nil {
+		return state, err
+	}
+	return overlay(state, record.Spec, record.Status)
 }
 
 func (m *managed[S, Status]) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	ctx, cancel := within(ctx, req.State.Raw, opDelete, usualTimeout)
+	defer cancel()
 	runtime, _, err := m.connect(ctx, req.Private)
 	if err == nil {
 		err = m.in(runtime).Delete(ctx, nameOf(req.State.Raw))
 	}
-	reporter{&resp.Diagnostics, req.State.Raw.Type()}.failed(err)
+	reporter{&resp.Diagnostics, req.State.Raw.Type()}.failed(explain(ctx, err, "Destroy it again."))
 }
 
 func nameOf(state tftypes.Value) string {
-	return as[string](as[map[string]tftypes.Value](state)["name"])
+	return as[string](attribute(state, "name"))
 }
 
 // private is what a resource keeps out of sight in Terraform's state.

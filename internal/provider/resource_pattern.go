@@ -15,7 +15,7 @@ func newPatternResource(s *session) resource.Resource {
 		description: "Selects source tags and maps each to a destination tag. A plan shows what would be written, " +
 			"and the apply writes exactly that. It moves definitions, never values. Destroying it deletes no tag.",
 		plan:    s.planPattern,
-		applied: func(p api.Pattern) { s.rememberPattern(p.Name, plannedPattern{}) },
+		applied: func(p api.Pattern) { s.rememberPattern(p.Name, plannedPattern{grows: s.plannedPattern(p.Name).grows}) },
 		digest:  func(status api.PatternStatus) string { return status.Changes.Digest },
 	}
 }
@@ -32,13 +32,13 @@ func (s *session) planPattern(ctx context.Context, p planning[api.Pattern]) (tft
 	if err != nil {
 		return p.proposed, err
 	}
-	edited := p.prior.IsNull() || api.Hash(pattern) != api.Hash(decode[api.Pattern](p.prior).value)
-	preview, err := p.runtime.Preview(ctx, api.PreviewRequest{
-		Pattern: pattern, Stored: p.stored, Endpoints: endpoints, Pin: s.pin(p.nonce, len(endpoints) > 0),
-	})
-	// A destroy plans first, so an error here would let an outage block it.
-	if api.Is(err, api.EndpointFailed) && !edited && !endpointsChange && !s.settings.Strict {
-		p.warn("Pattern "+pattern.Name+" was not checked, and is left as it is", api.AsError(err).Problems)
+	edited := p.prior.IsNull() || api.Hash(pattern) != api.Hash(decode[api.Pattern](p.prior).value) ||
+		!attribute(p.proposed, timeoutsBlock).Equal(attribute(p.prior, timeoutsBlock))
+	pin := s.pin(p.nonce, len(endpoints) > 0)
+	preview, err := p.runtime.Preview(ctx, api.PreviewRequest{Pattern: pattern, Stored: p.stored, Endpoints: endpoints, Pin: pin})
+	// A destroy plans first, so an error here would let an outage, or a change at the plant, block it.
+	if why := excuse(err); why != "" && !edited && !endpointsChange && !s.settings.Strict {
+		p.warn("Pattern "+pattern.Name+" "+why+", and is left as it is", api.AsError(err).Problems)
 		return p.prior, nil
 	}
 	if err != nil {
@@ -46,12 +46,27 @@ func (s *session) planPattern(ctx context.Context, p planning[api.Pattern]) (tft
 	}
 	p.warn("Pattern "+pattern.Name+" needs a look", preview.Warnings)
 	if !edited && !preview.Changes.Pending() {
-		s.rememberPattern(pattern.Name, plannedPattern{refusal: pattern.TakesTask()})
+		s.rememberPattern(pattern.Name, plannedPattern{planned: true, refusal: pattern.TakesTask()})
 		return p.prior, nil
 	}
-	s.rememberPattern(pattern.Name, plannedPattern{p.stored, preview.Changes.Digest, pattern.TakesTask()})
+	s.rememberPattern(pattern.Name, plannedPattern{
+		planned: true, stored: p.stored, nonce: pin.Nonce, digest: preview.Changes.Digest, refusal: pattern.TakesTask(),
+		grows: preview.Changes.CreateCount+preview.Changes.AdoptCount > 0,
+	})
 	planned, err := overlay(p.proposed, api.PatternStatus{Counts: preview.Counts, QueryCounts: preview.QueryCounts, Changes: preview.Changes})
 	return withUnknown(planned, "last_run_at"), err
+}
+
+// excuse names a failure that needs no mistake in the configuration, and is empty for any other.
+func excuse(err error) string {
+	switch {
+	case api.Is(err, api.EndpointFailed):
+		return "was not checked"
+	case api.Guarded(err):
+		return "has more to do than it allows"
+	default:
+		return ""
+	}
 }
 
 // pin says which kept preview the plan and its apply will share. An endpoint that

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -27,6 +28,11 @@ func TestMain(m *testing.M) {
 	}
 	for name, value := range map[string]string{"TF_ACC_TERRAFORM_PATH": path, "CHECKPOINT_DISABLE": "1", "TF_CLI_CONFIG_FILE": os.DevNull} {
 		_ = os.Setenv(name, value)
+	}
+	// The test framework's own address for a provider is not one that OpenTofu takes.
+	if strings.HasPrefix(filepath.Base(path), "tofu") {
+		_ = os.Setenv("TF_ACC_PROVIDER_HOST", "registry.opentofu.org")
+		_ = os.Setenv("TF_ACC_PROVIDER_NAMESPACE", "hashicorp")
 	}
 	m.Run()
 }

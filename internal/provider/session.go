@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"github.com/tagsync/terraform-provider-tagsync/internal/embedded"
@@ -17,15 +18,25 @@ type session struct {
 	// remote is nil for the embedded runtime.
 	remote  *client.Client
 	runtime *connection
+	// unstartable says that the embedded runtime could not be had.
+	unstartable bool
 	// planned holds, by folded name, the endpoints that were planned and not yet
 	// applied. It lets the very first plan preview with nothing stored.
 	planned map[string]plannedEndpoint
 	// patterns holds the same for patterns, for their tasks' plans.
 	patterns map[string]plannedPattern
+	// tasks holds each planned api.Task by folded name, and feeders a task's name for each folded pattern name.
+	tasks, feeders sync.Map
+	// owned holds each resourceName that Terraform's state has, and claimed each that a plan newly takes, with whether by a rename.
+	owned, claimed sync.Map
 }
 
 type plannedPattern struct {
-	stored string
+	// planned is false for a pattern that this phase has not seen.
+	planned       bool
+	stored, nonce string
+	// grows says that the changes pair new tags. It outlasts the pattern's apply, for its task's.
+	grows bool
 	// digest names the apply's changes, and is empty if it has none.
 	digest string
 	// refusal is why it can have no task.
@@ -47,7 +58,10 @@ func (s *session) configure(config settings, remote *client.Client) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.settings, s.remote, s.runtime, s.planned = config, remote, nil, map[string]plannedEndpoint{}
-	s.patterns = map[string]plannedPattern{}
+	s.patterns, s.unstartable = map[string]plannedPattern{}, false
+	for _, m := range []*sync.Map{&s.tasks, &s.feeders, &s.owned, &s.claimed} {
+		m.Clear()
+	}
 }
 
 // connect reaches the runtime on first use, so that a configuration with no resources starts none.
@@ -59,7 +73,12 @@ func (s *session) connect(ctx context.Context) (_ *connection, err error) {
 	}
 	c := s.remote
 	if c == nil {
+		// Each resource must fail, but one can give the reason, and only one need wait for it.
+		if s.unstartable {
+			return nil, errors.New("another error in this run says why")
+		}
 		if c, err = embedded.Connect(ctx); err != nil {
+			s.unstartable = ctx.Err() == nil
 			return nil, err
 		}
 	}
@@ -93,6 +112,12 @@ func (s *session) plannedPattern(name string) plannedPattern {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.patterns[series.Fold(name)]
+}
+
+func (s *session) plannedTask(name string) (api.Task, bool) {
+	planned, _ := s.tasks.Load(series.Fold(name))
+	task, ok := planned.(api.Task)
+	return task, ok
 }
 
 // plannedFor returns what this phase has planned for a pattern's endpoints, and whether either changes.

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
-	dataschema "github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 )
@@ -111,11 +110,11 @@ func resourceAttributes(fields map[string]field) map[string]schema.Attribute {
 	return attributes
 }
 
-// dataSourceAttributes relies on the framework's two schema packages sharing one attribute interface.
-func dataSourceAttributes(fields map[string]field) map[string]dataschema.Attribute {
-	attributes := make(map[string]dataschema.Attribute, len(fields))
+// sharedAttributes relies on the framework's schema packages sharing one attribute interface.
+func sharedAttributes[A any](fields map[string]field) map[string]A {
+	attributes := make(map[string]A, len(fields))
 	for name, attribute := range resourceAttributes(fields) {
-		attributes[name] = attribute
+		attributes[name] = attribute.(A)
 	}
 	return attributes
 }

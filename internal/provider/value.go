@@ -35,6 +35,13 @@ func decode[T any](object tftypes.Value) (d decoded[T]) {
 	return d
 }
 
+// decodeArguments is decode where timeouts, which change no result, need not be known.
+func decodeArguments[T any](object tftypes.Value) decoded[T] {
+	d := decode[T](object)
+	d.unknown = slices.DeleteFunc(d.unknown, func(at api.Path) bool { return at[0] == timeoutsBlock })
+	return d
+}
+
 // plain returns the maps, slices and scalars that encode as v does.
 func (d *decoded[T]) plain(v tftypes.Value, at api.Path) any {
 	if !v.IsKnown() {
@@ -160,9 +167,22 @@ func merge(object tftypes.Value, parts []any, take func(held, offered tftypes.Va
 
 // withUnknown returns object with the named attributes unknown.
 func withUnknown(object tftypes.Value, names ...string) tftypes.Value {
-	attributes := maps.Clone(as[map[string]tftypes.Value](object))
 	for _, name := range names {
-		attributes[name] = tftypes.NewValue(attributes[name].Type(), tftypes.UnknownValue)
+		object = withAttribute(object, name, tftypes.NewValue(attribute(object, name).Type(), tftypes.UnknownValue))
 	}
+	return object
+}
+
+func withAttribute(object tftypes.Value, name string, value tftypes.Value) tftypes.Value {
+	attributes := maps.Clone(as[map[string]tftypes.Value](object))
+	attributes[name] = value
 	return tftypes.NewValue(object.Type(), attributes)
+}
+
+// attribute returns one attribute of an object. That of a null object is null.
+func attribute(object tftypes.Value, name string) tftypes.Value {
+	if object.IsNull() {
+		return tftypes.NewValue(object.Type().(tftypes.Object).AttributeTypes[name], nil)
+	}
+	return as[map[string]tftypes.Value](object)[name]
 }

@@ -9,16 +9,8 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"github.com/gofrs/flock"
-	"github.com/hashicorp/go-version"
-	"github.com/hashicorp/hc-install/product"
-	"github.com/hashicorp/hc-install/releases"
-
 	"github.com/tagsync/terraform-provider-tagsync/internal/testenv"
 )
-
-// fetchedTerraform is the oldest release that tagsync supports.
-const fetchedTerraform = "1.11.4"
 
 // Tools is the built program and what it runs with.
 type Tools struct {
@@ -53,25 +45,7 @@ func Terraform(ctx context.Context) (string, error) {
 	if path, err := exec.LookPath("terraform"); err == nil {
 		return path, nil
 	}
-	dir := filepath.Join(testenv.Root(), "bin")
-	if err := os.MkdirAll(dir, 0o750); err != nil {
-		return "", err
-	}
-	// Test packages run in parallel, and each may come here.
-	lock := flock.New(filepath.Join(dir, "terraform.lock"))
-	if err := lock.Lock(); err != nil {
-		return "", err
-	}
-	defer func() { _ = lock.Close() }()
-	if path, err := exec.LookPath(filepath.Join(dir, executable("terraform"))); err == nil {
-		return path, nil
-	}
-	release := releases.ExactVersion{Product: product.Terraform, Version: version.Must(version.NewVersion(fetchedTerraform)), InstallDir: dir}
-	path, err := release.Install(ctx)
-	if err != nil {
-		return "", fmt.Errorf("fetch Terraform: %w; put Terraform 1.11 or later on PATH", err)
-	}
-	return path, nil
+	return CLIs[OldestCLI].Find(ctx)
 }
 
 func executable(name string) string {

@@ -11,7 +11,7 @@ import (
 
 // Connection holds the settings that all HTTP endpoints share.
 type Connection struct {
-	CACertificate     *string `json:"ca_certificate,omitzero" doc:"PEM text of the certificate authorities to trust beside the system's, usually from file()."`
+	CACertificate     *string `json:"ca_certificate,omitzero" doc:"PEM text of the certificate authorities to trust beside the system's, usually from file(). Default: only the system's."`
 	AllowHTTP         *bool   `json:"allow_http,omitzero" doc:"Allows plain http to hosts other than loopback, which sends credentials unencrypted. Default: false."`
 	Proxy             *Proxy  `json:"proxy,omitzero" doc:"The HTTP proxy for all of this endpoint's requests, token requests and channels. Default: what HTTPS_PROXY, HTTP_PROXY and NO_PROXY say in the runtime's environment."`
 	ClientCertificate *string `json:"client_certificate,omitzero" doc:"PEM text of a certificate, followed by any intermediates, to present when the endpoint, its token endpoint or its proxy asks for one (mutual TLS). Default: none."`
@@ -134,5 +134,5 @@ type OAuth struct {
 	ClientID     string   `json:"client_id" doc:"The client's id."`
 	ClientSecret *string  `json:"client_secret_wo,omitzero" writeOnly:"true" doc:"The client's secret. Needed on create and whenever the connection settings change; otherwise null keeps the stored one. A new value rotates it."`
 	Scopes       []string `json:"scopes,omitzero" doc:"The scopes to ask for. Default: for CDF, the cluster's URL followed by /.default; otherwise none."`
-	Audience     *string  `json:"audience,omitzero" doc:"The audience parameter, for identity providers that want one."`
+	Audience     *string  `json:"audience,omitzero" doc:"The audience parameter, for identity providers that want one. Default: none."`
 }

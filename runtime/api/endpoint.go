@@ -11,12 +11,12 @@ import (
 // Endpoint is a named connection. Exactly one kind of settings is set.
 type Endpoint struct {
 	Name        string  `json:"name" doc:"The name that patterns refer to. Unique in the runtime, ignoring case."`
-	Description *string `json:"description,omitzero" doc:"Free text."`
-	PI          *PI     `json:"pi,omitzero" doc:"A PI Data Archive, reached through PI Web API."`
-	CDF         *CDF    `json:"cdf,omitzero" doc:"A Cognite Data Fusion project."`
-	CDS         *CDS    `json:"cds,omitzero" doc:"A namespace of AVEVA CONNECT data services."`
-	Stage       *Stage  `json:"stage,omitzero" doc:"tagsync's own tag store, with tables that SQL can query: a SQLite file in the runtime's home, or else a PostgreSQL schema."`
-	Limits      *Limits `json:"limits,omitzero" doc:"The most load that all patterns and tasks together put on this endpoint."`
+	Description *string `json:"description,omitzero" doc:"Free text, for the people who read the configuration. Default: none."`
+	PI          *PI     `json:"pi,omitzero" doc:"A PI Data Archive, reached through PI Web API. Set exactly one of pi, cdf, cds and stage."`
+	CDF         *CDF    `json:"cdf,omitzero" doc:"A Cognite Data Fusion project. Set exactly one of pi, cdf, cds and stage."`
+	CDS         *CDS    `json:"cds,omitzero" doc:"A namespace of AVEVA CONNECT data services. Set exactly one of pi, cdf, cds and stage."`
+	Stage       *Stage  `json:"stage,omitzero" doc:"tagsync's own tag store, with tables that SQL can query: a SQLite file in the runtime's home, or else a PostgreSQL schema. Set exactly one of pi, cdf, cds and stage."`
+	Limits      *Limits `json:"limits,omitzero" doc:"The most load that all patterns and tasks together put on this endpoint. Default: that of each limit."`
 }
 
 // EndpointStatus is what the runtime adds to an Endpoint.

@@ -9,8 +9,8 @@ type PI struct {
 	URL         string    `json:"url" doc:"The root of PI Web API, such as https://pi.example.com/piwebapi."`
 	DataArchive string    `json:"data_archive" doc:"The Data Archive's name, as PI Web API lists it."`
 	Basic       *Basic    `json:"basic,omitzero" doc:"Login with a Windows account's name and password. A source needs only read access. Set exactly one of basic, kerberos and oauth."`
-	Kerberos    *Kerberos `json:"kerberos,omitzero" doc:"Login with a Windows account by Kerberos (Negotiate). The runtime's machine need not be in the domain."`
-	OAuth       *OAuth    `json:"oauth,omitzero" doc:"Login with a bearer token, by OAuth client credentials. From PI Web API 2023 on, the issuer is AVEVA Identity Manager."`
+	Kerberos    *Kerberos `json:"kerberos,omitzero" doc:"Login with a Windows account by Kerberos (Negotiate). The runtime's machine need not be in the domain. Set exactly one of basic, kerberos and oauth."`
+	OAuth       *OAuth    `json:"oauth,omitzero" doc:"Login with a bearer token, by OAuth client credentials. From PI Web API 2023 on, the issuer is AVEVA Identity Manager. Set exactly one of basic, kerberos and oauth."`
 	Connection
 	// The settings from here on concern only a destination.
 	BufferedWrites *bool `json:"buffered_writes,omitzero" doc:"Sends values through the PI Buffer Subsystem on the PI Web API server, which passes them to every member of a collective. Default: false, which writes straight to one archive."`

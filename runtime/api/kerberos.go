@@ -15,8 +15,8 @@ import (
 type Kerberos struct {
 	Username string   `json:"username" doc:"The account's name without its domain, spelled as the domain has it, such as svc-tagsync."`
 	Realm    string   `json:"realm" doc:"The account's realm, such as PLANT.EXAMPLE.COM: in Active Directory, the domain's DNS name. It is used in upper case."`
-	Password *string  `json:"password_wo,omitzero" writeOnly:"true" doc:"The password. This or keytab_wo is needed on create and whenever the connection settings change; otherwise null for both keeps the stored one. A new value replaces whichever is stored."`
-	Keytab   *string  `json:"keytab_wo,omitzero" writeOnly:"true" doc:"The account's keytab in base64, usually from filebase64(), in place of password_wo."`
+	Password *string  `json:"password_wo,omitzero" writeOnly:"true" doc:"The password. This or keytab_wo is needed on create and whenever the connection settings change; otherwise null for both keeps the stored one. A new value replaces whichever is stored. Default: none, or the stored one."`
+	Keytab   *string  `json:"keytab_wo,omitzero" writeOnly:"true" doc:"The account's keytab in base64, usually from filebase64(), in place of password_wo. Default: none, or the stored one."`
 	KDCs     []string `json:"kdcs,omitzero" doc:"The key distribution centres (domain controllers) to try in order, each as host or host:port. They are reached directly over TCP, by default on port 88. Default: those in the realm's DNS SRV records."`
 	SPN      *string  `json:"spn,omitzero" doc:"The service principal name of PI Web API, without a realm. Default: HTTP/ followed by the host in url, whose DNS aliases are not resolved."`
 }

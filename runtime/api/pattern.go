@@ -25,17 +25,17 @@ const (
 // Pattern says which source tags to replicate, how each maps, and what may be written.
 type Pattern struct {
 	Name         string   `json:"name" doc:"The name that tasks refer to. Unique in the runtime, ignoring case. A rename keeps the pairs."`
-	Description  *string  `json:"description,omitzero" doc:"Free text."`
+	Description  *string  `json:"description,omitzero" doc:"Free text, for the people who read the configuration. Default: none."`
 	Source       string   `json:"source" doc:"The name of the PI endpoint to read. Refer to its resource, so that Terraform plans that first."`
 	Destination  string   `json:"destination" doc:"The name of the endpoint to write. Refer to its resource, so that Terraform plans that first."`
-	Tags         []string `json:"tags,omitzero" doc:"Source tags by name, ignoring case. A name that does not exist is a warning."`
-	WebIDs       []string `json:"web_ids,omitzero" doc:"Source tags by WebID, in any form. One that names no point of the source is a warning."`
-	Queries      []Query  `json:"queries,omitzero" doc:"Searches for more source tags. Their results are united with tags and web_ids, which come first, and the first to find a tag owns it. One that finds nothing is a warning."`
+	Tags         []string `json:"tags,omitzero" doc:"Source tags by name, ignoring case. A name that does not exist is a warning. Default: none."`
+	WebIDs       []string `json:"web_ids,omitzero" doc:"Source tags by WebID, in any form. One that names no point of the source is a warning. Default: none."`
+	Queries      []Query  `json:"queries,omitzero" doc:"Searches for more source tags. Their results are united with tags and web_ids, which come first, and the first to find a tag owns it. One that finds nothing is a warning. Default: none."`
 	Exclude      []string `json:"exclude,omitzero" doc:"Names or masks of source tags to leave out, whatever finds them. Default: none."`
 	TestTagCount *int     `json:"test_tag_count,omitzero" doc:"Limits a run to the first so many tags, to try a pattern out. It then orphans nothing. Default: all."`
 	PageSize     *int     `json:"page_size,omitzero" doc:"The most tags that the source is asked for at a time. It changes speed, never the result. Default: 1000."`
 
-	Mapping           *mapping.Spec `json:"mapping,omitzero" doc:"How a source tag becomes a destination tag. Each part has a default for the kind of destination."`
+	Mapping           *mapping.Spec `json:"mapping,omitzero" doc:"How a source tag becomes a destination tag. Default: for each part, that of the kind of destination."`
 	Mode              *string       `json:"mode,omitzero" doc:"For a stage destination: stored holds the values, and reference holds none, so that reads go through to the source. Default: stored."`
 	KeepInSyncOff     []string      `json:"keep_in_sync_off,omitzero" doc:"Names or masks of source tags whose destination tags are not updated. Their values still flow. Default: none."`
 	OnKeyChange       *string       `json:"on_key_change,omitzero" doc:"What a changed mapping.key does to existing pairs: keep their keys, rename their tags in place, or create a second set and abandon the first. Default: such a change is an error."`
@@ -170,6 +170,12 @@ func (q Query) validate(p *Problems, at Path) {
 }
 
 var pointTypes = []string{"Float16", "Float32", "Float64", "Int16", "Int32", "Digital", "String", "Timestamp", "Blob"}
+
+// CheckMask returns what is wrong with the mask, if any, that an attribute holds.
+func CheckMask(attribute string, mask *string) (p Problems) {
+	p.checkMask(Path{attribute}, mask)
+	return p
+}
 
 func (p *Problems) checkMask(at Path, mask *string) {
 	const longest = 1024

@@ -2,6 +2,7 @@ package api
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	cron "github.com/netresearch/go-cron"
@@ -26,7 +27,7 @@ type Policies struct {
 	OrphanRetentionDays *int    `json:"orphan_retention_days,omitzero" doc:"How many days an orphaned pair, or a destroyed pattern's, is kept with its progress. 0 keeps it for ever. Default: 30."`
 	MaxCreates          *int    `json:"max_creates,omitzero" doc:"Stops a run that would create more tags than this. Default: no limit for an apply, 1000 for the schedule."`
 	MaxOrphans          *int    `json:"max_orphans,omitzero" doc:"Stops a run that would orphan more pairs than this; lost read rights look like deleted tags. Default: no limit for an apply, 100 for the schedule."`
-	PreviewLimit        *int    `json:"preview_limit,omitzero" doc:"The most names that each list of a preview shows. The counts and the digest always cover all. Default: 1000."`
+	PreviewLimit        *int    `json:"preview_limit,omitzero" doc:"The most names that each list of a preview shows; fewer where long texts would take over 800 bytes of state for each. The counts and the digest always cover all. Default: 1000."`
 }
 
 func (s Policies) validate(p *Problems) {
@@ -79,6 +80,13 @@ func (s Policies) Guard(c Changes, t Trigger) error {
 		p.Add(Path{"max_orphans"}, "the number of pairs to orphan is %d, more than the limit of %d; check the account's read rights or raise max_orphans", c.OrphanCount, limit)
 	}
 	return p.Err()
+}
+
+// Guarded reports whether err is Guard's.
+func Guarded(err error) bool {
+	return Is(err, Invalid) && !slices.ContainsFunc(AsError(err).Problems, func(p Problem) bool {
+		return p.Path.String() != "max_creates" && p.Path.String() != "max_orphans"
+	})
 }
 
 // NextRun returns when the schedule, which must be set, is next due after a run at last.

@@ -1,6 +1,10 @@
 package api
 
-import "github.com/tagsync/terraform-provider-tagsync/runtime/plan"
+import (
+	"cmp"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
+)
 
 // PreviewRequest asks what a pattern would do now.
 type PreviewRequest struct {
@@ -10,12 +14,15 @@ type PreviewRequest struct {
 	Stored string `json:"stored,omitzero"`
 	// Endpoints are planned settings, to use in place of the stored ones with their names.
 	Endpoints []EndpointCheck `json:"endpoints,omitzero"`
+	// PreviewLimit stands in for the pattern's, without making it another pattern.
+	PreviewLimit *int `json:"preview_limit,omitzero"`
 	// Pin is nil for a preview that will not be applied.
 	Pin *Pin `json:"pin,omitzero"`
 }
 
 // Validate finds the mistakes that need no connection to see.
 func (r PreviewRequest) Validate() Problems {
+	r.Pattern.PreviewLimit = cmp.Or(r.PreviewLimit, r.Pattern.PreviewLimit)
 	if r.Pattern.Name == "" && r.Pin == nil {
 		return r.Pattern.validateUnnamed()
 	}
@@ -31,6 +38,8 @@ type Pin struct {
 	Renew bool `json:"renew,omitzero"`
 	// Require fails instead of computing one.
 	Require bool `json:"require,omitzero"`
+	// Aside keeps a fresh preview under its digest alone, to be listed or synced. A guard then refuses only the sync.
+	Aside bool `json:"aside,omitzero"`
 }
 
 // Preview is what a pattern would do.
@@ -40,15 +49,17 @@ type Preview struct {
 	Names    Names    `json:"names"`
 	Changes  Changes  `json:"changes"`
 	Warnings Problems `json:"warnings,omitzero"`
+	// Untouched holds all the tags that are not Found and that the changes leave as they are. It stays in the runtime.
+	Untouched []plan.FindingBatch `json:"-"`
 }
 
 // Counts says how the selected tags stand.
 type Counts struct {
-	Total     int `json:"total" doc:"The selected source tags: the sum of found, missing, out_of_sync and conflicts."`
-	Found     int `json:"found" doc:"Tags that exist at the destination and agree in all that is kept in sync."`
-	Missing   int `json:"missing" doc:"Tags that do not exist at the destination."`
-	OutOfSync int `json:"out_of_sync" doc:"Tags that exist at the destination but differ in something that is kept in sync."`
-	Conflicts int `json:"conflicts" doc:"Tags that cannot be created or paired."`
+	Total     int `json:"total" doc:"The number of selected source tags: the sum of found, missing, out_of_sync and conflicts."`
+	Found     int `json:"found" doc:"The number of tags that exist at the destination and agree in all that is kept in sync."`
+	Missing   int `json:"missing" doc:"The number of tags that do not exist at the destination."`
+	OutOfSync int `json:"out_of_sync" doc:"The number of tags that exist at the destination but differ in something that is kept in sync."`
+	Conflicts int `json:"conflicts" doc:"The number of tags that cannot be created or paired."`
 }
 
 // QueryCounts says what each query contributes.
@@ -66,6 +77,9 @@ type Names struct {
 
 // Changes sums up a set of changes.
 type Changes struct {
+	Summary     string                          `json:"summary,omitzero" doc:"The plan in one line: what is to be done, how the selected tags stand, and what to set if Missing tags are not created."`
+	More        string                          `json:"more,omitzero" doc:"How many names the lists leave out, and the command that prints them all. Null if the lists are whole."`
+	Conflicts   map[string]string               `json:"conflicts,omitzero" doc:"Source tag names, each with the reason why nothing is written for it, up to preview_limit."`
 	CreateCount int                             `json:"create_count" doc:"The number of destination tags to create."`
 	UpdateCount int                             `json:"update_count" doc:"The number of destination tags to update."`
 	AdoptCount  int                             `json:"adopt_count" doc:"The number of existing destination tags to pair with."`

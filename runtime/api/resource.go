@@ -68,6 +68,8 @@ type Write[S Spec] struct {
 	Spec S `json:"spec"`
 	// Digest names the reviewed changes to carry out, for the kinds that have a preview.
 	Digest string `json:"digest,omitzero"`
+	// Nonce is that of the plan's Pin.
+	Nonce string `json:"nonce,omitzero"`
 }
 
 // Hash returns a digest of the JSON form of parts.
@@ -126,4 +128,10 @@ func checkRange[N int | float64](p *Problems, path Path, value *N, lowest, highe
 	if value != nil && (*value < lowest || *value > highest) {
 		p.Add(path, "%v is out of range; use a number from %v to %v", *value, lowest, highest)
 	}
+}
+
+// NameTaken is the error for a resource that is given the name of another.
+func NameTaken(kind Kind, name string) *Error {
+	return Errorf(Conflict, Path{"name"}, "the runtime already has the %s %q. Choose another name, or import it: terraform import tagsync_%[1]s.NAME %[2]q. "+
+		"If only its address in the configuration has changed, add a moved block", kind, name)
 }

@@ -19,11 +19,11 @@ const (
 // Task moves the values of a pattern's pairs.
 type Task struct {
 	Name        string  `json:"name" doc:"The name that commands refer to. Unique in the runtime, ignoring case."`
-	Description *string `json:"description,omitzero" doc:"Free text."`
+	Description *string `json:"description,omitzero" doc:"Free text, for the people who read the configuration. Default: none."`
 	Pattern     string  `json:"pattern" doc:"The name of the pattern whose pairs to feed. A pattern has at most one task."`
 
 	HistoryStart    string  `json:"history_start" doc:"Where copying starts: a PI time such as *-30d, or an RFC 3339 time; * copies no history. A relative time is fixed when a pair joins. Moving it earlier copies only the added range."`
-	HistoryEnd      *string `json:"history_end,omitzero" doc:"The last time to copy, for a one-off migration that finishes. A relative time is fixed when it is applied. Default: the task never ends."`
+	HistoryEnd      *string `json:"history_end,omitzero" doc:"The last time to copy, as a PI time or in RFC 3339, for a one-off migration that finishes. A relative time is fixed when it is applied. Default: the task never ends."`
 	HistoryFirst    *bool   `json:"history_first,omitzero" doc:"Copies each tag's history before its new values. Default: false, so current values go first."`
 	BackfillHours   *string `json:"backfill_hours,omitzero" doc:"The hours in which history may be copied, such as 22:00-06:00 or 22:00-06:00 Europe/Oslo. New values, backlogs and repairs are not held up. Default: all day, and the runtime's time zone."`
 	ExistingHistory *string `json:"existing_history,omitzero" doc:"What to do when an adopted tag already has values: copy all from history_start, or trust them, after comparing a few, and start just before the newest. Default: copy."`
@@ -37,7 +37,7 @@ type Task struct {
 	MaxDeletes            *int    `json:"max_deletes,omitzero" doc:"The most values that mirroring deletes in a day, or in one tagsync repair. Default: 1000."`
 	ExpandBefore          *string `json:"expand_before,omitzero" doc:"How far before an incident its repair starts. Default: the lateness seen on each tag, from 5m to 24h."`
 	ExpandAfter           *string `json:"expand_after,omitzero" doc:"How far after an incident its repair ends. Default: 1m."`
-	VerifyValuesPerSecond *int    `json:"verify_values_per_second,omitzero" doc:"The budget for verifying and repairing all copied history in the background, recent data first. 0 turns that off. Default: 2000."`
+	VerifyValuesPerSecond *int    `json:"verify_values_per_second,omitzero" doc:"The budget, in values a second, for verifying and repairing all copied history in the background, recent data first. 0 turns that off. Default: 2000."`
 
 	IncidentEvents     *IncidentEvents `json:"incident_events,omitzero" doc:"Keeps incidents as CDF events, and can repair from such events. Default: off."`
 	ExtractionPipeline *string         `json:"extraction_pipeline,omitzero" doc:"The external id of a CDF extraction pipeline that gets a heartbeat each minute, and the task's failures. Default: none."`
@@ -47,7 +47,9 @@ type Task struct {
 }
 
 // TaskStatus is what the runtime adds to a Task. Progress changes by the second, so it is in Status and not in Terraform's state.
-type TaskStatus struct{}
+type TaskStatus struct {
+	AwaitsApply bool `json:"awaits_apply" doc:"True after an apply that added tags to the pattern and stopped before it changed this task. Those tags are off until the next apply, so that they never start with the old settings."`
+}
 
 // Kind implements Spec.
 func (Task) Kind() Kind { return KindTask }
@@ -111,6 +113,11 @@ func (p *Problems) checkMasks(at Path, masks []string) {
 	}
 }
 
+// SecondTask is the error for a task whose pattern another one feeds.
+func SecondTask(other, pattern string) *Error {
+	return Errorf(Conflict, Path{"pattern"}, "the task %q already feeds the pattern %q, and a tag has one writer; remove that task first, or edit it instead", other, pattern)
+}
+
 // PollEvery is the polling interval in force.
 func (t Task) PollEvery() time.Duration { return Span(t.PollInterval, 30*time.Second) }
 
@@ -131,10 +138,25 @@ type BackfillRequest struct {
 	Digest string `json:"digest,omitzero"`
 }
 
+// RouteHold takes a Hold.
+const RouteHold = "/v1/task-holds"
+
+// Hold says whether the plan with a digest and a Pin's nonce also edits the pattern's task.
+// If so, applying the changes keeps the task off their tags until it has been written too.
+type Hold struct {
+	Digest string `json:"digest"`
+	Nonce  string `json:"nonce"`
+	On     bool   `json:"on"`
+}
+
 // Backfill is how many tags would be backfilled, and about when from.
 type Backfill struct {
-	Tags int       `json:"tags"`
-	From time.Time `json:"from"`
+	// Warnings tell of the task's names and masks that would fit no tag.
+	Warnings Problems `json:"warnings,omitzero"`
+	// FedBy names the task that the runtime has for the pattern, if any.
+	FedBy string    `json:"fed_by,omitzero"`
+	Tags  int       `json:"tags"`
+	From  time.Time `json:"from"`
 }
 
 // PauseRequest pauses a task, or lets it go on.

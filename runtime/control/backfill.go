@@ -11,22 +11,32 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/tags"
 )
 
-// PreviewBackfill counts the tags that a task would backfill. It reads only the store.
+// PreviewBackfill counts the tags that a task would backfill, and finds what else its plan should tell. It reads only the store.
 func (c *Control) PreviewBackfill(ctx context.Context, request api.BackfillRequest) (api.Backfill, error) {
 	task, now := request.Task, time.Now()
 	if err := task.Validate().Err(); err != nil {
 		return api.Backfill{}, err
 	}
 	from, _ := series.ParseTime(task.HistoryStart, now) // Validate has checked it
-	backfill := api.Backfill{From: from}
-	if !from.Before(now) {
-		return backfill, nil
+	pattern := cmp.Or(request.Stored, task.Pattern)
+	feeder, _, err := c.taskOf(ctx, pattern, 0)
+	backfill := api.Backfill{From: from, FedBy: feeder.Spec.Name}
+	if err != nil || (!from.Before(now) && len(task.DisabledTags)+len(task.SnapshotMasks) == 0) {
+		return backfill, err
 	}
 	disabled := api.Masks(task.DisabledTags)
-	err := c.eachPlannedPair(ctx, cmp.Or(request.Stored, task.Pattern), request.Digest, func(pairs []plan.Pair) error {
-		pairs = slices.DeleteFunc(pairs, func(p plan.Pair) bool { return p.Orphaned || disabled(p.SourceName) })
+	off, snapshots := api.NewUnmatched(task.DisabledTags), api.NewUnmatched(task.SnapshotMasks)
+	err = c.eachPlannedPair(ctx, pattern, request.Digest, func(pairs []plan.Pair) error {
+		pairs = slices.DeleteFunc(pairs, func(p plan.Pair) bool {
+			if !p.Orphaned {
+				off.See(p.SourceName)
+				snapshots.See(p.SourceName)
+			}
+			return p.Orphaned || disabled(p.SourceName) || !from.Before(now)
+		})
 		var ids []string
 		for _, p := range pairs {
 			if p.DestinationID != "" {
@@ -42,6 +52,8 @@ func (c *Control) PreviewBackfill(ctx context.Context, request api.BackfillReque
 		}
 		return err
 	})
+	tags.WarnUnmatched(&backfill.Warnings, "disabled_tags", off)
+	tags.WarnUnmatched(&backfill.Warnings, "snapshot_masks", snapshots)
 	return backfill, err
 }
 

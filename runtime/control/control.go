@@ -46,8 +46,10 @@ type Control struct {
 
 	// naming makes "is this free?" and taking it one step.
 	naming sync.Mutex
-	// applying holds the folded names of the patterns being applied, which are stored only once that is done.
+	// applying holds the folded names of the patterns being applied, which are stored only once that is done, each with the share that is.
 	applying sync.Map
+	// running holds the context of each run that is making changes, by its owner's id.
+	running sync.Map
 	// journals holds a *journalState for each task's id.
 	journals sync.Map
 	moved    movedCounts
@@ -88,8 +90,7 @@ func claim[S api.Spec, State any](ctx context.Context, table store.Resources[S, 
 	name := spec.ResourceName()
 	switch holder, err := table.Get(ctx, name); {
 	case err == nil && holder.ID != r.ID:
-		return r, api.Errorf(api.Conflict, api.Path{"name"},
-			"the runtime already has the %s %q. Choose another name, or import it: terraform import tagsync_%[1]s.NAME %[2]q", spec.Kind(), name)
+		return r, api.NameTaken(spec.Kind(), name)
 	case err != nil && !errors.Is(err, store.ErrNotFound):
 		return r, err
 	}

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -85,9 +86,13 @@ func (c *Control) applyPattern(ctx context.Context, stored string, w api.Write[a
 		return PatternRecord{}, errPlanAgain
 	}
 	run, err := c.tagRun(ctx, l, w.Spec, r.ID, trigger)
+	if err == nil && trigger == byApply {
+		err = c.holdTask(ctx, cmp.Or(stored, w.Spec.Name), w)
+	}
 	if err != nil {
 		return PatternRecord{}, err
 	}
+	run.Progress = func(done float64) { c.applying.Store(name, done) }
 	var state patternState
 	var warnings api.Problems
 	err = c.logRun(ctx, r.ID, w.Spec, trigger, func(entry *store.Run) (err error) {
@@ -115,6 +120,8 @@ func (c *Control) applyPattern(ctx context.Context, stored string, w api.Write[a
 
 // carryOut makes a set of changes, and returns the pattern's state after them.
 func (c *Control) carryOut(ctx context.Context, run *tags.Run, set store.ChangeSet) (patternState, api.Problems, error) {
+	c.running.Store(run.OwnerID, ctx)
+	defer c.running.Delete(run.OwnerID)
 	counts, warnings, err := run.Apply(ctx, set.Batches, set.Counts)
 	if err == nil {
 		err = c.Store.RecordRun(ctx, run.OwnerID, run.Pattern.Retention(), run.Pattern.TestTagCount == nil)

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
@@ -33,7 +33,7 @@ func (c *Control) Preview(ctx context.Context, request api.PreviewRequest) (api.
 		return api.Preview{}, err
 	}
 	subject := l.subject(p)
-	if pin != nil && !pin.Renew {
+	if pin != nil && !pin.Renew && !pin.Aside {
 		preview, err := c.Store.Pinned(ctx, api.Hash(subject, pin.Nonce))
 		if !errors.Is(err, store.ErrNotFound) {
 			return preview, err
@@ -46,31 +46,41 @@ func (c *Control) Preview(ctx context.Context, request api.PreviewRequest) (api.
 	if err != nil {
 		return api.Preview{}, err
 	}
+	if err := c.settle(ctx, ownerID); err != nil {
+		return api.Preview{}, err
+	}
+	p.PreviewLimit = cmp.Or(request.PreviewLimit, p.PreviewLimit)
 	run, err := c.tagRun(ctx, l, p, ownerID, "")
 	if err != nil {
 		return api.Preview{}, err
 	}
 	preview, batches, err := run.Preview(ctx, api.Reviewed)
-	if err != nil || pin == nil {
-		return preview, err
+	if err == nil {
+		err = c.warnOfUnknownGivers(ctx, p, &preview.Warnings)
 	}
-	if err := p.Guard(preview.Changes, api.Reviewed); err != nil {
+	switch {
+	case err != nil:
 		return api.Preview{}, err
+	case pin == nil:
+		preview.Explain(p.Policies)
+		return preview, nil
+	default:
+		return c.keep(ctx, p, subject, *pin, preview, batches)
 	}
+}
 
-	preview.Changes.Digest = subject
-	for _, batch := range batches {
-		preview.Changes.Digest = api.Hash(preview.Changes.Digest, batch)
+func (c *Control) warnOfUnknownGivers(ctx context.Context, p api.Pattern, warnings *api.Problems) error {
+	for i, name := range p.TakesOverFrom {
+		id, err := c.patterns.OwnerID(ctx, name)
+		if err != nil {
+			return err
+		}
+		if id == 0 {
+			warnings.Add(api.Path{"takes_over_from", strconv.Itoa(i)},
+				"The runtime has no pattern named %q, nor the pairs of a destroyed one, so nothing is taken over. Correct the name, or remove it if the move is done.", name)
+		}
 	}
-	lifetime := pinLifetime
-	if pin.Nonce == "" && !pin.Renew {
-		lifetime = anonymousPinLifetime
-	}
-	set := store.ChangeSet{Subject: subject, Counts: preview.Counts, QueryCounts: preview.QueryCounts, Batches: batches}
-	if err := c.Store.Pin(ctx, api.Hash(subject, pin.Nonce), lifetime, preview, set); err != nil {
-		return api.Preview{}, fmt.Errorf("keep the preview: %w", err)
-	}
-	return preview, nil
+	return nil
 }
 
 // keyedAlike returns the ids of the patterns that have p's key template.
@@ -91,5 +101,5 @@ func (c *Control) reviewed(ctx context.Context, digest, subject string) (store.C
 	if errors.Is(err, store.ErrNotFound) || (err == nil && set.Subject != subject) {
 		return set, errPlanAgain
 	}
-	return set, err
+	return set, cmp.Or(err, set.Refusal.Err())
 }

@@ -50,6 +50,9 @@ func (c *Control) runScheduled(ctx context.Context, l link, r storedPattern, ent
 	if err != nil {
 		return err
 	}
+	if err := run.Settle(ctx); err != nil {
+		return err
+	}
 	preview, batches, err := run.Preview(ctx, api.Scheduled)
 	if err != nil {
 		return err

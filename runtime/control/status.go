@@ -93,6 +93,9 @@ func (c *Control) taskState(ctx context.Context, t storedTask, summarize summari
 		Off: api.Or(t.Spec.VerifyValuesPerSecond, 1) == 0, BackTo: timeOrZero(sweep.Reached), Passes: sweep.Passes, CompletedAt: timeOrZero(sweep.CompletedAt),
 	}
 	state.Notices = append(slices.Sorted(maps.Values(report.State.Notices)), c.journalState(t.ID).notices()...)
+	if t.State.HeldFrom != 0 {
+		state.Notices = append(state.Notices, heldNotice)
+	}
 	switch {
 	case api.Or(t.Spec.Paused, false):
 		state.State, state.Error, state.Feed = api.TaskPaused, "", ""
@@ -110,7 +113,7 @@ func (c *Control) taskState(ctx context.Context, t storedTask, summarize summari
 		state.State = api.TaskFollowing
 	}
 	polled := state.PolledAt.After(t.State.AppliedAt.Std()) && state.PolledAt.After(c.Runtime.StartedAt)
-	state.CaughtUp = state.Tags > 0 && state.Stopped == 0 && (state.State == api.TaskFinished || (state.State == api.TaskFollowing && polled))
+	state.CaughtUp = state.Tags > 0 && state.Stopped == 0 && t.State.HeldFrom == 0 && (state.State == api.TaskFinished || (state.State == api.TaskFollowing && polled))
 	return state, nil
 }
 

@@ -13,7 +13,9 @@ import (
 
 type taskState struct {
 	// AppliedAt is when the spec was last written. Only a later poll vouches for it.
-	AppliedAt       series.Time `json:"applied_at,omitzero"`
+	AppliedAt series.Time `json:"applied_at,omitzero"`
+	// HeldFrom, unless it is zero, switches off the tags that were paired from then on.
+	HeldFrom        series.Time `json:"held_from,omitzero"`
 	HistorySetAt    series.Time `json:"history_set_at"`
 	HistoryEndSetAt series.Time `json:"history_end_set_at,omitzero"`
 	// Unpaused is the spec's Paused before an operator paused it, so that resuming leaves no drift.
@@ -28,7 +30,17 @@ type TaskRecord = api.Record[api.Task, api.TaskStatus]
 // GetTask returns a task.
 func (c *Control) GetTask(ctx context.Context, name string) (TaskRecord, error) {
 	r, err := get(ctx, c.tasks, name)
-	return TaskRecord{Spec: r.Spec}, err
+	return TaskRecord{Spec: r.Spec, Status: api.TaskStatus{AwaitsApply: r.State.HeldFrom != 0}}, err
+}
+
+// taskOf returns the task that feeds a pattern, unless it is the one with the id.
+func (c *Control) taskOf(ctx context.Context, pattern string, except int64) (r storedTask, found bool, err error) {
+	all, err := c.tasks.List(ctx)
+	i := slices.IndexFunc(all, func(t storedTask) bool { return t.ID != except && strings.EqualFold(t.Spec.Pattern, pattern) })
+	if i < 0 {
+		return r, false, err
+	}
+	return all[i], true, err
 }
 
 // PutTask stores a task and starts it. It needs no endpoint to be reachable.
@@ -51,15 +63,14 @@ func (c *Control) PutTask(ctx context.Context, stored string, w api.Write[api.Ta
 	if err != nil {
 		return record, err
 	}
-	all, err := c.tasks.List(ctx)
+	other, fed, err := c.taskOf(ctx, w.Spec.Pattern, r.ID)
 	if err != nil {
 		return record, err
 	}
-	if i := slices.IndexFunc(all, func(t storedTask) bool { return t.ID != r.ID && strings.EqualFold(t.Spec.Pattern, w.Spec.Pattern) }); i >= 0 {
-		return record, api.Errorf(api.Conflict, api.Path{"pattern"},
-			"the task %q already feeds the pattern %q, and a tag has one writer; remove that task first, or edit it instead", all[i].Spec.Name, w.Spec.Pattern)
+	if fed {
+		return record, api.SecondTask(other.Spec.Name, w.Spec.Pattern)
 	}
-	r.State.AppliedAt = series.Now()
+	r.State.AppliedAt, r.State.HeldFrom = series.Now(), 0
 	if r.Spec.HistoryStart != w.Spec.HistoryStart {
 		r.State.HistorySetAt = series.Now()
 	}
@@ -130,8 +141,13 @@ func (c *Control) engine(ctx context.Context, r storedTask, f feed) (*values.Tas
 		return nil, err
 	}
 	streams, err := c.Store.Streams(ctx, f.Feed)
+	if err != nil {
+		return nil, err
+	}
+	// After the streams, so that each of them that is held is known to be.
+	spec, err := c.withHeld(ctx, r, f)
 	return &values.Task{
-		Spec: r.Spec, HistorySetAt: r.State.HistorySetAt, HistoryEndSetAt: r.State.HistoryEndSetAt,
+		Spec: spec, HistorySetAt: r.State.HistorySetAt, HistoryEndSetAt: r.State.HistoryEndSetAt,
 		Source: f.source, Sink: f.destination, Streams: streams, Restore: restore, Route: c.pool.route(f.link),
 	}, err
 }

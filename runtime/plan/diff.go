@@ -231,7 +231,7 @@ func (d *differ) link(w *Wanted, have *Existing, matchedOn string) (Change, Stat
 	change.SetMark = d.Allowed.Update && have.Mark != w.SourceID
 	var edits map[string]Edit
 	for _, name := range d.Watched {
-		if old, want := have.property(name), w.Properties[name]; old != want && !w.Frozen && !slices.Contains(w.Unwritable, name) {
+		if old, want := have.Property(name), w.Properties[name]; old != want && !w.Frozen && !slices.Contains(w.Unwritable, name) {
 			if edits == nil {
 				edits = map[string]Edit{}
 			}
@@ -247,8 +247,8 @@ func (d *differ) link(w *Wanted, have *Existing, matchedOn string) (Change, Stat
 	return change, OutOfSync
 }
 
-// property allows for destinations that change the case of metadata keys.
-func (e *Existing) property(name string) string {
+// Property returns one by name, and allows for destinations that change the case of metadata keys.
+func (e *Existing) Property(name string) string {
 	if value, ok := e.Properties[name]; ok {
 		return value
 	}

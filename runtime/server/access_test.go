@@ -33,10 +33,13 @@ var wantedRoles = map[string]api.Role{
 	"list-tags":      api.RoleRead,
 	"list-values":    api.RoleRead,
 
-	"get-task-state": api.RoleRead,
-	"list-names":     api.RoleRead,
-	"probe-endpoint": api.RolePlan,
-	"search-points":  api.RolePlan,
+	"get-apply-progress": api.RoleRead,
+	"list-changes":       api.RoleRead,
+	"hold-task":          api.RolePlan,
+	"get-task-state":     api.RoleRead,
+	"list-names":         api.RoleRead,
+	"probe-endpoint":     api.RolePlan,
+	"search-points":      api.RolePlan,
 
 	"check-endpoint":   api.RolePlan,
 	"preview":          api.RolePlan,

@@ -16,7 +16,10 @@ import (
 type ChangeSet struct {
 	// Subject is a hash of the settings that the changes were planned for.
 	Subject string
-	Counts  api.Counts
+	// Pattern and Summary head a listing, and Refusal says why the set may not be applied.
+	Pattern, Summary string
+	Refusal          api.Problems
+	Counts           api.Counts
 	api.QueryCounts
 	Batches []plan.Batch `json:"-"`
 }

@@ -30,6 +30,10 @@ type application struct {
 // at before. It returns how they stand now, and warns of single changes that were refused.
 // After an error, what was done is kept, and the next preview shows the rest.
 func (r *Run) Apply(ctx context.Context, batches []plan.Batch, before api.Counts) (api.Counts, api.Problems, error) {
+	// This run's attempts would replace the last one's.
+	if err := r.Settle(ctx); err != nil {
+		return before, nil, err
+	}
 	a := &application{Run: r, counts: before, repeated: map[string]bool{}}
 	var step []plan.Change
 	for i, batch := range batches {
@@ -41,7 +45,9 @@ func (r *Run) Apply(ctx context.Context, batches []plan.Batch, before api.Counts
 			if err := a.step(ctx, step); err != nil {
 				return before, nil, err
 			}
-			step = nil
+			if step = nil; r.Progress != nil {
+				r.Progress(float64(i+1) / float64(len(batches)))
+			}
 		}
 	}
 	var warnings api.Problems
@@ -51,25 +57,20 @@ func (r *Run) Apply(ctx context.Context, batches []plan.Batch, before api.Counts
 
 func (a *application) step(ctx context.Context, changes []plan.Change) error {
 	// Orphans go first, since an adoption may take over the destination tag of one.
-	for _, phase := range []struct {
+	for _, part := range []struct {
 		actions []plan.Action
-		do      func(context.Context, []plan.Change) ([]plan.Change, error)
+		do      phase
 	}{
 		{[]plan.Action{plan.Orphan}, func(_ context.Context, c []plan.Change) ([]plan.Change, error) { return c, nil }},
 		{[]plan.Action{plan.Refresh}, a.unclaimed},
 		{[]plan.Action{plan.Update, plan.Adopt}, a.update},
 		{[]plan.Action{plan.Create}, a.create},
 	} {
-		due := slices.DeleteFunc(slices.Clone(changes), func(c plan.Change) bool { return !slices.Contains(phase.actions, c.Action) })
+		due := slices.DeleteFunc(slices.Clone(changes), func(c plan.Change) bool { return !slices.Contains(part.actions, c.Action) })
 		if len(due) == 0 {
 			continue
 		}
-		done, err := phase.do(ctx, due)
-		if err == nil {
-			// What has been written must be recorded, even if the caller has gone.
-			err = a.record(context.WithoutCancel(ctx), done)
-		}
-		if err != nil {
+		if err := a.attempt(ctx, due, part.do); err != nil {
 			return err
 		}
 	}
@@ -155,19 +156,18 @@ func (a *application) create(ctx context.Context, changes []plan.Change) ([]plan
 		return nil, a.destinationFailed(ctx, fmt.Errorf("create tags: %w", err))
 	}
 	// A tag that exists with our mark is from an attempt whose reply was lost, or from a run since the plan.
-	var taken []string
+	var taken []plan.Change
 	for i, outcome := range outcomes {
 		if errors.Is(outcome.Err, connector.ErrExists) {
-			taken = append(taken, changes[i].Key)
+			taken = append(taken, changes[i])
 		}
 	}
-	existing, err := a.Destination.Match(ctx, a.Rules.Key.Name, taken, markOnly)
+	ours, err := a.findCreated(ctx, taken)
 	if err != nil {
 		return nil, a.destinationFailed(ctx, err)
 	}
 	made := a.sift(changes, func(i int, c *plan.Change) error {
-		if have := existing[c.Key]; len(have) == 1 && have[0].Mark == c.SourceID && have[0].Type == c.Type {
-			c.DestinationID = have[0].ID
+		if ours(c) {
 			return nil
 		}
 		c.DestinationID = outcomes[i].ID
@@ -194,11 +194,11 @@ func (a *application) unclaimed(ctx context.Context, changes []plan.Change) ([]p
 	given := map[int64][]plan.Pair{}
 	changes = a.sift(changes, func(_ int, c *plan.Change) error {
 		switch p := holders[c.DestinationID]; {
-		case p == nil || p.FedBy == "":
-		case p.OwnerID == a.OwnerID && p.SourceID == c.SourceID:
+		case p != nil && !p.Orphaned && p.OwnerID == a.OwnerID && p.SourceID == c.SourceID:
 			if c.Action == plan.Create {
 				a.repeated[c.SourceID] = true
 			}
+		case p == nil || p.FedBy == "":
 		case p.SourceID == c.SourceID && c.Action == plan.Adopt && slices.Contains(a.Givers, p.OwnerID):
 			p.Orphaned = true
 			given[p.OwnerID] = append(given[p.OwnerID], p.Pair)

@@ -45,6 +45,51 @@ func TestNextPlanShowsWhatAFailedApplyLeft(t *testing.T) {
 	f.plans(outcome{Counts: api.Counts{Total: total, Found: total}})
 }
 
+func TestWritesOfAFailedApplyAreRecordedAsItsOwn(t *testing.T) {
+	for _, test := range []struct {
+		name, route string
+		// reachable says that the failed apply can still look at what it wrote.
+		reachable bool
+		want      map[string]int
+	}{
+		{"creates, by the apply itself", "/timeseries", true, map[string]int{"create": 2, "update": 1}},
+		{"creates, by the next plan", "/timeseries", false, map[string]int{"create": 2, "update": 1}},
+		{"updates, by the apply itself", "/timeseries/update", true, map[string]int{"create": 1, "update": 1}},
+		{"updates, by the next plan", "/timeseries/update", false, map[string]int{"create": 1, "update": 1}},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			f := newFixture(t, "A")
+			f.apply()
+			f.EditSeries("pi:A", `{"name": {"set": "theirs"}}`)
+			f.AddTags("B")
+			planned := f.runtime.Plan(f.pattern)
+			var landed atomic.Bool
+			f.Destination.Intercept(func(w http.ResponseWriter, r *http.Request) {
+				if strings.HasSuffix(r.URL.Path, test.route) {
+					f.CDF.ServeHTTP(httptest.NewRecorder(), r)
+					landed.Store(true)
+				} else if !landed.Load() || test.reachable {
+					f.CDF.ServeHTTP(w, r)
+					return
+				}
+				http.Error(w, `{"error":{"code":403,"message":"refused"}}`, http.StatusForbidden)
+			})
+			_, err := f.runtime.TryApply(f.pattern, planned)
+			plant.WantError(t, err, api.EndpointFailed, "destination", "refused")
+
+			f.Destination.Restore()
+			rest := f.runtime.Plan(f.pattern).Changes
+			plant.Equal(t, "the rest", [3]int{rest.CreateCount, rest.UpdateCount, rest.AdoptCount}, [3]int{2 - test.want["create"], 0, 0})
+			got := map[string]int{}
+			for _, entry := range f.audit(api.AuditFilter{}) {
+				got[entry.Action]++
+				plant.Equal(t, "trigger", entry.Trigger, "apply")
+			}
+			plant.Equal(t, "the audit trail", got, test.want)
+		})
+	}
+}
+
 func TestCreateWhoseReplyIsLostStillPairs(t *testing.T) {
 	f := newFixture(t, "A")
 	f.Destination.Intercept(func(w http.ResponseWriter, r *http.Request) {

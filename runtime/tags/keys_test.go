@@ -37,7 +37,8 @@ func TestChangedKey(t *testing.T) {
 			plant.WantError(t, err, api.Invalid, "mapping.key", `"`+test.policy+`"`, "(1): A: pi:A would be new:A")
 
 			f.pattern.OnKeyChange = &test.policy
-			f.converges(test.want)
+			applied, err := f.runtime.TryApply(f.pattern, f.plans(test.want))
+			plant.Must(t, err)
 			f.WantKeys(test.series...)
 			plant.Equal(t, "the pair's key", f.pairs()["A"].DestinationName, test.fed)
 			var abandoned []string
@@ -48,6 +49,8 @@ func TestChangedKey(t *testing.T) {
 
 			f.AwaitValues(test.sent)
 			f.runtime.AwaitCopied(1)
+			// Only now, or the task's writes to a new tag would pass for the plan's.
+			f.plans(outcome{Counts: applied.Status.Counts})
 			f.pattern.OnKeyChange = nil
 			f.converges(outcome{Counts: api.Counts{Total: 2, Found: 2}})
 			f.flows("A", test.fed)

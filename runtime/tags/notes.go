@@ -7,7 +7,8 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 )
 
-const notesShown = 20
+// NotesShown is the most lines that a warning lists.
+const NotesShown = 20
 
 // notes counts lines, and keeps the first few.
 type notes struct {
@@ -15,13 +16,13 @@ type notes struct {
 	lines []string
 }
 
-func notesOf(lines []string) *notes { return &notes{len(lines), lines[:min(len(lines), notesShown)]} }
+func notesOf(lines []string) *notes { return &notes{len(lines), lines[:min(len(lines), NotesShown)]} }
 
 func (n *notes) add(line string) { n.merge(notes{1, []string{line}}) }
 
 func (n *notes) merge(more notes) {
 	n.count += more.count
-	n.lines = append(n.lines, more.lines[:min(len(more.lines), notesShown-len(n.lines))]...)
+	n.lines = append(n.lines, more.lines[:min(len(more.lines), NotesShown-len(n.lines))]...)
 }
 
 // warn adds a warning, unless there are no lines.
@@ -34,4 +35,9 @@ func (n *notes) warn(warnings *api.Problems, at api.Path, heading string) {
 		text += fmt.Sprintf("\n  and %d more", n.count-len(n.lines))
 	}
 	warnings.Add(at, "%s", text)
+}
+
+// WarnUnmatched adds a warning of a list's entries that fit no tag, if there are any.
+func WarnUnmatched(warnings *api.Problems, attribute string, entries api.Unmatched) {
+	notesOf(entries.Rest()).warn(warnings, api.Path{attribute}, "Entries of "+attribute+" that fit none of the pattern's tags, and so do nothing")
 }

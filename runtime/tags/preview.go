@@ -142,6 +142,11 @@ func (s *survey) selectTags(ctx context.Context) error {
 	if err := s.recover(ctx, s.Pattern, ours); err != nil {
 		return s.sourceFailed(ctx, err)
 	}
+	frozen := api.NewUnmatched(s.Pattern.KeepInSyncOff)
+	for i := range s.tags {
+		frozen.See(s.tags[i].Name)
+	}
+	WarnUnmatched(&s.warnings, "keep_in_sync_off", frozen)
 	// Where copies may be among the tags, which those are is known only once all have been mapped.
 	trial := s.Pattern.TestTagCount
 	if trial != nil && s.DestinationArchive == nil {

@@ -38,6 +38,9 @@ func (r *report) add(p *part) {
 		r.batches = append(r.batches, p.batch)
 	}
 	r.preview.Add(p.result, r.survey.Pattern.NameLimit())
+	if left := untouched(p.result); len(left) > 0 {
+		r.preview.Untouched = append(r.preview.Untouched, plan.PackFindings(left))
+	}
 	for _, f := range p.result.Findings {
 		switch f.Status {
 		case plan.Conflict:
@@ -49,6 +52,22 @@ func (r *report) add(p *part) {
 	for i, more := range p.all() {
 		r.all()[i].merge(*more)
 	}
+}
+
+// untouched returns the tags that are not Found, and that no change puts right.
+func untouched(result plan.Result) (left []plan.Finding) {
+	written := map[string]bool{}
+	for i := range result.Changes {
+		if c := &result.Changes[i]; c.Action == plan.Create || len(c.Edits) > 0 {
+			written[c.Name] = true
+		}
+	}
+	for _, f := range result.Findings {
+		if f.Status != plan.Found && !written[f.Name] {
+			left = append(left, f)
+		}
+	}
+	return left
 }
 
 // dropSecondAdoptions catches two tags of different parts that found one destination tag by different properties.

@@ -26,6 +26,8 @@ type Run struct {
 	Destination        connector.Destination
 	Rules              *mapping.Rules
 	Store              *store.Store
+	// Progress, if set, is told the share of an apply that is done.
+	Progress func(done float64)
 }
 
 func (r *Run) sourceFailed(ctx context.Context, err error) error {

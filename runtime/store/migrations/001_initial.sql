@@ -87,6 +87,28 @@ CREATE TABLE changes (
   PRIMARY KEY (digest, position)
 );
 
+-- A row is a plan.FindingBatch of tags that the set leaves as they are.
+CREATE TABLE findings (
+  digest   TEXT   NOT NULL REFERENCES change_sets (digest) ON DELETE CASCADE,
+  position BIGINT NOT NULL,
+  batch    {{bytes}} NOT NULL,
+  PRIMARY KEY (digest, position)
+);
+
+-- The plans that edit a pattern's task beside making the set.
+CREATE TABLE holds (
+  digest TEXT NOT NULL REFERENCES change_sets (digest) ON DELETE CASCADE,
+  nonce  TEXT NOT NULL,
+  PRIMARY KEY (digest, nonce)
+);
+
+-- Writes to a destination whose outcome is not on record yet.
+CREATE TABLE attempts (
+  owner_id BIGINT PRIMARY KEY REFERENCES resources (id) ON DELETE CASCADE,
+  body     TEXT   NOT NULL,
+  batch    {{bytes}} NOT NULL
+);
+
 CREATE TABLE pins (
   pin_key    TEXT PRIMARY KEY,
   digest     TEXT   NOT NULL REFERENCES change_sets (digest) ON DELETE CASCADE,

@@ -1,0 +1,3 @@
+list "tagsync_endpoint" "all" {
+  provider = tagsync
+}

@@ -1,0 +1,7 @@
+list "tagsync_pattern" "boilers" {
+  provider = tagsync
+
+  config {
+    name_mask = "boiler*"
+  }
+}

@@ -1,0 +1,7 @@
+list "tagsync_task" "boilers" {
+  provider = tagsync
+
+  config {
+    name_mask = "boiler*"
+  }
+}

@@ -1,0 +1,4 @@
+import {
+  to       = tagsync_endpoint.plant
+  identity = { name = "plant" }
+}

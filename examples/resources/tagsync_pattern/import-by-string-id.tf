@@ -1,0 +1,4 @@
+import {
+  to = tagsync_pattern.boilers
+  id = "boilers"
+}

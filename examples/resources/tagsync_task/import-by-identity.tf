@@ -1,0 +1,4 @@
+import {
+  to       = tagsync_task.boilers
+  identity = { name = "boilers" }
+}

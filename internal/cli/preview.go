@@ -1,0 +1,151 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/client"
+)
+
+type previewCommand struct {
+	listFlags
+	Pattern string `arg:"" optional:"" help:"The pattern's name."`
+	Digest  string `help:"In place of a pattern, list all that a plan's digest stands for. It reads no endpoint."`
+	All     bool   `help:"List every tag that needs attention, beyond preview_limit. --csv and --digest always do."`
+}
+
+// previewStored keeps the result if pin is set.
+func previewStored(ctx context.Context, con console, runtime *client.Client, pattern string, pin *api.Pin) (api.Preview, error) {
+	record, err := runtime.Patterns().Get(ctx, pattern)
+	if err != nil {
+		return api.Preview{}, err
+	}
+	line := con.progress()
+	line.show("Reading both sides...")
+	defer line.clear()
+	return runtime.Preview(ctx, api.PreviewRequest{Pattern: record.Spec, Pin: pin})
+}
+
+func (c previewCommand) Run(ctx context.Context, con console) error {
+	if (c.Pattern == "") == (c.Digest == "") {
+		return errors.New("name either a pattern or, with --digest, the changes of a plan")
+	}
+	runtime, err := c.client()
+	if err != nil {
+		return err
+	}
+	if c.Digest != "" {
+		return c.list(ctx, con, runtime, strings.TrimSpace(c.Digest))
+	}
+	var pin *api.Pin
+	if c.All || c.CSV {
+		pin = &api.Pin{Aside: true}
+	}
+	preview, err := previewStored(ctx, con, runtime, c.Pattern, pin)
+	switch {
+	case err != nil:
+	case pin != nil:
+		printWarnings(console{out: con.err}, preview.Warnings)
+		err = c.list(ctx, con, runtime, preview.Changes.Digest)
+	case c.JSON:
+		err = con.printJSON(preview)
+	default:
+		printPreview(con, c.Pattern, preview)
+	}
+	if err == nil && (preview.Changes.Pending() || preview.Counts.Found < preview.Counts.Total) {
+		return errDifferent
+	}
+	return err
+}
+
+var changeRowColumns = []column[api.ChangeRow]{
+	{"ACTION", func(r api.ChangeRow) any { return r.Action }},
+	{"TAG", func(r api.ChangeRow) any { return r.Tag }},
+	{"KEY", func(r api.ChangeRow) any { return r.Key }},
+	{"PROPERTY", func(r api.ChangeRow) any { return r.Property }},
+	{"OLD", func(r api.ChangeRow) any { return r.Old }},
+	{"NEW", func(r api.ChangeRow) any { return r.New }},
+	{"REASON", func(r api.ChangeRow) any { return r.Reason }},
+}
+
+// list prints the whole set behind a digest.
+func (c previewCommand) list(ctx context.Context, con console, runtime *client.Client, digest string) error {
+	all, err := runtime.Changes(ctx, api.ChangeFilter{Digest: digest})
+	for err == nil && all.Next != 0 {
+		var page api.ChangePage
+		page, err = runtime.Changes(ctx, api.ChangeFilter{Digest: digest, After: all.Next})
+		all.Rows, all.Next = append(all.Rows, page.Rows...), page.Next
+	}
+	switch {
+	case err != nil:
+	case c.JSON:
+		err = con.printJSON(all)
+	case c.CSV:
+		err = printCSV(con, changeRowColumns, all.Rows)
+	default:
+		con.printf("%s: %s\n", all.Pattern, all.Summary)
+		printTable(con, changeRowColumns, all.Rows)
+		printWarnings(con, all.Refusal)
+	}
+	if err == nil && len(all.Rows) > 0 {
+		return errDifferent
+	}
+	return err
+}
+
+type changeRow struct{ action, tag, detail string }
+
+var changeColumns = []column[changeRow]{
+	{"ACTION", func(r changeRow) any { return r.action }},
+	{"TAG", func(r changeRow) any { return r.tag }},
+	{"AT THE DESTINATION", func(r changeRow) any { return r.detail }},
+}
+
+func printPreview(con console, pattern string, p api.Preview) {
+	c := p.Changes
+	con.printf("%s\n", p.Counts.Sentence())
+	for _, query := range slices.Sorted(maps.Keys(p.ByQuery)) {
+		con.printf("  %s from the query %q\n", display(p.ByQuery[query]), query)
+	}
+	var rows []changeRow
+	for _, sort := range []struct {
+		action string
+		keys   map[string]string
+	}{{"create", c.Create}, {"adopt", c.Adopt}, {"orphan", c.Orphan}} {
+		for _, tag := range slices.Sorted(maps.Keys(sort.keys)) {
+			rows = append(rows, changeRow{sort.action, tag, sort.keys[tag]})
+		}
+	}
+	for _, tag := range slices.Sorted(maps.Keys(c.Update)) {
+		rows = append(rows, changeRow{"update", tag, describeEdits(c.Update[tag])})
+	}
+	printTable(con, changeColumns, rows)
+	if hidden := c.CreateCount + c.UpdateCount + c.AdoptCount + c.OrphanCount - len(rows); hidden > 0 {
+		listing := fmt.Sprintf("tagsync preview %q --all", pattern)
+		if c.Digest != "" {
+			listing = api.ListCommand(c.Digest)
+		}
+		con.printf("and %s more, beyond the pattern's preview_limit; `%s` lists all\n", display(hidden), listing)
+	}
+	printWarnings(con, p.Warnings)
+	if !c.Pending() {
+		con.printf("\nNothing to do.\n")
+		return
+	}
+	con.printf("\nTo do: %s to create, %s to update, %s to adopt, %s to orphan.\n",
+		display(c.CreateCount), display(c.UpdateCount), display(c.AdoptCount), display(c.OrphanCount))
+}
+
+func printWarnings(con console, warnings api.Problems) {
+	for _, w := range warnings {
+		con.printf("\n")
+		for line := range strings.Lines(w.Message) {
+			con.printf("%s\n", display(line))
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package api
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Sentence says what was compared, and with what result.
+func (v Verification) Sentence() string {
+	return fmt.Sprintf("Compared %s: %s equal, %s missing, %s different, %s extra.",
+		Count(v.Tags, "tag"), Count(v.Equal, "value"), comma(v.Missing), comma(v.Different), comma(v.Extra))
+}
+
+// Omissions has a sentence for each thing that was not compared.
+func (v Verification) Omissions() (sentences []string) {
+	if v.Pending > 0 {
+		sentences = append(sentences, fmt.Sprintf("Not compared: %s that the task has yet to copy.", Count(v.Pending, "newer value")))
+	}
+	if v.Owing > 0 {
+		sentences = append(sentences, fmt.Sprintf("Not compared: the history still to copy of %s.", Count(v.Owing, "tag")))
+	}
+	return sentences
+}
+
+// Failure says why the result proves nothing, if it does not.
+func (v Verification) Failure() error {
+	switch {
+	case v.Tags == 0:
+		return Errorf(Conflict, nil, "nothing was compared, since the task has no tags; `tagsync pairs` lists those of its pattern")
+	case slices.ContainsFunc(v.Differences, func(t TagComparison) bool { return t.Error != "" }):
+		return Errorf(EndpointFailed, nil, "some tags could not be compared")
+	default:
+		return nil
+	}
+}
+
+// RepairProgress says how far a repair has got.
+func (i Incident) RepairProgress() string {
+	return fmt.Sprintf("Repairing: %s written, %s to go", Count(i.Written, "value"), Count(i.Remaining, "tag"))
+}
+
+// RepairOutcome says what a repair did, and then what it left.
+func (i Incident) RepairOutcome() (done string, remarks []string) {
+	if i.Kept > 0 {
+		remarks = append(remarks, fmt.Sprintf(`Kept %s that only the destination has. Only deletes = "mirror" removes such values, within its guards.`, Count(i.Kept, "value")))
+	}
+	if i.Note != "" {
+		remarks = append(remarks, i.Note)
+	}
+	return fmt.Sprintf("Wrote %s, and deleted %s.", Count(i.Written, "value"), comma(i.Deleted)), remarks
+}
+
+// RepairFailure says why a repair cannot finish, if it cannot.
+func (i Incident) RepairFailure() error {
+	if i.Blocked == 0 {
+		return nil
+	}
+	return Errorf(EndpointFailed, nil, "the repair waits for %s; `tagsync tags %s --state stopped` says why", Count(i.Blocked, "stopped tag"), i.Task)
+}

@@ -1,0 +1,80 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/tags"
+)
+
+// keep pins a preview with all its changes, and gives it their digest. One that a guard refuses is kept too, to be listed but never applied.
+func (c *Control) keep(ctx context.Context, p api.Pattern, subject string, pin api.Pin, preview api.Preview, batches []plan.Batch) (api.Preview, error) {
+	digest := subject
+	// Applying a set drops it, which must not take a plan's with it.
+	if pin.Aside {
+		digest = api.Hash(subject, "aside")
+	}
+	for _, batch := range batches {
+		digest = api.Hash(digest, batch)
+	}
+	preview.Changes.Digest = digest
+	preview.Explain(p.Policies)
+	set := store.ChangeSet{
+		Subject: subject, Pattern: p.Name, Summary: preview.Changes.Summary, Counts: preview.Counts, QueryCounts: preview.QueryCounts, Batches: batches,
+	}
+	listing := "`" + api.ListCommand(digest) + "` lists them all"
+	if refusal := p.Guard(preview.Changes, api.Reviewed); refusal != nil {
+		set.Refusal = api.AsError(refusal).Problems
+		for i := range set.Refusal {
+			set.Refusal[i].Message += ". " + listing
+		}
+	}
+	if preview.Counts.Conflicts > tags.NotesShown {
+		preview.Warnings.Add(api.Path{"destination"}, "%s.", listing)
+	}
+	if preview.Counts.Missing > tags.NotesShown && !p.Allowed(api.Reviewed).Create {
+		preview.Warnings.Add(api.Path{"create_missing"}, "%s.", listing)
+	}
+
+	key, lifetime := api.Hash(subject, pin.Nonce), pinLifetime
+	switch {
+	case pin.Aside || set.Refusal != nil:
+		key = digest
+	case pin.Nonce == "" && !pin.Renew:
+		lifetime = anonymousPinLifetime
+	}
+	err := c.Store.Pin(ctx, key, lifetime, preview, set)
+	if err == nil {
+		err = c.Store.SaveFindings(ctx, digest, preview.Untouched)
+	}
+	if err != nil {
+		return api.Preview{}, fmt.Errorf("keep the preview: %w", err)
+	}
+	if pin.Aside {
+		return preview, nil
+	}
+	return preview, set.Refusal.Err()
+}
+
+// Changes returns a page of the set behind a digest.
+func (c *Control) Changes(ctx context.Context, filter api.ChangeFilter) (api.ChangePage, error) {
+	page, err := c.Store.ChangePage(ctx, filter.Digest, filter.After)
+	if errors.Is(err, store.ErrNotFound) {
+		err = api.Errorf(api.NotFound, api.Path{"digest"}, "the runtime has no changes with the digest %q. It keeps them until they are applied, for at most %d days; "+
+			"plan again, or see what was done with `tagsync audit`", filter.Digest, pinLifetime/(24*time.Hour))
+	}
+	return page, err
+}
+
+// ApplyProgress says how far the apply or sync of a pattern has got.
+func (c *Control) ApplyProgress(_ context.Context, pattern api.Lookup) (api.ApplyProgress, error) {
+	done, _ := c.applying.Load(series.Fold(pattern.Name))
+	share, _ := done.(float64)
+	return api.ApplyProgress{Done: share}, nil
+}
