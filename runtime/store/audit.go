@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"math"
 	"strconv"
 
@@ -13,7 +12,7 @@ import (
 
 // AddAudit appends to an owner's audit trail.
 func (s *Store) AddAudit(ctx context.Context, ownerID int64, kind plan.Kind, entries []api.AuditEntry) error {
-	return transactInChunks(ctx, s, entries, func(tx *sql.Tx, chunk []api.AuditEntry) error {
+	return transactInChunks(ctx, s, entries, func(tx bulkTx, chunk []api.AuditEntry) error {
 		return execEach(ctx, tx, `INSERT INTO audit (made_at, owner_id, kind, source_id, folded_name, action, body) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
 			chunk, func(e *api.AuditEntry) []any {
 				return []any{series.TimeOf(e.At), ownerID, kind, e.SourceID, series.Fold(e.Tag), e.Action, asJSON{e}}

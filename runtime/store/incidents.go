@@ -99,7 +99,7 @@ func (s *Store) NameIncident(ctx context.Context, i *Incident) error {
 
 // MarkPublished records that the incidents were published as they are given.
 func (s *Store) MarkPublished(ctx context.Context, incidents []Incident) error {
-	return transactInChunks(ctx, s, incidents, func(tx *sql.Tx, chunk []Incident) error {
+	return transactInChunks(ctx, s, incidents, func(tx bulkTx, chunk []Incident) error {
 		return execEach(ctx, tx, `UPDATE incidents SET published = $2 WHERE id = $1`, chunk, func(i *Incident) []any { return []any{i.ID, i.stamp()} })
 	})
 }

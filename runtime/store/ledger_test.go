@@ -44,6 +44,9 @@ func TestSummaryIsCountedOnceForEachChangeOfTheFeed(t *testing.T) {
 		feed.Revision++
 		f.equal("after a pair left", must(f.Summary(f.ctx, feed)).Copied, int64(10))
 
+		for tries := 0; tries < 100 && must(f.LastSummary(f.ctx, feed)).Copied != 10; tries++ {
+			must(f.Summary(f.ctx, feed)) // a starved machine may miss the time for storing it
+		}
 		f.ok(exec(f.ctx, f.writer, `DELETE FROM progress`))
 		f.equal("with nothing changed, progress is not read", must(f.Summary(f.ctx, feed)).Copied, int64(10))
 		feed.HistoryStart = "*-2d"

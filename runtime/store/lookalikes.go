@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
@@ -10,7 +9,7 @@ import (
 // NoteWritten records that tagsync writes the events, though their destination could have added them itself.
 // The records never expire, since the events stay.
 func (s *Store) NoteWritten(ctx context.Context, events []series.Stamp) error {
-	return transactInChunks(ctx, s, events, func(tx *sql.Tx, chunk []series.Stamp) error {
+	return transactInChunks(ctx, s, events, func(tx bulkTx, chunk []series.Stamp) error {
 		return execEach(ctx, tx, `INSERT INTO lookalikes (destination_id, event_at) VALUES ($1, $2) ON CONFLICT DO NOTHING`,
 			chunk, func(e *series.Stamp) []any { return []any{e.Tag, e.Time} })
 	})

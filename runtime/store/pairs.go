@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"slices"
 	"time"
 
@@ -78,7 +77,7 @@ func (s *Store) PairsFrom(ctx context.Context, kind plan.Kind, scope string, sou
 // its destination object over from one that is not being fed, and gets ErrFed for one that is.
 func (s *Store) SavePairs(ctx context.Context, ownerID int64, scope string, pairs []plan.Pair) error {
 	now := series.Now()
-	return transactInChunks(ctx, s, pairs, func(tx *sql.Tx, chunk []plan.Pair) error {
+	return transactInChunks(ctx, s, pairs, func(tx bulkTx, chunk []plan.Pair) error {
 		var orphans, active []plan.Pair
 		for _, p := range chunk {
 			if p.Orphaned {

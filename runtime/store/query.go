@@ -14,11 +14,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/sqldb"
 )
 
-const (
-	// rowsPerTransaction keeps a big write from holding SQLite's one writer for long.
-	rowsPerTransaction = 2000
-	valuesPerQuery     = 100
-)
+const valuesPerQuery = 100
 
 // session is a database or a transaction.
 type session interface {
@@ -50,34 +46,6 @@ func onDuplicate(err, meaning error) error {
 
 func (s *Store) transact(ctx context.Context, do func(*sql.Tx) error) error {
 	return sqldb.Transact(ctx, s.writer, do)
-}
-
-// transactInChunks commits rows a few at a time.
-func transactInChunks[T any](ctx context.Context, s *Store, rows []T, do func(*sql.Tx, []T) error) error {
-	for chunk := range slices.Chunk(rows, rowsPerTransaction) {
-		if err := s.transact(ctx, func(tx *sql.Tx) error { return do(tx, chunk) }); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// execEach runs one statement for each row.
-func execEach[T any](ctx context.Context, tx *sql.Tx, query string, rows []T, args func(*T) []any) (err error) {
-	if len(rows) == 0 {
-		return nil
-	}
-	statement, err := tx.PrepareContext(ctx, query)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, statement.Close()) }()
-	for i := range rows {
-		if _, err := statement.ExecContext(ctx, sqldb.Storable(args(&rows[i]))...); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // selectAll scans each row into the fields of a new T.

@@ -78,12 +78,12 @@ func (s *Store) saveProgress(ctx context.Context, lease Lease, checkpoints []Che
 		ordered[i] = &checkpoints[i]
 	}
 	slices.SortFunc(ordered, func(a, b *Checkpoint) int { return cmp.Compare(a.StreamID, b.StreamID) })
-	return transactInChunks(ctx, s, ordered, func(tx *sql.Tx, chunk []*Checkpoint) error {
-		if err := lease.hold(ctx, tx); err != nil {
+	return transactInChunks(ctx, s, ordered, func(tx bulkTx, chunk []*Checkpoint) error {
+		if err := lease.hold(ctx, tx.Tx); err != nil {
 			return err
 		}
 		if chunk[len(chunk)-1] == ordered[len(ordered)-1] {
-			if err := conclude(tx); err != nil {
+			if err := conclude(tx.Tx); err != nil {
 				return err
 			}
 		}

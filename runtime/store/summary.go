@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
@@ -56,9 +57,13 @@ func (s *Store) Summary(ctx context.Context, f Feed) (Summary, error) {
 	if summary.Rejected, err = s.countRejected(ctx, f); err != nil {
 		return summary, err
 	}
+	// Storing it only saves the next caller the count, so a busy or full store must not hold this one up.
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
 	// A ledger that has opened meanwhile knows better.
-	return summary, exec(ctx, s.writer, putSummary+` WHERE summaries.basis = $6 AND summaries.basis <> $3`,
+	_ = exec(ctx, s.writer, putSummary+` WHERE summaries.basis = $6 AND summaries.basis <> $3`,
 		f.OwnerID, f.Scope, f.basis(), summary.Rejected, asJSON{summary}, stored.basis)
+	return summary, nil
 }
 
 const putSummary = `INSERT INTO summaries (owner_id, scope, basis, rejected, body) VALUES ($1, $2, $3, $4, $5)

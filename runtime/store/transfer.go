@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/sqldb"
 )
@@ -121,9 +120,8 @@ func eachRow(do func(values []any) error) func(*tableRows) error {
 
 // transfer is the copy of one store into another, inside a transaction of each.
 type transfer struct {
-	from, to *sql.Tx
-	// postgres is the connection of to, if that is not SQLite.
-	postgres *sql.Conn
+	from *sql.Tx
+	to   bulkTx
 }
 
 // Fill makes s a copy of from as that is at one instant, and returns the number of rows. It commits only once every table has been
@@ -134,14 +132,9 @@ func (s *Store) Fill(ctx context.Context, from *Store) (rows int64, err error) {
 	} else if version != format.Version() {
 		return 0, fmt.Errorf("the store is in format %d, and this version of tagsync copies only %d; use the version that the runtime has", version, format.Version())
 	}
-	conn, err := s.writer.Conn(ctx)
-	if err != nil {
-		return 0, err
-	}
-	defer func() { err = errors.Join(err, conn.Close()) }()
 	x, inSQLite := transfer{}, s
 	if s.dialect == postgresDialect {
-		x.postgres, inSQLite = conn, from
+		inSQLite = from
 	}
 	tables, err := inSQLite.tables(ctx)
 	if err != nil {
@@ -156,7 +149,7 @@ func (s *Store) Fill(ctx context.Context, from *Store) (rows int64, err error) {
 		return 0, err
 	}
 	defer func() { _ = x.from.Rollback() }() // it has only read
-	err = sqldb.Transact(ctx, conn, func(tx *sql.Tx) error {
+	err = s.transactBulk(ctx, func(tx bulkTx) error {
 		x.to = tx
 		for _, t := range tables {
 			copied, err := x.copy(ctx, t)
@@ -177,7 +170,7 @@ func (x transfer) copy(ctx context.Context, t table) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	stored, err := t.read(ctx, x.to, eachRow(func([]any) error { return nil }))
+	stored, err := t.read(ctx, x.to.Tx, eachRow(func([]any) error { return nil }))
 	if err != nil {
 		return 0, err
 	}
@@ -194,9 +187,9 @@ func (x transfer) copy(ctx context.Context, t table) (int64, error) {
 
 func (x transfer) insert(ctx context.Context, rows *tableRows) error {
 	t := rows.table
-	if x.postgres != nil {
-		return x.postgres.Raw(func(conn any) error {
-			_, err := conn.(*stdlib.Conn).Conn().CopyFrom(ctx, pgx.Identifier{t.name}, t.columnNames(), rows)
+	if x.to.postgres != nil {
+		return x.to.inPostgres(func(conn *pgx.Conn) error {
+			_, err := conn.CopyFrom(ctx, pgx.Identifier{t.name}, t.columnNames(), rows)
 			return err
 		})
 	}
@@ -214,7 +207,7 @@ func (x transfer) insert(ctx context.Context, rows *tableRows) error {
 // would not do: a new resource would get a deleted one's id, and with it that one's audit trail.
 func (x transfer) continueKeys(ctx context.Context, table, column string) error {
 	var last int64
-	if x.postgres != nil {
+	if x.to.postgres != nil {
 		if err := scanRow(ctx, x.from, []any{&last}, `SELECT COALESCE(MAX(seq), 0) FROM sqlite_sequence WHERE name = $1`, table); err != nil {
 			return err
 		}
