@@ -86,6 +86,7 @@ func TestUsage(t *testing.T) {
 		{"a missing argument", "verify", 1, "<task>"},
 		{"a bad address", "status --address runtime.sock", 1, "unix:///"},
 		{"an address with nothing behind it", "status --address unix://JUNK", 1, "Check the address"},
+		{"an unset variable allows no more hosts", "serve --allow-host=", 1, "not a host to allow"},
 		{"an unknown quirk", "simulate pi --quirk nope", 1, "nope"},
 		{"a file that is not points", "simulate pi --points JUNK", 1, "load " + junk},
 		{"half a login", "simulate pi --username svc", 1, "--password"},

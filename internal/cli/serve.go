@@ -19,7 +19,7 @@ type serveFlags struct {
 	TLSCert      string   `name:"tls-cert" and:"tls" help:"Serve https with this PEM certificate. A renewed file is taken up within a minute." placeholder:"FILE"`
 	TLSKey       string   `name:"tls-key" and:"tls" help:"The certificate's PEM key." placeholder:"FILE"`
 	ProxyEndsTLS bool     `name:"proxy-ends-tls" help:"Allow plain http beyond loopback, because a proxy in front ends TLS."`
-	AllowHost    []string `env:"TAGSYNC_ALLOW_HOSTS" help:"The only hosts that endpoints may connect to, such as pi.example.com:443, *.example.com or 10.1.0.0/16. Default: any." placeholder:"HOST"`
+	AllowHost    []string `env:"TAGSYNC_ALLOW_HOSTS" sep:"none" help:"The only hosts that endpoints may connect to, such as pi.example.com:443, *.example.com or 10.1.0.0/16. Default: any." placeholder:"HOST"`
 	AllowFolder  []string `env:"TAGSYNC_ALLOW_FOLDERS" help:"The folders under which endpoints may name files by path. Default: none." placeholder:"DIR"`
 	KeepAudit    string   `env:"TAGSYNC_KEEP_AUDIT" default:"400d" help:"How long audit entries are kept. 0d is for ever."`
 	KeepRuns     string   `env:"TAGSYNC_KEEP_RUNS" default:"90d" help:"How long the log of a run is kept."`

@@ -94,8 +94,10 @@ func checkCertificates(p *Problems, at Path, text *string) bool {
 	return valid
 }
 
-// pemText drops the byte order mark that Windows editors add.
-func pemText(text *string) string { return strings.TrimPrefix(Or(text, ""), "\ufeff") }
+// WithoutBOM drops the byte order mark that Windows editors add.
+func WithoutBOM(text string) string { return strings.TrimPrefix(text, "\ufeff") }
+
+func pemText(text *string) string { return WithoutBOM(Or(text, "")) }
 
 // PEM returns the extra certificate authorities.
 func (c Connection) PEM() string { return pemText(c.CACertificate) }

@@ -38,8 +38,8 @@ func (r Remote) Client() (*Client, error) {
 		authorities = string(content)
 	}
 	roots := x509.NewCertPool()
-	if !roots.AppendCertsFromPEM([]byte(api.Connection{CACertificate: &authorities}.PEM())) {
-		return nil, errors.New(from + ` holds no PEM certificate; give the text that starts with "-----BEGIN CERTIFICATE-----"`)
+	if !roots.AppendCertsFromPEM([]byte(api.WithoutBOM(authorities))) {
+		return nil, errors.New(from + ` holds no PEM certificate; give the text, in UTF-8, that starts with "-----BEGIN CERTIFICATE-----"`)
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.TLSClientConfig = &tls.Config{MinVersion: tls.VersionTLS12, RootCAs: roots}

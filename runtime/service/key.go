@@ -62,7 +62,7 @@ func loadKeys(config Config, st *store.Store) (*keyring, error) {
 
 // use never repeats the text.
 func (k *keyring) use(text string) error {
-	key, err := base64.StdEncoding.DecodeString(strings.TrimSpace(text))
+	key, err := base64.StdEncoding.DecodeString(strings.TrimSpace(api.WithoutBOM(text)))
 	if err != nil || len(key) != len(control.Key{}) {
 		return errors.New("does not hold a key of 32 bytes as base64")
 	}

@@ -45,7 +45,7 @@ func TestAWrongOrMissingKeyStopsTheStart(t *testing.T) {
 	worksWith(r, service.Keys{})
 
 	config := stopped(r, service.Keys{})
-	plant.Must(t, os.WriteFile(file, []byte(keyOf("x")+"\r\n"), 0o600))
+	plant.Must(t, os.WriteFile(file, []byte("\ufeff"+keyOf("x")+"\r\n"), 0o600))
 	plant.Contains(t, refusedStart(t, config), file+" is the wrong key", "tagsync key reset")
 	plant.Must(t, os.Remove(file))
 	for _, forget := range []bool{false, true} {

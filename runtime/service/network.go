@@ -1,12 +1,14 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
+	"os"
 	"sync"
 	"time"
 
@@ -72,9 +74,14 @@ type renewable struct {
 
 func (r *renewable) load() error {
 	r.readAt = time.Now()
-	pair, err := tls.LoadX509KeyPair(r.files.CertFile, r.files.KeyFile)
+	certificate, certificateErr := os.ReadFile(r.files.CertFile)
+	key, keyErr := os.ReadFile(r.files.KeyFile)
+	if err := cmp.Or(certificateErr, keyErr); err != nil {
+		return fmt.Errorf("load --tls-cert and --tls-key: %w", err)
+	}
+	pair, err := tls.X509KeyPair([]byte(api.WithoutBOM(string(certificate))), []byte(api.WithoutBOM(string(key))))
 	if err != nil {
-		return fmt.Errorf("load --tls-cert and --tls-key: %w; give a certificate and its unencrypted key, both in PEM", err)
+		return fmt.Errorf("load --tls-cert and --tls-key: %w; give a certificate and its unencrypted key, both as PEM in UTF-8", err)
 	}
 	r.pair = &pair
 	return nil

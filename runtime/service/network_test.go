@@ -38,7 +38,7 @@ func TestARenewedCertificateIsTakenUpOnceItIsWhole(t *testing.T) {
 		for _, step := range []struct{ name, cert, key, want string }{
 			{"the first", old.PEM, old.KeyPEM, old.PEM},
 			{"half renewed", renewed.PEM, old.KeyPEM, old.PEM},
-			{"renewed", renewed.PEM, renewed.KeyPEM, renewed.PEM},
+			{"renewed in a Windows editor", "\ufeff" + renewed.PEM, renewed.KeyPEM, renewed.PEM},
 		} {
 			if err := errors.Join(os.WriteFile(r.files.CertFile, []byte(step.cert), 0o600), os.WriteFile(r.files.KeyFile, []byte(step.key), 0o600)); err != nil {
 				t.Fatal(err)

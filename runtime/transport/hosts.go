@@ -44,9 +44,13 @@ var (
 	}
 )
 
-// AllowHosts returns Hosts that allow only the entries, unless there are none.
-func AllowHosts(entries []string) (hosts Hosts, err error) {
-	for _, entry := range entries {
+// AllowHosts returns Hosts that allow only what the lists name, unless there are none. Commas part a list's entries.
+// An empty list is an error, or a shell's unset variable would allow everything.
+func AllowHosts(lists []string) (hosts Hosts, err error) {
+	if len(lists) == 0 {
+		return hosts, nil
+	}
+	for entry := range strings.SplitSeq(strings.Join(lists, ","), ",") {
 		host, port, err := net.SplitHostPort(strings.TrimSpace(entry))
 		if err != nil {
 			host = strings.Trim(strings.TrimSpace(entry), "[]")

@@ -70,6 +70,7 @@ func TestWhichHostsAreAllowed(t *testing.T) {
 		{"an address as one number", "", "2851997447", numeric},
 		{"an address in hexadecimal", "", "0xA9.0xFE.0x7.0x7", numeric},
 		{"a name, whatever its case or final dot", "pi.plant.test", "PI.Plant.Test.", ""},
+		{"the second of a list", "other.test,pi.plant.test", "pi.plant.test", ""},
 		{"another name", "pi.plant.test", "plant.test", unlisted},
 		{"a name below a domain", "*.plant.test", "pi.plant.test", ""},
 		{"not the domain itself", "*.plant.test", "plant.test", unlisted},
