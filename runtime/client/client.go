@@ -116,7 +116,7 @@ func (c *Client) exchange(ctx context.Context, method, path string, in any, read
 	// Only the runtime's own word counts: a proxy's 404 must not read as "the resource is gone".
 	var reported api.Error
 	if decoder.Decode(&reported) != nil || reported.Code == "" {
-		return fmt.Errorf("the runtime's address answered %s; check that it is a tagsync runtime of this version", response.Status)
+		return fmt.Errorf("the runtime's address answered %s; check that it is a tagsync runtime of this version, and whether it takes https", response.Status)
 	}
 	return &reported
 }
