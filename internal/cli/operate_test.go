@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"math"
+	"strings"
 	"testing"
 	"time"
 
@@ -33,7 +34,8 @@ func TestStatus(t *testing.T) {
 	r.Apply(plant.Pattern())
 	plant.AwaitStatus(t, r.Client, "the trouble", func(s api.Status) bool { return len(s.Tasks[0].Troubles) > 0 })
 	p.Source.Cut()
-	plant.AwaitTask(t, r.Client, api.TaskFailing)
+	// The first failure is that of the read under way.
+	plant.AwaitStatus(t, r.Client, "a failure to connect", func(s api.Status) bool { return strings.Contains(s.Tasks[0].Error, "cannot reach") })
 	plant.Contains(t, run(t, 0, "status"), "Task feed It keeps trying", "cannot reach", "the connection was dropped", "REASON HUGE 1")
 }
 

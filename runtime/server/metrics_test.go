@@ -35,7 +35,7 @@ func replicating(t *testing.T) (*plant.Runtime, func() []byte) {
 	r.PutTask(plant.Task())
 	token := r.Token("prometheus", api.RoleRead)
 	scrape := func() []byte {
-		status, page := send(t, http.MethodGet, r.URL()+api.RouteMetrics, token, nil)
+		status, page := send(t, http.MethodGet, r.URL()+api.RouteMetrics, token)
 		plant.Equal(t, "status", status, http.StatusOK)
 		return page
 	}
