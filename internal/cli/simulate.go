@@ -39,6 +39,8 @@ type simulatePI struct {
 	Archive         string               `default:"PISRV01" help:"The Data Archive's name."`
 	Points          []string             `type:"existingfile" sep:"none" help:"Load points, as GET dataservers/{id}/points returns them." placeholder:"FILE.json"`
 	Values          []string             `type:"existingfile" sep:"none" help:"Load values, in the columns tag, timestamp and value." placeholder:"FILE.csv[.gz]"`
+	AF              []string             `name:"af" type:"existingfile" sep:"none" help:"Load an AF database into the server AF01, as PI System Explorer exports it." placeholder:"FILE.xml"`
+	PlugIn          []string             `sep:"none" help:"Install a custom AF data reference, by name. Repeatable." placeholder:"NAME"`
 	Generate        int                  `help:"Add the tags SIM.0000001 to N, whose values are computed on demand." placeholder:"N"`
 	Every           time.Duration        `default:"1s" help:"The time between generated values."`
 	Mix             []pi.Rate            `help:"Give shares of the generated tags other rates than --every, such as 1%:1s,19%:1m,80%:1h." placeholder:"SHARE:EVERY"`
@@ -61,7 +63,7 @@ func (c simulatePI) Run(ctx context.Context, con console) error {
 		return nil
 	}
 	server, err := pi.New(pi.Config{
-		Archive: c.Archive, Username: c.Username, Password: c.Password, Quirks: c.Quirk, Generate: c.Generate, Every: c.Every,
+		Archive: c.Archive, Username: c.Username, Password: c.Password, Quirks: c.Quirk, PlugIns: c.PlugIn, Generate: c.Generate, Every: c.Every,
 		Mix: c.Mix, Stagger: c.Stagger, Latency: c.Latency, ValuesPerSecond: c.ValuesPerSecond, ChannelInterval: c.ChannelInterval,
 		Keytab: c.Keytab, Bearer: c.Bearer || c.ClientID != "", ClientID: c.ClientID, ClientSecret: c.ClientSecret,
 	})
@@ -70,6 +72,9 @@ func (c simulatePI) Run(ctx context.Context, con console) error {
 	}
 	if err == nil {
 		err = load(c.Values, server.LoadValues)
+	}
+	if err == nil {
+		err = load(c.AF, server.LoadAF)
 	}
 	if err != nil {
 		return err

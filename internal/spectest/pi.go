@@ -53,6 +53,16 @@ var piAPI = &vendor{
 			set: piNoBody,
 		},
 		{
+			why: "a class's units are a list, which the file types as one unit",
+			at:  "definitions Unit properties Items",
+			set: `{"type":"array","items":{"$ref":"#/definitions/Unit"}}`,
+		},
+		{
+			why: "a table's cell can be empty",
+			at:  "definitions TableData properties Rows items additionalProperties nullable",
+			set: `true`,
+		},
+		{
 			why: "a stream of a set can fail alone",
 			at:  "definitions StreamValues|StreamValue properties Errors",
 			set: `{"type":"array","items":{"$ref":"#/definitions/PropertyError"}}`,

@@ -120,34 +120,49 @@ func (c *call) checkItemCap(what string, count int) error {
 }
 
 func (c *call) multiplePoints() error {
+	return c.replyMultiple(func(identifier string, isPath bool) (any, error) {
+		find, form := c.archive.resolvePoint, c.formFor(identifier)
+		if isPath {
+			find, form = c.archive.pointAtPath, c.form
+		}
+		p, err := find(identifier)
+		if err != nil {
+			return nil, err
+		}
+		return c.pointObject(p, form), nil
+	})
+}
+
+// replyMultiple answers for each path and WebID in the query.
+func (c *call) replyMultiple(find func(identifier string, isPath bool) (any, error)) error {
 	include := c.choiceParam("includeMode", "All", "ErrorsOnly", "SuccessesOnly")
 	c.boolParam("asParallel", false)
 	paths, ids := c.params("path"), c.params("webId")
 	if len(paths)+len(ids) == 0 {
 		c.reject(badRequest("At least one 'path' or 'webId' is required."))
 	}
-	if err := cmp.Or(c.invalid, c.checkItemCap("The number of points", len(paths)+len(ids))); err != nil {
+	if err := cmp.Or(c.invalid, c.checkItemCap("The number of objects", len(paths)+len(ids))); err != nil {
 		return err
 	}
 	status := http.StatusOK
 	var list []any
-	lookUp := func(identifier, identifierType string, form byte, find func(string) (*point, error)) {
+	lookUp := func(identifier, identifierType string) {
 		item := object{{"Identifier", identifier}, {"IdentifierType", identifierType}}
-		p, err := find(identifier)
+		found, err := find(identifier, identifierType == "Path")
 		if err != nil {
 			status = http.StatusMultiStatus
 		}
 		if err != nil && include != "SuccessesOnly" {
 			list = append(list, append(item, member{"Exception", errorsObject(err.Error())}))
 		} else if err == nil && include != "ErrorsOnly" {
-			list = append(list, append(item, member{"Object", c.pointObject(p, form)}))
+			list = append(list, append(item, member{"Object", found}))
 		}
 	}
 	for _, id := range ids {
-		lookUp(id, "WebId", c.formFor(id), c.archive.resolvePoint)
+		lookUp(id, "WebId")
 	}
 	for _, path := range paths {
-		lookUp(path, "Path", c.form, c.archive.pointAtPath)
+		lookUp(path, "Path")
 	}
 	if c.quirks.has(shuffleSets) {
 		list = rotated(list)

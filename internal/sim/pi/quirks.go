@@ -96,6 +96,17 @@ var (
 	noShutdownEvents       = quirk("no-shutdown-events", "A restart adds no Shutdown events.")
 )
 
+// The Asset Framework.
+var (
+	afSubstitutesNothing = quirk("af-substitutes-nothing", "A point reference's config string is shown as it was written, with its substitution parameters.")
+	afSubstitutesAll     = quirk("af-substitutes-all", "Substitution parameters are filled in in every attribute's config string, not only in point references.")
+	afOmitsPoints        = quirk("af-omits-points", "associations=DataReference gives no PIPoint, as when AF cannot reach the archive.")
+	afBulkOmitsHidden    = quirk("af-bulk-omits-hidden", "Bulk lists of attributes leave out hidden and excluded ones.")
+	afBulkOmitsNested    = quirk("af-bulk-omits-nested", "Bulk lists of attributes leave out child attributes.")
+	afBulkIncludesRoot   = quirk("af-bulk-includes-root", "An element's elementattributes include its own.")
+	afPagesCapped        = quirk("af-pages-capped", "An AF list is cut silently at 1000 items, whatever maxCount says.")
+)
+
 var knownQuirks []Quirk
 
 // quirkID is an index into knownQuirks.

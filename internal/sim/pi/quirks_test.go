@@ -185,7 +185,7 @@ var quirkScenarios = []scenario{
 }
 
 func TestQuirks(t *testing.T) {
-	scenarios := slices.Concat(quirkScenarios, channelQuirkScenarios)
+	scenarios := slices.Concat(quirkScenarios, assetQuirkScenarios, channelQuirkScenarios)
 	for _, quirk := range pi.Quirks() {
 		t.Run(quirk.Name, func(t *testing.T) {
 			if quirk.Name == "twins-reordered" {

@@ -134,7 +134,11 @@ func (c *call) readsOnly() bool { return c.method == http.MethodGet || c.method 
 func (c *call) dispatch() {
 	root, path, _ := strings.Cut(strings.TrimPrefix(c.url.Path, "/"), "/")
 	segments, pathKnown := segmentsOf(path), false
-	for _, r := range routes {
+	table := routes
+	if c.concernsAssets(segments) {
+		table = assetRoutes
+	}
+	for _, r := range table {
 		args, ok := r.match(segments)
 		if !ok || !strings.EqualFold(root, rootPath[1:]) || (r.recent && c.quirks.has(version2018)) {
 			continue

@@ -1,4 +1,4 @@
-// Package pi simulates a PI Web API server in front of one Data Archive.
+// Package pi simulates a PI Web API server in front of one Data Archive and one AF server.
 //
 // It keeps state and refuses what a real server refuses. Where nobody has
 // confirmed how a real server behaves, the likelier behaviour is the default
@@ -26,6 +26,8 @@ type Config struct {
 	Bearer bool
 	// ClientID and ClientSecret are the only client that gets a token. With both empty, any non-empty one does.
 	ClientID, ClientSecret string
+	// PlugIns are the data references that the AF server has beside the standard ones.
+	PlugIns []string
 	// Quirks are names from [Quirks].
 	Quirks []string
 	// Generate adds that many Float32 points, SIM.0000001 and up. Their values are
@@ -75,10 +77,11 @@ type Server struct {
 	// grants holds a grant for each bearer token.
 	grants sync.Map
 
-	// mu guards the archive, started and config.Password. It is never held while a
+	// mu guards the archive, the assets, started and config.Password. It is never held while a
 	// reply is sent, so a slow client holds up nobody.
 	mu      sync.RWMutex
 	archive *archive
+	assets  *assetModel
 	started ticks
 
 	// restarts counts those under way. The server is down unless it is 0.
@@ -103,7 +106,7 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 	a := newArchive(config, quirks)
-	s := &Server{config: config, quirks: quirks, pacer: pacer{perSecond: config.ValuesPerSecond}, archive: a, started: a.now()}
+	s := &Server{config: config, quirks: quirks, pacer: pacer{perSecond: config.ValuesPerSecond}, archive: a, assets: newAssetModel(config.PlugIns), started: a.now()}
 	if err := s.enableLogins(); err != nil {
 		return nil, err
 	}

@@ -42,11 +42,16 @@ type webID struct {
 	path   string
 }
 
-func encodeGUID(id uuid.UUID) string {
-	// .NET stores the first three groups little-endian.
+// swapGroups converts to and from .NET's order, whose first three groups are little-endian.
+func swapGroups(id uuid.UUID) uuid.UUID {
 	slices.Reverse(id[0:4])
 	slices.Reverse(id[4:6])
 	slices.Reverse(id[6:8])
+	return id
+}
+
+func encodeGUID(id uuid.UUID) string {
+	id = swapGroups(id)
 	return base64.RawURLEncoding.EncodeToString(id[:])
 }
 
