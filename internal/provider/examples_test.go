@@ -21,6 +21,7 @@ var exampleSecrets = config.Variables{"pi_password": config.StringVariable(plant
 func newExampleScenario(t *testing.T) *scenario {
 	s := newScenario(t)
 	s.AddExampleTags()
+	s.LoadExampleModel()
 	return s
 }
 

@@ -90,6 +90,7 @@ func (p *tagsyncProvider) DataSources(context.Context) []func() datasource.DataS
 	return []func() datasource.DataSource{
 		func() datasource.DataSource { return newPreviewDataSource(p.session) },
 		func() datasource.DataSource { return newTagsDataSource(p.session) },
+		func() datasource.DataSource { return newAssetsDataSource(p.session) },
 		func() datasource.DataSource { return newPairsDataSource(p.session) },
 		func() datasource.DataSource { return newEndpointDataSource(p.session) },
 		func() datasource.DataSource { return newTaskStatusDataSource(p.session) },

@@ -53,6 +53,8 @@ type Query struct {
 	PointSource   *string `json:"point_source,omitzero" doc:"A mask for the point source. On PI Web API 2018 it costs a request for each tag that fits name_mask. Default: any."`
 	InstrumentTag *string `json:"instrument_tag,omitzero" doc:"A mask for the instrument tag. It can cost a request for each tag that fits name_mask. Default: any."`
 	Description   *string `json:"description,omitzero" doc:"A mask for the whole descriptor. Default: any."`
+
+	Assets *AssetFilter `json:"assets,omitzero" doc:"Finds the points that AF attributes resolve to, also through substitution parameters and point arrays. It makes the element and attribute tokens usable. Default: AF is not consulted."`
 }
 
 // PatternStatus is what the runtime adds to a Pattern.
@@ -73,6 +75,11 @@ func (s Pattern) ResourceName() string { return s.Name }
 func (s Pattern) Validate() (p Problems) {
 	p.checkName(Path{"name"}, s.Name)
 	return append(p, s.validateUnnamed()...)
+}
+
+// SelectsByAsset reports whether a query consults AF.
+func (s Pattern) SelectsByAsset() bool {
+	return slices.ContainsFunc(s.Queries, func(q Query) bool { return q.Assets != nil })
 }
 
 // TakesTask says why no task can feed the pattern, if none can.
@@ -157,6 +164,9 @@ func (q Query) validate(p *Problems, at Path) {
 	p.checkRequired(at.At("name"), q.Name)
 	if q == (Query{Name: q.Name}) {
 		p.Add(at, `the query has no condition; to select every tag, say so with name_mask = "*"`)
+	}
+	if q.Assets != nil {
+		q.Assets.validate(p, at.At("assets"), databaseDepth)
 	}
 	p.checkMask(at.At("name_mask"), q.NameMask)
 	p.checkMask(at.At("point_type"), q.PointType)

@@ -23,6 +23,7 @@ type Source interface {
 
 // Catalog finds a source's tags.
 type Catalog interface {
+	Assets
 	// Refresh is Connect, and also makes the server drop the definitions that it has cached.
 	Refresh(ctx context.Context) (series.Archive, error)
 	// Search lists the tags that fit. While others add or delete tags, it can miss some.

@@ -65,6 +65,9 @@ func (m *Mapper) NeedsStates() bool {
 	return m.rules.NeedsStates || slices.ContainsFunc(m.parts(), func(p part) bool { return p.token == statesToken })
 }
 
+// NeedsUsage reports whether a token tells of an element or attribute.
+func (m *Mapper) NeedsUsage() bool { return slices.ContainsFunc(m.parts(), part.needsUsage) }
+
 // Attributes returns the names that Tag.Attributes must hold.
 func (m *Mapper) Attributes() (names []string) {
 	for _, p := range m.parts() {
@@ -80,6 +83,8 @@ func (m *Mapper) Identify(tag *series.Tag) (d Definition) {
 	r := m.rules
 	key, fault := r.Key.normalize(m.key.Render(tag))
 	switch d.Key = key; {
+	case tag.Usage == nil && slices.ContainsFunc(m.key, part.needsUsage):
+		d.Fault = "its key has an element or attribute token, but no query finds it by asset; select it in another pattern, or change mapping.key"
 	case strings.TrimSpace(key) == "" && fault == "":
 		d.Fault = "its key is empty; use a token that this tag has in mapping.key"
 	case fault != "":

@@ -35,6 +35,27 @@ var tokens = map[string]func(*series.Tag) string{
 	},
 }
 
+// usageTokens tell of the AF attribute that a tag was found by, and are empty for other tags.
+var usageTokens = map[string]func(*series.Usage) string{
+	"element.name":          func(u *series.Usage) string { return u.ElementName },
+	"element.path":          func(u *series.Usage) string { return u.ElementPath },
+	"element.description":   func(u *series.Usage) string { return u.ElementDescription },
+	"element.template":      func(u *series.Usage) string { return u.Template },
+	"element.parent":        func(u *series.Usage) string { return u.Parent },
+	"attribute.name":        func(u *series.Usage) string { return u.AttributeName },
+	"attribute.path":        func(u *series.Usage) string { return u.AttributePath },
+	"attribute.description": func(u *series.Usage) string { return u.AttributeDescription },
+	"attribute.uom":         func(u *series.Usage) string { return u.AttributeUnit },
+	"attribute.index": func(u *series.Usage) string {
+		if u.Index == 0 {
+			return ""
+		}
+		return strconv.Itoa(u.Index)
+	},
+}
+
+func (p part) needsUsage() bool { return usageTokens[p.token] != nil }
+
 // scale is empty for digital tags, whose zero and span are the archive's own bookkeeping.
 func scale(t *series.Tag, n float64) string {
 	if t.Type == series.Digital {
@@ -82,6 +103,14 @@ func resolve(written string) (part, error) {
 	if value := tokens[name]; value != nil {
 		return part{token: name, value: value}, nil
 	}
+	if value := usageTokens[name]; value != nil {
+		return part{token: name, value: func(t *series.Tag) string {
+			if t.Usage == nil {
+				return ""
+			}
+			return value(t.Usage)
+		}}, nil
+	}
 	attribute, named := strings.CutPrefix(name, attributePrefix)
 	if short, ok := strings.CutPrefix(name, "tag."); ok && slices.Contains(standardAttributes, short) {
 		attribute, named = short, true
@@ -94,5 +123,5 @@ func resolve(written string) (part, error) {
 
 func unknownToken(written string) error {
 	return fmt.Errorf(`unknown token [%s]; use one of [%s], a standard point attribute such as [tag.pointsource], any other as [%sNAME], or write "[[" for a literal bracket`,
-		written, strings.Join(slices.Sorted(maps.Keys(tokens)), "], ["), attributePrefix)
+		written, strings.Join(slices.Concat(slices.Sorted(maps.Keys(tokens)), slices.Sorted(maps.Keys(usageTokens))), "], ["), attributePrefix)
 }

@@ -71,6 +71,8 @@ type Tag struct {
 	Attributes map[string]string
 	// States is the digital set, loaded only where a mapping uses it.
 	States []DigitalState
+	// Usage is set if a query by asset found the tag.
+	Usage *Usage
 }
 
 // DigitalState is one state of a digital set.

@@ -41,6 +41,8 @@ var wantedRoles = map[string]api.Role{
 	"probe-endpoint":     api.RolePlan,
 	"search-points":      api.RolePlan,
 
+	"search-assets": api.RolePlan,
+
 	"check-endpoint":   api.RolePlan,
 	"preview":          api.RolePlan,
 	"preview-backfill": api.RolePlan,

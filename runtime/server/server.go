@@ -67,6 +67,7 @@ func New(c *control.Control, stop func()) *API {
 	command(routes, "list-tags", api.RouteTags, api.RoleRead, c.Tags)
 	command(routes, "list-incidents", api.RouteIncidents, api.RoleRead, c.Incidents)
 	terraform(routes, c)
+	assets(routes, c)
 	command(routes, "list-runs", api.RouteRuns, api.RoleRead, c.Runs)
 	metrics(routes, c)
 	verify(routes, c)

@@ -103,7 +103,9 @@ func (r *Run) compile() (*mapping.Mapper, error) {
 		problems.Add(api.Path{"on_key_change"}, `%s tags cannot be renamed in place; use "keep" or "create"`, r.Rules.Destination)
 	}
 	mapper, faults := mapping.Compile(spec, r.Rules)
-	problems.AddFaults(faults)
+	if problems.AddFaults(faults); len(faults) == 0 && mapper.NeedsUsage() && !r.Pattern.SelectsByAsset() {
+		problems.Add(api.Path{"mapping"}, "element and attribute tokens have a value only for tags that are found by asset; add a query with assets, or remove them")
+	}
 	return mapper, problems.Err()
 }
 
@@ -145,6 +147,7 @@ func (s *survey) selectTags(ctx context.Context) error {
 	frozen := api.NewUnmatched(s.Pattern.KeepInSyncOff)
 	for i := range s.tags {
 		frozen.See(s.tags[i].Name)
+		s.tags[i].Usage = s.usage[s.tags[i].ID]
 	}
 	WarnUnmatched(&s.warnings, "keep_in_sync_off", frozen)
 	// Where copies may be among the tags, which those are is known only once all have been mapped.
@@ -163,7 +166,7 @@ func (s *survey) selectTags(ctx context.Context) error {
 	}
 	if trial != nil {
 		s.limit(*trial)
-	} else {
+	} else if !s.unsure {
 		s.unselected = slices.DeleteFunc(unlisted, func(id string) bool { return s.has(series.TagID(id)) })
 		slices.Sort(s.unselected)
 	}

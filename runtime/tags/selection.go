@@ -26,6 +26,7 @@ type selection struct {
 	owner map[series.TagID]int32
 	// unknown holds the fixed names that the source does not have.
 	unknown []string
+	assetSearches
 }
 
 func (s *selection) countByQuery(queries []api.Query) api.QueryCounts {
@@ -52,17 +53,18 @@ type query struct {
 	pointType, class, description *series.Mask
 }
 
-func newQuery(q api.Query, pageSize int) query {
-	parse := func(text *string) *series.Mask {
-		if text == nil {
-			return nil
-		}
-		mask, _ := series.ParseMask(*text) // Validate has checked it
-		return &mask
+func parseMask(text *string) *series.Mask {
+	if text == nil {
+		return nil
 	}
+	mask, _ := series.ParseMask(*text) // Validate has checked it
+	return &mask
+}
+
+func newQuery(q api.Query, pageSize int) query {
 	return query{
-		connector.Search{Name: *parse(cmp.Or(q.NameMask, new("*"))), PointSource: parse(q.PointSource), InstrumentTag: parse(q.InstrumentTag), PageSize: pageSize},
-		parse(q.PointType), parse(q.PointClass), parse(q.Description),
+		connector.Search{Name: *parseMask(cmp.Or(q.NameMask, new("*"))), PointSource: parseMask(q.PointSource), InstrumentTag: parseMask(q.InstrumentTag), PageSize: pageSize},
+		parseMask(q.PointType), parseMask(q.PointClass), parseMask(q.Description),
 	}
 }
 
@@ -118,18 +120,46 @@ func (s *selection) find(ctx context.Context, p api.Pattern, warnings *api.Probl
 	if err := s.addFixed(ctx, p, warnings); err != nil {
 		return fmt.Errorf("look up the fixed tags: %w", err)
 	}
-	for i, spec := range p.Queries {
-		q := newQuery(spec, api.Or(p.PageSize, 1000))
-		tags, err := s.source.Search(ctx, s.archive, q.Search)
-		if err != nil {
-			return fmt.Errorf("run the query %q: %w", spec.Name, err)
+	s.models, s.usage = map[string]series.AssetModel{}, map[series.TagID]*series.Usage{}
+	for i := range p.Queries {
+		if err := s.addQuery(ctx, p, i, warnings); err != nil {
+			return err
 		}
-		if tags = slices.DeleteFunc(tags, q.misses); len(tags) == 0 {
-			warnings.Add(api.Path{"queries", strconv.Itoa(i)}, "The query %q matches no tag on %s. Check its masks, and the account's read rights.", spec.Name, s.archive.Name)
-		}
-		s.add(tags, i)
 	}
+	s.models = nil
 	return nil
+}
+
+func (s *selection) addQuery(ctx context.Context, p api.Pattern, index int, warnings *api.Problems) (err error) {
+	spec, at := p.Queries[index], api.Path{"queries", strconv.Itoa(index)}
+	q := newQuery(spec, api.Or(p.PageSize, 1000))
+	var tags []series.Tag
+	if spec.Assets == nil {
+		tags, err = s.source.Search(ctx, s.archive, q.Search)
+	} else if tags, err = s.byAsset(ctx, *spec.Assets, at.At("assets"), warnings); err == nil {
+		tags, err = s.narrow(ctx, q, tags)
+	}
+	if err != nil {
+		return fmt.Errorf("run the query %q: %w", spec.Name, err)
+	}
+	if tags = slices.DeleteFunc(tags, q.misses); len(tags) == 0 {
+		warnings.Add(at, "The query %q matches no tag on %s. Check its masks, and the account's read rights.", spec.Name, s.archive.Name)
+	}
+	s.add(tags, index)
+	return nil
+}
+
+// narrow applies all of a query's masks to tags that no search has sifted.
+func (s *selection) narrow(ctx context.Context, q query, tags []series.Tag) ([]series.Tag, error) {
+	tags = slices.DeleteFunc(tags, func(tag series.Tag) bool { return s.excluded(tag.Name) || !q.Name.Match(tag.Name) || q.misses(tag) })
+	if q.PointSource == nil && q.InstrumentTag == nil {
+		return tags, nil
+	}
+	values, err := s.source.Attributes(ctx, idsOf(tags), []string{"pointsource", "instrumenttag"})
+	return slices.DeleteFunc(tags, func(tag series.Tag) bool {
+		v, exists := values[tag.ID]
+		return !exists || !fits(q.PointSource, v[0]) || !fits(q.InstrumentTag, v[1])
+	}), err
 }
 
 func (s *selection) addFixed(ctx context.Context, p api.Pattern, warnings *api.Problems) error {
@@ -183,22 +213,18 @@ func (s *selection) recover(ctx context.Context, p api.Pattern, ids []series.Tag
 	if err != nil {
 		return fmt.Errorf("look up the paired tags that were not listed: %w", err)
 	}
+	selected := func(tag series.Tag) bool { return s.has(tag.ID) }
 	for i, spec := range p.Queries {
-		q := newQuery(spec, 0)
-		tags := slices.DeleteFunc(slices.Clone(existing), func(tag series.Tag) bool {
-			return s.has(tag.ID) || s.excluded(tag.Name) || !q.Name.Match(tag.Name) || q.misses(tag)
-		})
-		if q.PointSource != nil || q.InstrumentTag != nil {
-			values, err := s.source.Attributes(ctx, idsOf(tags), []string{"pointsource", "instrumenttag"})
+		if spec.Assets == nil {
+			tags, err := s.narrow(ctx, newQuery(spec, 0), slices.DeleteFunc(slices.Clone(existing), selected))
 			if err != nil {
 				return err
 			}
-			tags = slices.DeleteFunc(tags, func(tag series.Tag) bool {
-				v, exists := values[tag.ID]
-				return !exists || !fits(q.PointSource, v[0]) || !fits(q.InstrumentTag, v[1])
-			})
+			s.add(tags, i)
 		}
-		s.add(tags, i)
+	}
+	if slices.ContainsFunc(existing, func(tag series.Tag) bool { return !selected(tag) }) {
+		return s.lookAgain(ctx, p)
 	}
 	return nil
 }

@@ -78,7 +78,7 @@ func (r assetReply) dataReference(plugIn string) object {
 }
 
 func (r assetReply) assetLinks() object {
-	n, id := r.node, r.node.webID(r.form)
+	n, id := r.node, r.webID(r.form)
 	links := object{{"Self", r.link(n.kind.route, id)}}
 	switch n.kind {
 	case afDatabase:

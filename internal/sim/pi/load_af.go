@@ -218,16 +218,17 @@ func loadContent(n *node, x *xmlNode) error {
 	if (n.kind != afAttribute && n.kind != afAttributeTemplate) || x.text("Value") == "" {
 		return nil
 	}
-	switch value, err := n.coerce(x.at("Value").Text); {
-	case err != nil && n.text("DataReferencePlugIn") == "":
-		return err
-	case err != nil:
-	case n.kind == afAttribute:
+	// Beside a data reference, an export can hold a value of another type, which is never used.
+	if _, fits := coerceTo(n.text("Type"), x.at("Value").Text); !fits && n.text("DataReferencePlugIn") != "" {
+		return nil
+	}
+	value, err := n.coerce(x.at("Value").Text)
+	if n.kind == afAttribute {
 		n.store("Value", value)
-	default:
+	} else {
 		n.store("DefaultValue", value)
 	}
-	return nil
+	return err
 }
 
 var (

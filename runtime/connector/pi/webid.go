@@ -33,11 +33,26 @@ func pointWebID(id series.TagID) string {
 
 func encodeGUID(text string) string {
 	guid, _ := uuid.Parse(text) // Connect has checked it
-	// .NET stores the first three groups little-endian.
+	guid = swapGroups(guid)
+	return webEncoding.EncodeToString(guid[:])
+}
+
+// swapGroups converts to and from .NET's order, whose first three groups are little-endian.
+func swapGroups(guid uuid.UUID) uuid.UUID {
 	slices.Reverse(guid[0:4])
 	slices.Reverse(guid[4:6])
 	slices.Reverse(guid[6:8])
-	return webEncoding.EncodeToString(guid[:])
+	return guid
+}
+
+// tagIDIn returns the id in a point's full or ID-only WebID, or nothing.
+func tagIDIn(webID string) series.TagID {
+	if number, ok := pointNumber(webID); ok {
+		if raw, err := webEncoding.DecodeString(pointKey(webID)[:guidLength]); err == nil && len(raw) == len(uuid.Nil) {
+			return series.NewTagID(swapGroups(uuid.UUID(raw)).String(), number)
+		}
+	}
+	return ""
 }
 
 // pointKey returns the part that a point's full and ID-only WebIDs share, or nothing for any other form.

@@ -1,0 +1,13 @@
+package server
+
+import (
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/control"
+)
+
+// assets adds what concerns the Asset Framework.
+func assets(routes huma.API, c *control.Control) {
+	command(routes, "search-assets", api.RouteAssets, api.RolePlan, c.Assets)
+}
