@@ -46,7 +46,12 @@ func (c *Control) logRun(ctx context.Context, ownerID int64, spec api.Spec, trig
 	if err := c.Store.EndRun(ctx, entry); err != nil {
 		log.Warn("cannot record the end of a run", "error", err)
 	}
-	log.Info("run ended", "outcome", entry.Outcome, "changes", entry.Changes, "copied", entry.Values.Copied, "notes", entry.Notes)
+	if entry.Kind == api.KindTask {
+		log = log.With("copied", entry.Values.Copied, "repaired", entry.Values.Repaired, "rejected", entry.Values.Rejected)
+	} else {
+		log = log.With("changes", entry.Changes, "notes", entry.Notes)
+	}
+	log.Info("run ended", "outcome", entry.Outcome)
 	return err
 }
 

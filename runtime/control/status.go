@@ -3,7 +3,7 @@ package control
 import (
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -38,8 +38,8 @@ func (c *Control) status(ctx context.Context, summarize summarizer) (api.Status,
 	endpoints, endpointsErr := c.endpoints.List(ctx)
 	patterns, patternsErr := c.patterns.List(ctx)
 	tasks, tasksErr := c.tasks.List(ctx)
-	if err := errors.Join(endpointsErr, patternsErr, tasksErr); err != nil {
-		return status, err
+	if err := cmp.Or(endpointsErr, patternsErr, tasksErr); err != nil {
+		return status, fmt.Errorf("the runtime cannot read its store, and its work waits for that: %w", err)
 	}
 	for _, e := range endpoints {
 		status.Endpoints = append(status.Endpoints, api.EndpointState{Name: e.Spec.Name, Type: e.Spec.Type()})

@@ -61,7 +61,7 @@ func (p Place) stages() ([]string, error) {
 	}
 	names := []string{}
 	for _, entry := range entries {
-		if !entry.IsDir() && !slices.ContainsFunc(journals, func(ending string) bool { return strings.HasSuffix(entry.Name(), ending) }) {
+		if !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && !slices.ContainsFunc(journals, func(ending string) bool { return strings.HasSuffix(entry.Name(), ending) }) {
 			names = append(names, entry.Name())
 		}
 	}

@@ -79,23 +79,30 @@ func (p Place) used(ctx context.Context) (used bool, err error) {
 // Check refuses to pass over the store that the home has been using. A runtime on the wrong one would
 // look healthy, and copy nothing.
 func (p Place) Check(ctx context.Context) error {
-	if p.Database != "" {
-		if _, err := sqldb.ParsePostgres(p.Database); err != nil {
-			return err
-		}
-		used, err := p.inHome().used(ctx)
-		if used {
-			err = fmt.Errorf("%s has this runtime's resources or tokens, which --database would leave behind; move them with `tagsync move-store`, or choose another --home", p.inHome())
-		}
-		return err
-	}
 	pointer, err := os.ReadFile(p.Home.File(pointerFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return fmt.Errorf("the store of %s is in %s; start its service, or give that URL with --database or in %s", p.Home, strings.TrimSpace(string(pointer)), DatabaseVariable)
+	former := strings.TrimSpace(string(pointer))
+	if p.Database == "" {
+		if former != "" {
+			return fmt.Errorf("the store of %s is in %s; start its service, or give that URL with --database or in %s", p.Home, former, DatabaseVariable)
+		}
+		return nil
+	}
+	if used, err := p.inHome().used(ctx); err != nil {
+		return err
+	} else if used {
+		return fmt.Errorf("%s has this runtime's resources or tokens, which --database would leave behind; move them with `tagsync move-store`, or choose another --home", p.inHome())
+	}
+	s, created, err := p.look(ctx)
+	if err != nil {
+		return err
+	}
+	if !created && former != "" {
+		err = fmt.Errorf("%s has no store, though this home had one in %s; check the URL, run `tagsync restore`, or to start afresh, delete %s", p, former, p.Home.File(pointerFile))
+	}
+	return errors.Join(err, s.Close())
 }
 
 // remember records in the home which store is its own.

@@ -74,6 +74,7 @@ func TestMovedStoreGoesOnWhereItWas(t *testing.T) {
 	_, err = s.place().Move(t.Context(), quiet)
 	plant.Must(t, err)
 	wantError(t, claim(t, state.Place{Home: s.Home}), "is in postgres://test@127.0.0.1", "--database")
+	wantError(t, claim(t, state.Place{Home: s.Home, Database: postgres.Database(t)}), "has no store", "check the URL")
 	s.record()
 	s.Start()
 	s.AwaitCopied(2)

@@ -45,7 +45,7 @@ func (p Place) Restore(ctx context.Context, file string, options RestoreOptions,
 		if used, err := p.inHome().used(ctx); used || err != nil {
 			return r, fmt.Errorf("%s exists; add --replace to set it aside, or choose another --home", p.inHome())
 		}
-		if err := p.Check(ctx); err != nil {
+		if err := p.inHome().Check(ctx); err != nil && p.Database == "" {
 			return r, fmt.Errorf("%w, or add --replace to go back to SQLite", err)
 		}
 	}
