@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"net/http"
 	"testing"
 	"time"
 
@@ -104,16 +103,9 @@ func TestTheAgentsStreamsAreAdopted(t *testing.T) {
 	t.Parallel()
 	l := newLink(t, toCDS, "flow")
 	l.source.Record("flow", time.Hour, 1, 2, 3)
-	type object = map[string]any
-	properties := []object{{"Id": "Timestamp", "IsKey": true, "SdsType": object{"SdsTypeCode": 16}}}
-	for name, code := range map[string]int{"Value": 113, "IsQuestionable": 3, "IsSubstituted": 3, "IsAnnotated": 3, "SystemStateCode": 109, "DigitalStateName": 18} {
-		properties = append(properties, object{"Id": name, "SdsType": object{"SdsTypeCode": code}})
-	}
 	const key = "PI_PISRV01_1"
-	agent, first := l.target.(*plant.Namespace), l.source.PI.Events("flow")[0].Time
-	agent.Call(http.MethodPost, "/Types/PI-Float32", object{"Id": "PI-Float32", "SdsTypeCode": 1, "Properties": properties}, nil)
-	agent.Call(http.MethodPost, "/Streams/"+key, object{"Id": key, "TypeId": "PI-Float32", "Name": "flow"}, nil)
-	agent.Call(http.MethodPut, "/Streams/"+key+"/Data", []object{{"Timestamp": first.Add(-48 * time.Hour), "Value": 9}, {"Timestamp": first, "Value": 1}}, nil)
+	first := l.source.PI.Events("flow")[0].Time
+	l.target.(*plant.Namespace).AddAgentStream(key, "flow", map[time.Time]float64{first.Add(-48 * time.Hour): 9, first: 1})
 	l.wantAdopted(key)
 }
 

@@ -64,7 +64,7 @@ func leavesTags(pattern map[string]any) bool {
 
 func tagTables(pattern map[string]any) []table {
 	changes := object(pattern["changes"])
-	tables := []table{tagTable("In conflict", []string{"Source tag", "Reason"}, pattern["conflict_reasons"], object(pattern["counts"])["conflicts"])}
+	tables := []table{tagTable("In conflict", []string{"Source tag", "Reason"}, changes["conflicts"], object(pattern["counts"])["conflicts"])}
 	for _, action := range tagActions {
 		tables = append(tables, tagTable("To "+action.name, action.columns, changes[action.name], changes[action.name+"_count"]))
 	}

@@ -72,8 +72,8 @@ func wantKeptAsText(t testing.TB, text, shown string) {
 	t.Helper()
 	pageWith := func(text string) page {
 		plan := planOf(resource("tagsync_pattern.p", "update", object{"before": object{"description": text}, "after": object{
-			"tags": []string{text}, "counts": object{"conflicts": 1}, "conflict_reasons": object{text: text},
-			"changes": object{"create_count": 1, "create": object{text: text}, "update_count": 1, "update": object{text: object{text: object{"old": text, "new": text}}}},
+			"tags": []string{text}, "counts": object{"conflicts": 1},
+			"changes": object{"conflicts": object{text: text}, "create_count": 1, "create": object{text: text}, "update_count": 1, "update": object{text: object{text: object{"old": text, "new": text}}}},
 		}}))
 		plan["resource_changes"].([]object)[0]["address"] = text
 		plan["checks"] = []object{{"instances": []object{{"address": object{"to_display": text}, "status": "fail", "problems": []object{{"message": text}}}}}}

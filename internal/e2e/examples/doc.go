@@ -1,0 +1,2 @@
+// Package examples runs the scenarios and the functions in examples/ with the real program.
+package examples
