@@ -8,18 +8,15 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/hashicorp/terraform-plugin-framework/providerserver"
-
 	"github.com/tagsync/terraform-provider-tagsync/internal/cli"
 	"github.com/tagsync/terraform-provider-tagsync/internal/provider"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 )
 
 func main() { os.Exit(run()) }
 
 func run() int {
 	if os.Getenv("TF_PLUGIN_MAGIC_COOKIE") != "" && len(os.Args) == 1 {
-		if err := providerserver.Serve(context.Background(), provider.New, providerserver.ServeOpts{Address: api.ProviderAddress}); err != nil {
+		if err := provider.Serve(context.Background()); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			return 1
 		}

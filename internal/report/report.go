@@ -71,6 +71,12 @@ func (p *Plan) sections(title string) []section {
 				tags.add(after)
 				s.text, s.tables = s.text+standing(after)+"\n\n", tagTables(after)
 			}
+			if before["awaits_apply"] == true {
+				s.text += "Starts the tags that an interrupted apply left off.\n\n"
+			}
+			if after["wait_until_caught_up"] == true && after["paused"] != true {
+				s.text += "The apply waits until the task has caught up.\n\n"
+			}
 			s.tables = append(s.tables, settingTables(before, after)...)
 			details = append(details, s)
 		case isPattern && leavesTags(after):

@@ -124,7 +124,7 @@ func TestWhatAReportSays(t *testing.T) {
 		{"an import", planOf(resource("tagsync_task.t", "no-op", object{"importing": object{}})), []string{"| import | `tagsync_task.t` |"}},
 		{"tags that are left Missing", planOf(resource("tagsync_pattern.p", "no-op", object{"after": object{"counts": object{"total": 3, "missing": 3}}})),
 			[]string{"3 Missing", `create_missing = "manual"`}},
-		{"names beyond the preview's limit", planOf(resource("tagsync_pattern.p", "create", object{"after": object{"changes": object{"orphan_count": 1500, "orphan": object{"A": "a"}}}})),
+		{"names beyond the preview's limit", planOf(resource("tagsync_pattern.p", "create", object{"after": object{"changes": object{"orphan_count": "1500", "orphan": object{"A": "a"}}}})),
 			[]string{"1,500 to orphan", "Not shown: 1,499 more."}},
 		{"a long list shows its difference", planOf(resource("tagsync_pattern.p", "update", object{"before": object{"tags": many}, "after": object{"tags": append(many[1:], "G")}})),
 			[]string{"| `tags` | `A` | | | `tags` | | `G` |"}},

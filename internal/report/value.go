@@ -2,6 +2,7 @@ package report
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -115,6 +116,7 @@ func object(value any) map[string]any {
 }
 
 func number(value any) int {
-	n, _ := value.(float64)
+	// Some tools that rewrite JSON put numbers in quotes.
+	n, _ := strconv.ParseFloat(fmt.Sprint(value), 64)
 	return int(n)
 }

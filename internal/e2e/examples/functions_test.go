@@ -30,6 +30,11 @@ func TestTagList(t *testing.T) {
 	f.run(0, applyAndPlanNothing)
 	p.WantKeys("pi:BA:TEMP.1", "pi:Flow, north")
 
+	// A trace of each name makes a long list's plan quadratic.
+	const traces = `terraform plan 2>&1 | grep -c 'non-schema attribute'`
+	f.run(0, traces, "TF_LOG=trace", "TF_LOG_SDK_FRAMEWORK=trace")
+	plant.Equal(t, "traces of single names", f.run(1, traces, "TF_LOG=trace"), "0\n")
+
 	f.edit("tags.csv", `"Flow, north"`, "Flow, north")
 	plant.Contains(t, f.run(1, "terraform plan"), `Invalid value for "content" parameter: row 4: it has 5 cells`)
 	f.edit("function.tf", "filebase64", "file")
