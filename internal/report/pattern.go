@@ -11,9 +11,7 @@ import (
 
 const (
 	patternType = "tagsync_" + string(api.KindPattern)
-
-	restInPlan    = "`terraform show` lists them."
-	restInPreview = "`terraform show` lists up to `preview_limit` tags, and `tagsync preview` all."
+	restInPlan  = "`terraform show` lists them."
 )
 
 // tagActions are the lists in a pattern's changes.
@@ -68,12 +66,15 @@ func tagTables(pattern map[string]any) []table {
 	for _, action := range tagActions {
 		tables = append(tables, tagTable("To "+action.name, action.columns, changes[action.name], changes[action.name+"_count"]))
 	}
+	for i := range tables {
+		tables[i].rest = span(fmt.Sprintf("tagsync preview --digest %v --csv", changes["digest"])) + " lists them all."
+	}
 	return tables
 }
 
 func tagTable(title string, columns []string, entries, total any) table {
 	named := object(entries)
-	t := table{title: title + ": " + count(number(total)), columns: columns, unnamed: max(0, number(total)-len(named)), rest: restInPreview}
+	t := table{title: title + ": " + count(number(total)), columns: columns, unnamed: max(0, number(total)-len(named))}
 	for _, name := range slices.Sorted(maps.Keys(named)) {
 		edits := object(named[name])
 		if edits == nil {
