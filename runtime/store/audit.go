@@ -25,10 +25,9 @@ func (s *Store) AddAudit(ctx context.Context, ownerID int64, kind plan.Kind, ent
 func (s *Store) Audit(ctx context.Context, ownerID int64, filter api.AuditFilter) (api.List[api.AuditEntry], error) {
 	mask, args := maskOf(filter.TagMask), &parameters{0, 0, 0}
 	// Adding nothing to a column keeps SQLite from choosing its index.
-	var where string
-	owner, step := `owner_id`, int64(s.pace.indexStep)
+	where, owner := "", `owner_id`
 	if name, _ := rangeOf(mask); mask.Plain() {
-		where, owner, step = ` AND folded_name = `+args.add(name), `owner_id + 0`, math.MaxInt64
+		where, owner = ` AND folded_name = `+args.add(name), `owner_id + 0`
 	} else {
 		where = args.fits(`folded_name || ''`, mask)
 	}
@@ -45,8 +44,11 @@ func (s *Store) Audit(ctx context.Context, ownerID int64, filter api.AuditFilter
 		return list, err
 	}
 	oldest, before := ids[0], min(ids[1]+1, idBefore(filter.After))
-	rows, ended, err := search(s.pace, filter.Size()+1, func(want int) ([]api.AuditEntry, bool, error) {
-		from := max(before-step, 0)
+	rows, ended, err := search(s.pace, filter.Size()+1, func(length, want int) ([]api.AuditEntry, bool, error) {
+		from := before - int64(length)
+		if mask.Plain() {
+			from = oldest
+		}
 		copy(*args, parameters{from, before, want})
 		found, err := selectAll(ctx, s, func(e *api.AuditEntry) []any { return []any{asJSON{e}, &e.ID} },
 			`SELECT body, id FROM audit WHERE id >= $1 AND id < $2`+where+` ORDER BY id DESC LIMIT $3`, *args...)

@@ -25,7 +25,7 @@ func (s *Store) ListPairs(ctx context.Context, ownerID int64, filter api.PairFil
 		return list, err
 	}
 	source, destination := maskOf(filter.SourceMask), maskOf(filter.DestinationMask)
-	n, args := nameSearch{ownerID: ownerID, column: "folded_name", mask: source, step: s.pace.indexStep}, parameters{ownerID}
+	n, args := nameSearch{ownerID: ownerID, column: "folded_name", mask: source}, parameters{ownerID}
 	where := pairConditions(&args, filter, ownerSynced)
 	if filter.SourceMask == "" && filter.DestinationMask != "" {
 		n.column, n.mask = "folded_key", destination
@@ -33,17 +33,16 @@ func (s *Store) ListPairs(ctx context.Context, ownerID int64, filter api.PairFil
 		where += args.fits("folded_key", destination)
 	}
 	n.after.sourceID, n.after.name, _ = filter.Position()
-	switch unsynced := strings.Contains(where, notSynced); {
-	case n.column == "folded_key" && where != "":
-		n.step = s.pace.rowStep
-	case unsynced:
-		n.step, n.narrow = s.pace.rowStep, func(*parameters) string { return notSynced }
+	switch {
+	case n.column != "folded_name":
+	case strings.Contains(where, notSynced):
+		n.narrow = func(*parameters) string { return notSynced }
 	case filter.Type != "":
 		n.narrow = func(args *parameters) string { return ` AND source_type = ` + args.add(filter.PointType()) }
 	}
 	owned := `owner_id = $1`
 	if filter.DestinationID != "" {
-		owned, n.step = `owner_id + 0 = $1`, 0 // keeps SQLite from walking the owner's whole index
+		owned, n.few = `owner_id + 0 = $1`, true // keeps SQLite from walking the owner's whole index
 	}
 	rows, next, err := searchNames(ctx, s, n, filter.Size(), args,
 		func(r *pairRow) place { return place{r.order, r.SourceID} },

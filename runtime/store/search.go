@@ -13,18 +13,23 @@ import (
 // returns what it has with the place to go on from, so that no request costs more however large the store is.
 type pace struct {
 	time time.Duration
-	// One query looks at indexStep rows where an index holds all that it tests, and else at rowStep.
-	indexStep, rowStep int
+	// A step is one query. The first looks at firstStep rows, enough for a usual page if all fit.
+	firstStep, longestStep int
 }
 
-var usualPace = pace{100 * time.Millisecond, 10_000, 2_000}
+var usualPace = pace{100 * time.Millisecond, 1250, 20_000}
 
 // search calls step until it has found want rows, has ended, or has used up its time. It takes one step at least.
-func search[T any](p pace, want int, step func(want int) (found []T, ended bool, err error)) (rows []T, ended bool, err error) {
-	for deadline := time.Now().Add(p.time); ; {
-		found, ended, err := step(want - len(rows))
-		if rows = append(rows, found...); err != nil || ended || len(rows) >= want || !time.Now().Before(deadline) {
+// Steps grow only while they are quick, since a row can cost a glance at an index, or three reads from a disk.
+func search[T any](p pace, want int, step func(length, want int) (found []T, ended bool, err error)) (rows []T, ended bool, err error) {
+	for length, started := p.firstStep, time.Now(); ; {
+		stepStarted := time.Now()
+		found, ended, err := step(length, want-len(rows))
+		if rows = append(rows, found...); err != nil || ended || len(rows) >= want || time.Since(started) >= p.time {
 			return rows, ended, err
+		}
+		if time.Since(stepStarted) < p.time/16 {
+			length = min(2*length, p.longestStep)
 		}
 	}
 }
@@ -39,8 +44,8 @@ type nameSearch struct {
 	// mask is for the column. Only the range of its literal start is searched.
 	mask  series.Mask
 	after place
-	// step is zero where another index finds the rows, so that one query will do.
-	step int
+	// few says that another index finds the rows, so that one query will do.
+	few bool
 	// narrow, if set, returns the part of the filter that has an index in the same order. A step then counts only that index's rows.
 	narrow func(*parameters) string
 }
@@ -59,10 +64,10 @@ func searchNames[T any](ctx context.Context, s *Store, n nameSearch, size int, a
 	if start > n.after.name {
 		n.after = place{name: start}
 	}
-	rows, ended, err := search(s.pace, size+1, func(want int) ([]T, bool, error) {
+	rows, ended, err := search(s.pace, size+1, func(length, want int) ([]T, bool, error) {
 		before := end
-		if n.step > 0 {
-			args, where := &parameters{n.ownerID, n.step}, ""
+		if !n.few {
+			args, where := &parameters{n.ownerID, length}, ""
 			if n.narrow != nil {
 				where = n.narrow(args)
 			}

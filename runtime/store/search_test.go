@@ -42,7 +42,7 @@ func TestSearchThatRunsOutOfTimeSkipsAndRepeatsNothing(t *testing.T) {
 				return f.ListPairs(f.ctx, owner, filter)
 			}, func(p api.Pair) string { return p.SourceName })
 		}
-		for _, f.pace = range []pace{{indexStep: 5, rowStep: 3}, {indexStep: 5, rowStep: 3, time: 1 << 60}} {
+		for _, f.pace = range []pace{{0, 5, 5}, {1 << 60, 3, 9}} {
 			check := func(what string, want []string) func([]string, int) {
 				return func(names []string, pages int) {
 					f.equal(what, names, want)

@@ -168,7 +168,7 @@ func TestTagsMasksKnowOnlyPIsWildcards(t *testing.T) {
 func TestPageOfTagsSeeksInTheIndexAndSortsNothing(t *testing.T) {
 	filter := api.TagFilter{NameMask: "FI*", State: api.TagCurrent, Rejected: true, Extra: true, Page: api.Page{After: "1\nFI-101"}}
 	args := parameters{1, scope, "*"}
-	query, _ := new(Store).tagsQuery(filter, nil, &args)
+	query, _ := tagsQuery(filter, nil, &args)
 	query += nameSearch{column: "p.folded_name", mask: maskOf(filter.NameMask), after: place{"fi-101", "1"}}.upTo(&args, "fj") + "1"
 	t.Run("sqlite", func(t *testing.T) {
 		f := newFixture(t, func() (*Store, error) { return OpenSQLite(t.Context(), filepath.Join(t.TempDir(), "db")) })

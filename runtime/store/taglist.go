@@ -66,10 +66,10 @@ type tagRow struct {
 // fewTags is how many are quicker to find by their own index, and sort, than by a search through all names.
 const fewTags = 5000
 
-// tagsQuery returns the start of a statement for searchNames, and the step for that. summary may be nil.
-func (s *Store) tagsQuery(filter api.TagFilter, summary *Summary, args *parameters) (query string, step int) {
+// tagsQuery returns the start of a statement for searchNames, and whether that finds few rows. summary may be nil.
+func tagsQuery(filter api.TagFilter, summary *Summary, args *parameters) (query string, few bool) {
 	query = `SELECT p.source_name, p.destination_key, ` + tagState + `, COALESCE(s.id, 0), p.folded_name, p.source_id, COALESCE(g.body, '{}') `
-	fromProgress := `FROM progress g ` + pairsOf("g", "$1", "$2")
+	fromProgress, few := `FROM progress g `+pairsOf("g", "$1", "$2"), true
 	switch {
 	case summary != nil && filter.State == api.TagStopped && summary.Stopped <= fewTags:
 		query += fromProgress + ` AND g.state = 'stopped'`
@@ -79,10 +79,8 @@ func (s *Store) tagsQuery(filter api.TagFilter, summary *Summary, args *paramete
 		query += fromProgress
 	case summary != nil && filter.Rejected && summary.Rejected <= fewTags:
 		query += `FROM (SELECT DISTINCT stream_id FROM losses) l CROSS JOIN progress g ` + pairsOf("l", "$1", "$2") + ` AND g.stream_id = l.stream_id`
-	case filter.State != "" || filter.Extra || filter.Rejected:
-		query, step = query+fedStreams+fedPairs, s.pace.rowStep
 	default:
-		query, step = query+fedStreams+fedPairs, s.pace.indexStep
+		query, few = query+fedStreams+fedPairs, false
 	}
 	if filter.State != "" {
 		query += ` AND ` + tagState + ` = ` + args.add(filter.State)
@@ -93,7 +91,7 @@ func (s *Store) tagsQuery(filter api.TagFilter, summary *Summary, args *paramete
 	if filter.Extra {
 		query += ` AND g.extra > 0`
 	}
-	return query, step
+	return query, few
 }
 
 // Tags returns a page of a feed's tags, by name. The filter must be valid. A page can be short without being the last.
@@ -110,9 +108,9 @@ func (s *Store) Tags(ctx context.Context, f Feed, filter api.TagFilter) (api.Lis
 		}
 	}
 	mask, args := maskOf(filter.NameMask), parameters{f.OwnerID, f.Scope, f.HistoryStart}
-	query, step := s.tagsQuery(filter, summary, &args)
+	query, few := tagsQuery(filter, summary, &args)
 	afterID, afterName, _ := strings.Cut(filter.After, "\n")
-	n := nameSearch{ownerID: f.OwnerID, column: "p.folded_name", mask: mask, after: place{afterName, afterID}, step: step}
+	n := nameSearch{ownerID: f.OwnerID, column: "p.folded_name", mask: mask, after: place{afterName, afterID}, few: few}
 	rows, next, err := searchNames(ctx, s, n, filter.Size(), args,
 		func(r *tagRow) place { return place{r.foldedName, r.sourceID} },
 		func(rest string, args []any) ([]tagRow, error) {

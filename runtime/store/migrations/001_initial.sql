@@ -70,7 +70,7 @@ CREATE TABLE audit (
   action      TEXT   NOT NULL,
   body        TEXT   NOT NULL
 );
-CREATE INDEX audit_by_owner ON audit (owner_id, id);
+CREATE INDEX audit_by_owner ON audit (owner_id, id, action, folded_name);
 CREATE INDEX audit_by_name ON audit (folded_name, id);
 
 CREATE TABLE change_sets (
