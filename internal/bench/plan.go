@@ -93,10 +93,13 @@ func (b *bench) withSite(ctx context.Context, tags int, do func(*site) error) er
 func (s *site) planTwice(ctx context.Context, target string, judge func(label string, took time.Duration, requests [2]int64) error) (times planTimes, err error) {
 	plan := func(label string, took *time.Duration, flag string) error {
 		piBefore, cdfBefore := s.pi.Stats().Requests, s.cdf.Stats().Requests
+		before, beforeErr := sample(s.cmd.Process.Pid)
 		u, err := measure(s.Command(ctx, s.Terraform, "plan", "-target="+target, flag))
-		if *took = u.wall; err != nil {
-			return err
+		after, afterErr := sample(s.cmd.Process.Pid)
+		if *took = u.wall; err != nil || beforeErr != nil || afterErr != nil {
+			return errors.Join(err, beforeErr, afterErr)
 		}
+		fmt.Printf("  The plan took %.1f CPU-seconds in Terraform and the provider, and %.1f in the runtime.\n", u.cpu.Seconds(), (after.cpu - before.cpu).Seconds())
 		return judge(label, u.wall, [2]int64{s.pi.Stats().Requests - piBefore, s.cdf.Stats().Requests - cdfBefore})
 	}
 	if err := plan("all Missing", &times.first, "-out=plan"); err != nil {
