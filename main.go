@@ -16,7 +16,7 @@ func main() { os.Exit(run()) }
 
 func run() int {
 	if os.Getenv("TF_PLUGIN_MAGIC_COOKIE") != "" && len(os.Args) == 1 {
-		if err := provider.Serve(context.Background()); err != nil {
+		if err := provider.Serve(); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			return 1
 		}

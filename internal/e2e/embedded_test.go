@@ -112,7 +112,9 @@ func TestRefusedInCIWithoutAHome(t *testing.T) {
 	user := t.TempDir()
 	s.Home = home.Dir(filepath.Join(user, "tagsync"))
 	s.Env = append(s.Env, "CI=true", home.Variable+"=", "HOME="+user, "XDG_STATE_HOME="+user, "LocalAppData="+user)
-	plant.Contains(t, s.run(1, s.Terraform, "plan"), "CI=true", "TAGSYNC_ADDRESS", home.Variable)
+	refusal := s.run(1, s.Terraform, "plan")
+	plant.Contains(t, refusal, "CI=true", "TAGSYNC_ADDRESS", home.Variable)
+	plant.Equal(t, "times that the reason is given", strings.Count(refusal, "CI=true"), 1)
 	plant.Equal(t, "a home was made", exists(string(s.Home)), false)
 
 	s.useHome(s.Home)

@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"encoding/csv"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -98,7 +100,11 @@ func TestTerraformApplyOf50000TagsThatIsCutShortLosesNothing(t *testing.T) {
 	}
 	plansJustTheRest("nothing")
 
-	plant.Contains(t, s.applyUntil(12, func(terraform *os.Process) { plant.Must(t, terraform.Signal(os.Interrupt)) }), "Interrupt received")
+	plant.Contains(t, s.applyUntil(12, func(terraform *os.Process) {
+		progress, err := s.Client().ApplyProgress(t.Context(), "boilers")
+		plant.Must(t, errors.Join(err, terraform.Signal(os.Interrupt)))
+		plant.Equal(t, "progress after one step of five", progress.Done, 0.2)
+	}), "Interrupt received")
 	plansJustTheRest("an interrupt")
 
 	s.afterCreates(11, func(w http.ResponseWriter, _ *http.Request) {
@@ -124,10 +130,10 @@ func TestTerraformApplyOf50000TagsThatIsCutShortLosesNothing(t *testing.T) {
 	}
 	s.plansNothing()
 	plant.Equal(t, "destination tags", s.CDF.Stats().Series, tags)
-	audit, err := s.Client().Audit(t.Context(), api.AuditFilter{Page: api.Page{Limit: 2 * tags}})
-	plant.Must(t, err)
+	var audit []api.AuditEntry
+	plant.Must(t, json.Unmarshal([]byte(s.run(0, s.Program, "audit", "--json")), &audit))
 	entries, named := map[string]int{}, map[string]bool{}
-	for _, e := range audit.Items {
+	for _, e := range audit {
 		entries[e.Action+" by "+e.Trigger]++
 		named[e.Tag] = true
 	}

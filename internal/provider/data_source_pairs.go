@@ -28,7 +28,7 @@ func (a pairsArguments) filter() api.PairFilter {
 }
 
 func (a pairsArguments) validate() api.Problems {
-	p := append(api.CheckName("pattern", a.Pattern), a.RowLimit.Validate()...)
+	p := append(api.CheckName("pattern", a.Pattern), a.Validate()...)
 	// A filter reads an empty condition as "any", which an unset variable must never select.
 	for attribute, text := range map[string]*string{
 		"source_mask": a.SourceMask, "destination_mask": a.DestinationMask, "destination_id": a.DestinationID, "type": a.Type, "last_sync_older_than": a.LastSyncOlderThan,

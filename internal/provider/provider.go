@@ -28,9 +28,6 @@ type settings struct {
 
 type tagsyncProvider struct{ session *session }
 
-// New returns the provider.
-func New() provider.Provider { return &tagsyncProvider{&session{}} }
-
 func (*tagsyncProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
 	resp.TypeName, resp.Version = typeName, api.Version
 }

@@ -104,7 +104,6 @@ func (*managed[S, Status]) ImportState(ctx context.Context, req resource.ImportS
 func (m *managed[S, Status]) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	report := reporter{&resp.Diagnostics, req.Plan.Raw.Type()}
 	runtime, kept, err := m.connect(ctx, req.Private)
-	m.own(req.State.Raw)
 	if report.failed(err) || req.Plan.Raw.IsNull() {
 		return
 	}
@@ -118,12 +117,6 @@ func (m *managed[S, Status]) ModifyPlan(ctx context.Context, req resource.Modify
 	}
 	if planned, err := m.plan(ctx, p); !report.failed(err) {
 		resp.Plan.Raw = planned
-	}
-}
-
-func (m *managed[S, Status]) own(state tftypes.Value) {
-	if !state.IsNull() {
-		m.session.own(api.Kind(m.kind()), nameOf(state))
 	}
 }
 
@@ -168,7 +161,6 @@ func (m *managed[S, Status]) put(ctx context.Context, operation, stored string, 
 func (m *managed[S, Status]) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	ctx, cancel := within(ctx, req.State.Raw, opRead, usualTimeout)
 	defer cancel()
-	m.own(req.State.Raw)
 	report := reporter{&resp.Diagnostics, req.State.Raw.Type()}
 	runtime, _, err := m.connect(ctx, req.Private)
 	if report.failed(err) {

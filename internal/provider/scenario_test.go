@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 	"github.com/hashicorp/terraform-plugin-testing/plancheck"
@@ -92,7 +91,7 @@ func (s *scenario) run(steps ...step) {
 	test := resource.TestCase{
 		ProtoV6ProviderFactories: map[string]func() (tfprotov6.ProviderServer, error){
 			"tagsync": func() (tfprotov6.ProviderServer, error) {
-				return listener{providerserver.NewProtocol6(provider.New())(), &s.heard}, nil
+				return listener{provider.NewServer(), &s.heard}, nil
 			},
 		},
 		ErrorCheck: func(err error) error {

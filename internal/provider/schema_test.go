@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
@@ -65,7 +64,7 @@ func checkBlock(t *testing.T, at string, block *tfprotov6.SchemaBlock) {
 
 func TestEveryAttributeGivesMeaningDefaultAndUnit(t *testing.T) {
 	t.Parallel()
-	schemas, err := providerserver.NewProtocol6(provider.New())().GetProviderSchema(t.Context(), new(tfprotov6.GetProviderSchemaRequest))
+	schemas, err := provider.NewServer().GetProviderSchema(t.Context(), new(tfprotov6.GetProviderSchemaRequest))
 	plant.Must(t, err)
 	plant.Equal(t, "diagnostics", schemas.Diagnostics, nil)
 	checkBlock(t, "provider", schemas.Provider.Block)
