@@ -14,6 +14,8 @@ const (
 	FewestBytes  = 4000
 )
 
+const restInPlan = "`terraform show` lists them."
+
 // section is a heading, some paragraphs and tables.
 type section struct {
 	text   string
@@ -51,7 +53,7 @@ func (p *Plan) Markdown(title string, maxBytes int) string {
 // sections returns the overview, and then one for each of our resources that has something to show.
 func (p *Plan) sections(title string) []section {
 	var details, unchanged []section
-	tags := tally{}
+	planned := map[string][]map[string]any{}
 	changed := table{columns: []string{"Action", "Address"}, rest: restInPlan}
 	for _, r := range p.Resources {
 		verb := r.verb()
@@ -63,31 +65,40 @@ func (p *Plan) sections(title string) []section {
 			continue
 		}
 		before, after := r.sides()
-		s := section{text: "### " + span(r.Address) + "\n\n"}
-		switch isPattern := r.Type == patternType; {
+		heading := "### " + span(r.Address) + "\n\n"
+		kind := slices.IndexFunc(subjects, func(s subject) bool { return s.resourceType == r.Type })
+		switch acts := r.Change.Actions.verb() != ""; {
 		case after == nil:
-		case r.Change.Actions.verb() != "":
-			if isPattern {
-				tags.add(after)
-				s.text, s.tables = s.text+standing(after)+"\n\n", tagTables(after)
-			}
-			if before["awaits_apply"] == true {
-				s.text += "Starts the tags that an interrupted apply left off.\n\n"
-			}
-			if after["wait_until_caught_up"] == true && after["paused"] != true {
-				s.text += "The apply waits until the task has caught up.\n\n"
-			}
-			s.tables = append(s.tables, settingTables(before, after)...)
-			details = append(details, s)
-		case isPattern && leavesTags(after):
-			s.text += "Unchanged. At its last run, " + standing(after) + "\n\n"
-			unchanged = append(unchanged, s)
+		case acts && kind >= 0:
+			planned[r.Type] = append(planned[r.Type], after)
+			details = append(details, section{heading + subjects[kind].standing(after), append(subjects[kind].tables(after), settingTables(before, after)...)})
+		case acts:
+			details = append(details, section{heading + taskNotes(before, after), settingTables(before, after)})
+		case kind >= 0 && leavesSome(after):
+			unchanged = append(unchanged, section{text: heading + "Unchanged. At its last run, " + subjects[kind].standing(after)})
 		}
 	}
-	return slices.Concat([]section{p.overview(title, tags, changed)}, details, unchanged)
+	totals := ""
+	for _, s := range subjects {
+		if planned[s.resourceType] != nil {
+			totals += s.totals(planned[s.resourceType])
+		}
+	}
+	return slices.Concat([]section{p.overview(title, totals, changed)}, details, unchanged)
 }
 
-func (p *Plan) overview(title string, tags tally, changed table) section {
+// taskNotes gives the reasons for which a task is updated though none of its arguments is.
+func taskNotes(before, after map[string]any) (text string) {
+	if before["awaits_apply"] == true {
+		text += "Starts the tags that an interrupted apply left off.\n\n"
+	}
+	if after["wait_until_caught_up"] == true && after["paused"] != true {
+		text += "The apply waits until the task has caught up.\n\n"
+	}
+	return text
+}
+
+func (p *Plan) overview(title, totals string, changed table) section {
 	for _, invocation := range p.Invocations {
 		changed.rows = append(changed.rows, []string{"invoke", code(invocation.Address)})
 	}
@@ -107,7 +118,7 @@ func (p *Plan) overview(title string, tags tally, changed table) section {
 	case changed.rows == nil:
 		text += "\n\nNo changes.\n\n"
 	default:
-		text += "\n\n**Tags: " + tags.String() + ".**\n\n"
+		text += "\n\n" + totals
 	}
 	return section{text, []table{p.failedChecks(), changed}}
 }

@@ -126,6 +126,8 @@ func TestWhatAReportSays(t *testing.T) {
 			[]string{"3 Missing", `create_missing = "manual"`}},
 		{"names beyond the preview's limit", planOf(resource("tagsync_pattern.p", "create", object{"after": object{"changes": object{"digest": "d1", "orphan_count": "1500", "orphan": object{"A": "a"}}}})),
 			[]string{"1,500 to orphan", "Not shown: 1,499 more. `tagsync preview --digest d1 --csv`"}},
+		{"assets are counted apart from tags", planOf(resource("tagsync_asset_sync.a", "update", object{"after": object{"changes": object{"delete_count": 1, "delete": object{"A": "a"}}}})),
+			[]string{"Asset Framework objects: 0 to create, 0 to adopt, 0 to update, 0 to orphan, 1 to delete", "| Source object | Destination object | | --- | --- | | `A` | `a` |"}},
 		{"a long list shows its difference", planOf(resource("tagsync_pattern.p", "update", object{"before": object{"tags": many}, "after": object{"tags": append(many[1:], "G")}})),
 			[]string{"| `tags` | `A` | | | `tags` | | `G` |"}},
 		{"a new secret", planOf(resource("tagsync_endpoint.e", "update", object{"before": object{"secret_updated_at": "then"}, "after": object{}, "after_unknown": object{"secret_updated_at": true}})),

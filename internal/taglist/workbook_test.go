@@ -76,7 +76,7 @@ func TestAmbiguousWorkbooksAreRefusedWithTheirCause(t *testing.T) {
 		{"a name that was never calculated", workbook(t, sheets{"Tags": {{"Name"}, {"A"}}}, formulaIn("A3")), `sheet "Tags": row 3: a formula has no saved result`},
 		{"a mark that was never calculated", workbook(t, sheets{"Tags": builderSheet}, formulaIn("A3")), "row 3: a formula has no saved result"},
 		{"a file that is cut short", whole[:len(whole)/2], "damaged"},
-		{"a sheet that is cut short", rewritten(t, whole, func(xml string) string { return xml[:strings.Index(xml, `<row r="4"`)] }), "damaged"},
+		{"a sheet that is cut short", rewritten(t, whole, func(xml string) string { return strings.Split(xml, `<row r="4"`)[0] }), "damaged"},
 		{"a few cells far to the right", rewritten(t, whole, func(string) string {
 			return "<worksheet><sheetData>" + strings.Repeat(`<row><c r="XFD1"><f/></c></row>`, 1300) + "</sheetData></worksheet>"
 		}), "20000000 cells"},

@@ -19,7 +19,7 @@ func TestRenderSample(t *testing.T) {
 		{name: "attributes", template: "[tag.attribute.pointsource][tag.attribute.area]", tag: sample{"pointsource": "R", "attribute.area": "1"}, want: "R1"},
 		{name: "the path follows from its parts", template: "[tag.path]", tag: sample{"servername": "PI", "name": "A"}, want: `\\PI\A`},
 		{name: "a field that is left out is not taken as empty", template: "[tag.id]", tag: sample{"name": "A"}, fails: `add "id" =`},
-		{name: "a mistyped field", template: "x", tag: sample{"nmae": "A"}, fails: `the field "nmae"`},
+		{name: "an unknown field", template: "x", tag: sample{"title": "A"}, fails: `the field "title"`},
 		{name: "one field under two names", template: "x", tag: sample{"uom": "C", "engunits": "F"}, fails: "a second time"},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -49,4 +49,7 @@ func TestPullRequestPipeline(t *testing.T) {
 
 	p.Source.Intercept(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) })
 	plant.Contains(t, github.run("drift", 1).log, "403")
+
+	repository.edit("main.tf", `username = "svc"`, `username = "other"`)
+	plant.Contains(t, github.run("plan", 1).log, "password_wo")
 }
