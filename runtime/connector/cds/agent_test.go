@@ -32,7 +32,7 @@ func TestAStreamsTypeGoesByItsLayout(t *testing.T) {
 			s := newSite(t, "enums-as-names")
 			s.agentStream("PI_srv_1", test.typeID, test.valueCode, test.edit...)
 			found := s.existing("pi_SRV_1")
-			s.equal([]string{found.ID, found.Type, found.Mark}, []string{"PI_srv_1", test.want, ""})
+			s.Equal([]string{found.ID, found.Type, found.Mark}, []string{"PI_srv_1", test.want, ""})
 		})
 	}
 }
@@ -71,8 +71,8 @@ func TestValuesAreWrittenInTheAgentsType(t *testing.T) {
 			s.agentStream("a", test.typeID, test.valueCode)
 			target, lost := connector.Target{ID: "a", Type: s.existing("a").Type}, 0
 			fitted := s.d.Fit(target, series.ColumnOf(test.source...), func(connector.Loss) { lost++ })
-			s.equal([]any{fitted.Values(), lost}, []any{[]v{test.want}, test.lost})
-			s.succeed(s.d.Write(t.Context(), []connector.Item{{Target: target, Events: fitted}}))
+			s.Equal([]any{fitted.Values(), lost}, []any{[]v{test.want}, test.lost})
+			s.Succeed(s.d.Write(t.Context(), []connector.Item{{Target: target, Events: fitted}}))
 			s.holds(target, []v{test.want})
 			if stored := s.send("GET", "/Streams/a/Data/Last", ""); !strings.Contains(stored, test.stored) {
 				t.Errorf("the stream holds %s, want %s", stored, test.stored)
@@ -103,10 +103,10 @@ func TestAdoptionKeepsWhatIsNotOurs(t *testing.T) {
 	kept := `"ExtrapolationMode":2,"Indexes":[{"SdsTypePropertyId":"Value"}],"PropertyOverrides":[{"SdsTypePropertyId":"Value","Uom":"bar","InterpolationMode":1}]`
 	s.send("PUT", "/Streams/a", `{"Id":"a","TypeId":"PI-Float32","Description":"Theirs","InterpolationMode":4,`+kept+"}")
 	s.send("PUT", "/Streams/a/Metadata", `{"EngUnits":"old","Site":"North"}`)
-	s.succeed(s.d.Update(t.Context(), []plan.Change{{Object: object("a", nil), DestinationID: "a", SetMark: true, Edits: map[string]plan.Edit{
+	s.Succeed(s.d.Update(t.Context(), []plan.Change{{Object: object("a", nil), DestinationID: "a", SetMark: true, Edits: map[string]plan.Edit{
 		"Name": {New: "T1"}, "metadata.engunits": {New: "bar"}, "metadata.a/b~": {New: "c"},
 	}}}))
-	s.equal(s.send("GET", "/Streams/a/Metadata", ""), `{"EngUnits":"bar","Site":"North","a/b~":"c","tagsync_source":"archive/a"}`)
+	s.Equal(s.send("GET", "/Streams/a/Metadata", ""), `{"EngUnits":"bar","Site":"North","a/b~":"c","tagsync_source":"archive/a"}`)
 	if stream := s.send("GET", "/Streams/a", ""); !strings.Contains(stream, `"Name":"T1","Description":"Theirs","InterpolationMode":4,`+kept) {
 		t.Errorf("the stream is %s", stream)
 	}
@@ -115,17 +115,17 @@ func TestAdoptionKeepsWhatIsNotOurs(t *testing.T) {
 func TestTheAgentsTypesAreNeverCreated(t *testing.T) {
 	s := newSite(t)
 	outcomes, err := s.d.Create(t.Context(), []plan.Object{{Key: "a", Type: api.CDSAgentFloat32}})
-	s.must(err)
+	s.Must(err)
 	s.fails(outcomes[0].Err, "creates no streams of type PI-Float32")
-	s.equal(s.sim.Stats().Writes, int64(0))
+	s.Equal(s.sim.Stats().Writes, int64(0))
 }
 
 func TestADiscreteTypeFixesTheStep(t *testing.T) {
 	s := newSite(t)
 	s.agentStream("a", "PI-Digital", 109, `"SdsTypeCode":1,`, `"SdsTypeCode":1,"InterpolationMode":3,`)
 	verdicts, err := s.d.Vet(t.Context(), []connector.Subject{{Object: new(object("a", nil)), Existing: new(s.existing("a"))}})
-	s.must(err)
-	s.equal(verdicts, []connector.Verdict{{Unwritable: []string{api.CDSStep}}})
+	s.Must(err)
+	s.Equal(verdicts, []connector.Verdict{{Unwritable: []string{api.CDSStep}}})
 }
 
 func TestEveryTypeOfTheRulesHasALayout(t *testing.T) {

@@ -68,10 +68,10 @@ func TestTheSecretGoesToAnotherOriginOnlyIfNamed(t *testing.T) {
 	tokenURL := other.URL + "/identity/connect/token"
 	s.answer(always, "openid-configuration", http.StatusOK, `{"token_endpoint":"`+tokenURL+`"}`)
 	s.blames("oauth.token_url", other.URL)
-	s.equal(asked.Load(), int64(0))
+	s.Equal(asked.Load(), int64(0))
 
 	s.settings.OAuth.TokenURL = &tokenURL
 	s.reopen()
-	s.must(s.d.Connect(t.Context()))
-	s.equal(asked.Load(), int64(1))
+	s.Must(s.d.Connect(t.Context()))
+	s.Equal(asked.Load(), int64(1))
 }

@@ -21,14 +21,14 @@ func TestAnInterruptedCreateIsCompleted(t *testing.T) {
 		_, err := s.d.Create(t.Context(), objects)
 		s.fails(err, "503")
 		s.fault.Store(nil)
-		s.equal(s.existing("a").Mark, "")
-		s.succeed(s.d.Create(t.Context(), objects))
-		s.equal(s.send("GET", "/Streams/a/Metadata", ""), `{"pointid":"1","tagsync_source":"archive/a"}`)
+		s.Equal(s.existing("a").Mark, "")
+		s.Succeed(s.d.Create(t.Context(), objects))
+		s.Equal(s.send("GET", "/Streams/a/Metadata", ""), `{"pointid":"1","tagsync_source":"archive/a"}`)
 
 		objects[0].SourceID = "other/1"
 		outcomes, err := s.d.Create(t.Context(), objects)
-		s.must(err)
-		s.equal([]any{outcomes[0].Err, s.existing("a").Mark}, []any{connector.ErrExists, "archive/a"})
+		s.Must(err)
+		s.Equal([]any{outcomes[0].Err, s.existing("a").Mark}, []any{connector.ErrExists, "archive/a"})
 	}
 }
 
@@ -36,14 +36,14 @@ func TestATypeOfOurNameButNotOurLayoutFailsItsTagsAlone(t *testing.T) {
 	s := newSite(t)
 	s.agentStream("theirs", api.CDSNumber, 114)
 	outcomes, err := s.d.Create(t.Context(), []plan.Object{object("a", nil), {Key: "b", Type: api.CDSString, SourceID: "archive/b"}})
-	s.must(err)
+	s.Must(err)
 	s.fails(outcomes[0].Err, "other properties")
-	s.equal(outcomes[1], connector.Outcome{ID: "b"})
+	s.Equal(outcomes[1], connector.Outcome{ID: "b"})
 }
 
 func TestARemovalWhoseReplyWasLostSucceeds(t *testing.T) {
 	s := newSite(t)
-	s.succeed(s.d.Create(t.Context(), []plan.Object{object("a", map[string]string{"metadata.area": "1"})}))
+	s.Succeed(s.d.Create(t.Context(), []plan.Object{object("a", map[string]string{"metadata.area": "1"})}))
 	var lost atomic.Bool
 	s.intercept(func(w http.ResponseWriter, r *http.Request) bool {
 		if r.Method != http.MethodPatch || lost.Swap(true) {
@@ -53,8 +53,8 @@ func TestARemovalWhoseReplyWasLostSucceeds(t *testing.T) {
 		w.WriteHeader(http.StatusBadGateway)
 		return true
 	})
-	s.succeed(s.d.Update(t.Context(), []plan.Change{{DestinationID: "a", Edits: map[string]plan.Edit{"metadata.area": {Old: "1"}}}}))
-	s.equal(s.existing("a").Properties["metadata.area"], "")
+	s.Succeed(s.d.Update(t.Context(), []plan.Change{{DestinationID: "a", Edits: map[string]plan.Edit{"metadata.area": {Old: "1"}}}}))
+	s.Equal(s.existing("a").Properties["metadata.area"], "")
 }
 
 func TestUnits(t *testing.T) {
@@ -73,18 +73,18 @@ func TestUnits(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			s, o := newSite(t, "units-by-name", "strict-input", "put-keeps-omitted"), object("a", map[string]string{"Uom": test.first})
 			o.Type = test.typeName
-			s.succeed(s.d.Create(t.Context(), []plan.Object{o}))
+			s.Succeed(s.d.Create(t.Context(), []plan.Object{o}))
 			o.Properties["Uom"] = test.next
 			verdicts, err := s.d.Vet(t.Context(), []connector.Subject{{Object: &o, Existing: new(s.existing("a"))}})
-			s.must(err)
+			s.Must(err)
 			v := verdicts[0]
 			if slices.Contains(v.Unwritable, "Uom") != test.unwritable || (v.Warning == "") != (test.warning == "") || !strings.Contains(v.Warning, test.warning) {
 				t.Fatalf("the verdict is %+v", v)
 			}
 			if !test.unwritable {
-				s.succeed(s.d.Update(t.Context(), []plan.Change{{DestinationID: "a", Edits: map[string]plan.Edit{"Uom": {New: test.next}}}}))
+				s.Succeed(s.d.Update(t.Context(), []plan.Change{{DestinationID: "a", Edits: map[string]plan.Edit{"Uom": {New: test.next}}}}))
 			}
-			s.equal(s.existing("a").Properties["Uom"], test.held)
+			s.Equal(s.existing("a").Properties["Uom"], test.held)
 		})
 	}
 }
@@ -117,11 +117,11 @@ func TestLookupsTakeFewRequests(t *testing.T) {
 			}
 			match := func() {
 				found, err := s.d.Match(t.Context(), test.property, test.values, test.asked)
-				s.must(err)
-				s.equal(len(found), test.found)
+				s.Must(err)
+				s.Equal(len(found), test.found)
 			}
 			match()
-			s.equal(s.requests(match), test.want)
+			s.Equal(s.requests(match), test.want)
 		})
 	}
 }
@@ -132,8 +132,8 @@ func TestANameFindsAllItsStreamsThroughShortPages(t *testing.T) {
 		s.namedStream(id, "Twin")
 	}
 	found, err := s.d.Match(t.Context(), "Name", []string{"Twin", "Twin"}, nil)
-	s.must(err)
-	s.equal(len(found["Twin"]), 60)
+	s.Must(err)
+	s.Equal(len(found["Twin"]), 60)
 }
 
 func TestOnlyAChildsOwn404IsAbsence(t *testing.T) {
@@ -163,8 +163,8 @@ func TestOnlyAChildsOwn404IsAbsence(t *testing.T) {
 			s.create("a")
 			s.answer(test.times, "/Bulk", test.status, test.body)
 			found, err := s.d.ByID(t.Context(), []string{"a"}, []string{plan.MarkProperty})
-			if s.equal(found["a"].Type, test.wantType); test.wantError == "" {
-				s.must(err)
+			if s.Equal(found["a"].Type, test.wantType); test.wantError == "" {
+				s.Must(err)
 			} else {
 				s.fails(err, test.wantError)
 			}
@@ -177,6 +177,6 @@ func TestAStreamWhoseMarkCannotBeReadIsAConflict(t *testing.T) {
 	s.create("a")
 	s.answer(always, "/Metadata", http.StatusForbidden, "")
 	verdicts, err := s.d.Vet(t.Context(), []connector.Subject{{Object: new(object("a", nil)), Existing: new(s.existing("a"))}})
-	s.must(err)
-	s.equal(verdicts[0].Fault, `the client may not read the stream "a"; give one of its roles that right`)
+	s.Must(err)
+	s.Equal(verdicts[0].Fault, `the client may not read the stream "a"; give one of its roles that right`)
 }

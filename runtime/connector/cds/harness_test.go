@@ -10,12 +10,10 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
 	sim "github.com/tagsync/terraform-provider-tagsync/internal/sim/cds"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector/connectortest"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
@@ -23,7 +21,7 @@ import (
 
 // site is a destination on a simulator, between which a test can put a fault.
 type site struct {
-	testing.TB
+	connectortest.Checks
 	d        *Destination
 	sim      *sim.Server
 	settings api.CDS
@@ -35,10 +33,10 @@ type fault func(http.ResponseWriter, *http.Request) bool
 
 func newSite(t testing.TB, quirks ...string) *site {
 	t.Helper()
-	s := &site{TB: t}
+	s := &site{Checks: connectortest.Checks{TB: t}}
 	var err error
 	s.sim, err = sim.New(sim.Config{ClientID: "tagsync", ClientSecret: "right", Tenant: "acme", Namespace: "plant", Quirks: quirks})
-	s.must(err)
+	s.Must(err)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if f := s.fault.Load(); f == nil || !(*f)(w, r) {
 			s.sim.ServeHTTP(w, r)
@@ -53,7 +51,7 @@ func newSite(t testing.TB, quirks ...string) *site {
 func (s *site) reopen() {
 	var err error
 	s.d, err = New(s.settings, transport.NewLimiter(api.Load{RequestsPerSecond: 100_000, Concurrency: 4}))
-	s.must(err)
+	s.Must(err)
 }
 
 func (s *site) intercept(f fault) { s.fault.Store(&f) }
@@ -74,28 +72,6 @@ func (s *site) answer(times int64, part string, status int, body string) {
 
 const always = 1000
 
-func (s *site) must(err error) {
-	s.Helper()
-	if err != nil {
-		s.Fatal(err)
-	}
-}
-
-func (s *site) equal(got, want any) {
-	s.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.EquateErrors(), cmpopts.EquateNaNs()); diff != "" {
-		s.Fatalf("(-want +got):\n%s", diff)
-	}
-}
-
-func (s *site) succeed(outcomes []connector.Outcome, err error) {
-	s.Helper()
-	s.must(err)
-	for _, outcome := range outcomes {
-		s.must(outcome.Err)
-	}
-}
-
 // fails wants an error that holds part.
 func (s *site) fails(err error, part string) {
 	s.Helper()
@@ -109,7 +85,7 @@ func (s *site) send(method, path, body string) (reply string) {
 	s.Helper()
 	r := s.d.request(method, path)
 	r.Body = []byte(body)
-	s.must(s.d.do(s.Context(), r, func(r transport.Reply) error {
+	s.Must(s.d.do(s.Context(), r, func(r transport.Reply) error {
 		reply = string(r.Body)
 		return nil
 	}, http.StatusOK, http.StatusCreated, http.StatusNoContent))
@@ -118,7 +94,7 @@ func (s *site) send(method, path, body string) (reply string) {
 
 // requests counts those that do makes, once the login is done.
 func (s *site) requests(do func()) int {
-	s.must(s.d.Connect(s.Context()))
+	s.Must(s.d.Connect(s.Context()))
 	before := s.sim.Stats().Requests
 	do()
 	return int(s.sim.Stats().Requests - before)
@@ -137,7 +113,7 @@ func (s *site) agentStream(id, typeID string, valueCode int, edit ...string) {
 
 func (s *site) namedStream(id, name string) {
 	s.Helper()
-	s.must(s.d.ensureType(s.Context(), api.CDSNumber))
+	s.Must(s.d.ensureType(s.Context(), api.CDSNumber))
 	body, _ := json.Marshal(map[string]string{"Id": id, "TypeId": api.CDSNumber, "Name": name})
 	s.send("POST", streamPath(id), string(body))
 }
@@ -149,7 +125,7 @@ func object(key string, properties map[string]string) plan.Object {
 func (s *site) create(keys ...string) (targets []connector.Target) {
 	s.Helper()
 	for _, key := range keys {
-		s.succeed(s.d.Create(s.Context(), []plan.Object{object(key, nil)}))
+		s.Succeed(s.d.Create(s.Context(), []plan.Object{object(key, nil)}))
 		targets = append(targets, connector.Target{ID: key, Type: api.CDSNumber})
 	}
 	return targets
@@ -158,7 +134,7 @@ func (s *site) create(keys ...string) (targets []connector.Target) {
 func (s *site) existing(id string) plan.Existing {
 	s.Helper()
 	found, err := s.d.ByID(s.Context(), []string{id}, []string{plan.MarkProperty})
-	s.must(err)
+	s.Must(err)
 	return found[id]
 }
 
@@ -180,7 +156,7 @@ func (s *site) read(target connector.Target) ([]connector.Page, error) {
 func (s *site) holds(target connector.Target, want []series.Value) {
 	s.Helper()
 	pages, err := s.read(target)
-	s.must(err)
-	s.must(pages[0].Err)
-	s.equal(pages[0].Events.Values(), want)
+	s.Must(err)
+	s.Must(pages[0].Err)
+	s.Equal(pages[0].Events.Values(), want)
 }

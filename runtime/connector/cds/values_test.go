@@ -34,8 +34,8 @@ func TestWhoseFaultAFailedWriteIs(t *testing.T) {
 				s.fails(err, test.wantError)
 				return
 			}
-			s.must(err)
-			s.equal([]any{transport.StatusOf(outcomes[0].Err), outcomes[1].Err}, []any{test.status, nil})
+			s.Must(err)
+			s.Equal([]any{transport.StatusOf(outcomes[0].Err), outcomes[1].Err}, []any{test.status, nil})
 		})
 	}
 }
@@ -44,17 +44,17 @@ func TestAWriteThatIsTooLargeIsSplit(t *testing.T) {
 	s := newSite(t)
 	item := ramp(s.create("a")[0], 100)
 	s.answer(2, "PUT", http.StatusRequestEntityTooLarge, "")
-	s.succeed(s.d.Write(t.Context(), []connector.Item{item}))
+	s.Succeed(s.d.Write(t.Context(), []connector.Item{item}))
 	s.holds(item.Target, item.Events.Values())
-	s.equal(s.sim.Stats().EventsWritten, int64(100))
+	s.Equal(s.sim.Stats().EventsWritten, int64(100))
 }
 
 func TestManyEventsAreWithdrawnInOneRequest(t *testing.T) {
 	s := newSite(t)
 	item := ramp(s.create("a")[0], timesPerDelete+1)
-	s.succeed(s.d.Write(t.Context(), []connector.Item{item}))
+	s.Succeed(s.d.Write(t.Context(), []connector.Item{item}))
 	withdrawn := []connector.Item{{Target: item.Target, Events: item.Events.Slice(1, item.Events.Len())}}
-	s.equal(s.requests(func() { s.succeed(s.d.Withdraw(t.Context(), withdrawn)) }), 1)
+	s.Equal(s.requests(func() { s.Succeed(s.d.Withdraw(t.Context(), withdrawn)) }), 1)
 	s.holds(item.Target, []series.Value{{}})
 }
 
@@ -73,7 +73,7 @@ func TestAStrangeReplyIsNotAnEmptyWindow(t *testing.T) {
 			target := s.create("a")[0]
 			s.answer(always, "/Data", http.StatusOK, body)
 			_, err := s.read(target)
-			s.equal(err, errMalformed)
+			s.Equal(err, errMalformed)
 		})
 	}
 }
@@ -81,9 +81,9 @@ func TestAStrangeReplyIsNotAnEmptyWindow(t *testing.T) {
 func TestAnExpiredTokenIsRenewedOnce(t *testing.T) {
 	s := newSite(t)
 	item := ramp(s.create("a")[0], 3)
-	s.equal(s.requests(func() {
+	s.Equal(s.requests(func() {
 		s.sim.ExpireTokens()
-		s.succeed(s.d.Write(t.Context(), []connector.Item{item}))
+		s.Succeed(s.d.Write(t.Context(), []connector.Item{item}))
 	}), 3)
 	s.holds(item.Target, item.Events.Values())
 }
@@ -92,7 +92,7 @@ func BenchmarkWrite(b *testing.B) {
 	s := newSite(b)
 	item := ramp(s.create("a")[0], 100_000)
 	for b.Loop() {
-		s.succeed(s.d.Write(b.Context(), []connector.Item{item}))
+		s.Succeed(s.d.Write(b.Context(), []connector.Item{item}))
 	}
 	b.ReportMetric(float64(s.sim.Stats().EventsWritten)/b.Elapsed().Seconds(), "values/s")
 }

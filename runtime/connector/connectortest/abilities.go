@@ -18,7 +18,7 @@ func (s *suite) vet(subject connector.Subject) connector.Verdict {
 		return connector.Verdict{}
 	}
 	verdicts, err := vetter.Vet(s.Context(), []connector.Subject{subject})
-	if s.must(err); len(verdicts) != 1 || verdicts[0].Fault != "" {
+	if s.Must(err); len(verdicts) != 1 || verdicts[0].Fault != "" {
 		s.Fatalf("the verdicts on %q are %+v", subject.Object.Key, verdicts)
 	}
 	return verdicts[0]
@@ -30,9 +30,9 @@ func askedProperties(s *suite) {
 	check := func(asked []string, wanted func(plan.Existing) bool) {
 		s.Helper()
 		byID, err := s.Destination.ByID(s.Context(), []string{id}, asked)
-		s.must(err)
+		s.Must(err)
 		byKey, err := s.Destination.Match(s.Context(), s.Rules.Key.Name, []string{object.Key}, asked)
-		if s.must(err); len(byKey[object.Key]) != 1 {
+		if s.Must(err); len(byKey[object.Key]) != 1 {
 			s.Fatalf("asked for %q, the key matches %+v", asked, byKey)
 		}
 		for _, got := range []plan.Existing{byID[id], byKey[object.Key][0]} {
@@ -69,7 +69,7 @@ func rename(s *suite) {
 	changes := []plan.Change{renaming(0, free), renaming(1, objects[2].Key)}
 	for range 2 {
 		outcomes, err := s.Destination.Update(s.Context(), changes)
-		s.must(err)
+		s.Must(err)
 		s.expect(outcomes, nil, connector.ErrExists)
 	}
 	objects[0].Key = free

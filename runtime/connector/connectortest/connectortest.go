@@ -80,8 +80,8 @@ func Run(t *testing.T, open func(t *testing.T) Target) {
 	} {
 		t.Run(rule.name, func(t *testing.T) {
 			t.Parallel()
-			s := &suite{T: t, Target: open(t)}
-			s.must(s.Destination.Connect(t.Context()))
+			s := &suite{Checks: Checks{t}, t: t, Target: open(t)}
+			s.Must(s.Destination.Connect(t.Context()))
 			rule.check(s)
 		})
 	}
@@ -89,27 +89,10 @@ func Run(t *testing.T, open func(t *testing.T) Target) {
 
 // suite is one rule's test and destination.
 type suite struct {
-	*testing.T
+	Checks
 	Target
+	t      *testing.T
 	points int32
-}
-
-func (s *suite) must(err error) {
-	s.Helper()
-	if err != nil {
-		s.Fatal(err)
-	}
-}
-
-// succeed ends the test unless a call worked for all of its items.
-func (s *suite) succeed(outcomes []connector.Outcome, err error) {
-	s.Helper()
-	s.must(err)
-	for i, outcome := range outcomes {
-		if outcome.Err != nil {
-			s.Fatalf("item %d: %v", i, outcome.Err)
-		}
-	}
 }
 
 // errAny stands for whichever error in [suite.expect].
@@ -180,7 +163,7 @@ func (s *suite) newObjects(n int, of series.Type) []plan.Object {
 func (s *suite) create(objects ...plan.Object) []connector.Target {
 	s.Helper()
 	outcomes, err := s.Destination.Create(s.Context(), objects)
-	s.succeed(outcomes, err)
+	s.Succeed(outcomes, err)
 	targets := make([]connector.Target, len(objects))
 	for i, o := range objects {
 		targets[i] = connector.Target{ID: outcomes[i].ID, Type: o.Type, SourceType: series.Type(o.SourceType)}
@@ -190,8 +173,8 @@ func (s *suite) create(objects ...plan.Object) []connector.Target {
 
 func emptyCalls(s *suite) {
 	d, ctx := s.Destination, s.Context()
-	s.succeed(d.Create(ctx, nil))
-	s.succeed(d.Update(ctx, nil))
+	s.Succeed(d.Create(ctx, nil))
+	s.Succeed(d.Update(ctx, nil))
 	if found := len(s.byID()) + len(s.match()); found > 0 {
 		s.Errorf("%d tags found without being asked for", found)
 	}
@@ -199,8 +182,8 @@ func emptyCalls(s *suite) {
 	s.pages(0)(d.Latest(ctx, nil, at(0), 1, new(series.Column)))
 	idle := []connector.Item{{Target: s.create(s.newObjects(1, series.Float64)...)[0]}}
 	for _, items := range [][]connector.Item{nil, idle} {
-		s.succeed(d.Write(ctx, items))
-		s.succeed(d.Withdraw(ctx, items))
+		s.Succeed(d.Write(ctx, items))
+		s.Succeed(d.Withdraw(ctx, items))
 	}
 }
 

@@ -18,14 +18,14 @@ import (
 func (s *suite) byID(ids ...string) map[string]plan.Existing {
 	s.Helper()
 	found, err := s.Destination.ByID(s.Context(), ids, s.everything())
-	s.must(err)
+	s.Must(err)
 	return found
 }
 
 func (s *suite) match(keys ...string) map[string][]plan.Existing {
 	s.Helper()
 	found, err := s.Destination.Match(s.Context(), s.Rules.Key.Name, keys, s.everything())
-	s.must(err)
+	s.Must(err)
 	return found
 }
 
@@ -80,13 +80,13 @@ func repeatedCreate(s *suite) {
 	objects := s.newObjects(6, series.Float32)
 	first := s.create(objects[:5]...)
 	outcomes, err := s.Destination.Create(s.Context(), append(slices.Clone(objects), objects[5]))
-	s.must(err)
+	s.Must(err)
 	for i, target := range first {
 		if !errors.Is(outcomes[i].Err, connector.ErrExists) && outcomes[i] != (connector.Outcome{ID: target.ID}) {
 			s.Errorf("tag %d again: %+v, want ErrExists or its id", i, outcomes[i])
 		}
 	}
-	s.must(outcomes[5].Err)
+	s.Must(outcomes[5].Err)
 	s.holdsTags(objects, append(first, connector.Target{ID: outcomes[5].ID}))
 }
 
@@ -99,7 +99,7 @@ func oneBadTag(s *suite) {
 		objects[4].Key, illegal = strings.Repeat("x", s.Rules.Key.MaxLength+1), errAny
 	}
 	outcomes, err := s.Destination.Create(s.Context(), objects[1:])
-	s.must(err)
+	s.Must(err)
 	s.expect(outcomes, nil, connector.ErrExists, nil, illegal, nil)
 	s.holdsTags([]plan.Object{objects[0], objects[1], objects[3], objects[5]},
 		[]connector.Target{owner, {ID: outcomes[0].ID}, {ID: outcomes[2].ID}, {ID: outcomes[4].ID}})
@@ -114,9 +114,9 @@ func manyTags(s *suite) {
 		changes[i] = plan.Change{Action: plan.Adopt, Object: objects[i], DestinationID: target.ID, SetMark: true}
 		items[i] = s.item(target, number(0, float64(i)))
 	}
-	s.succeed(s.Destination.Update(s.Context(), changes))
+	s.Succeed(s.Destination.Update(s.Context(), changes))
 	s.holdsTags(objects, targets)
-	s.succeed(s.Destination.Write(s.Context(), items))
+	s.Succeed(s.Destination.Write(s.Context(), items))
 	for _, i := range []int{0, len(targets) - 2, len(targets) - 1} {
 		s.holds(targets[i], number(0, float64(i)))
 	}
@@ -147,7 +147,7 @@ func narrowUpdate(s *suite) {
 	update := func(c plan.Change) {
 		s.Helper()
 		c.Action, c.DestinationID = plan.Update, id
-		s.succeed(s.Destination.Update(s.Context(), []plan.Change{c}))
+		s.Succeed(s.Destination.Update(s.Context(), []plan.Change{c}))
 		if diff := cmp.Diff(want, s.byID(id, neighbour), cmpopts.EquateEmpty()); diff != "" {
 			s.Fatalf("after %+v (-want +got):\n%s", c, diff)
 		}
@@ -216,7 +216,7 @@ func keysInTwoCases(s *suite) {
 	objects[0].Key, objects[1].Key = "Tank Level", "TANK LEVEL"
 	first := s.create(objects[0])[0].ID
 	outcomes, err := s.Destination.Create(s.Context(), objects[1:])
-	s.must(err)
+	s.Must(err)
 	second := outcomes[0].ID
 	if errors.Is(outcomes[0].Err, connector.ErrExists) {
 		second = first
@@ -255,7 +255,7 @@ func textsAtLimits(s *suite) {
 			tags[i].Description = texts[(i+round)%len(texts)]
 			object := s.mapped(mapper, tags[i])
 			if round > 0 {
-				s.succeed(s.Destination.Update(s.Context(), s.diff(mapper, object, target).Changes))
+				s.Succeed(s.Destination.Update(s.Context(), s.diff(mapper, object, target).Changes))
 			}
 			if result := s.diff(mapper, object, target); len(result.Changes) > 0 || result.Findings[0].Status != plan.Found {
 				s.Fatalf("round %d, tag %d: the next plan is %.600v", round, i, result)
@@ -279,8 +279,8 @@ func (s *suite) diff(mapper *mapping.Mapper, object plan.Object, target connecto
 func goneTag(s *suite) {
 	d, ctx, objects := s.Destination, s.Context(), s.newObjects(4, series.Float64)
 	targets := s.create(objects...)
-	s.Delete(s.T, targets[0].ID)
-	s.Delete(s.T, targets[2].ID)
+	s.Delete(s.t, targets[0].ID)
+	s.Delete(s.t, targets[2].ID)
 	if found := s.byID(targets[0].ID, targets[1].ID); len(found) != 1 || found[targets[1].ID].Key != objects[1].Key {
 		s.Errorf("ByID = %+v, want only the tag that is left", found)
 	}
@@ -295,7 +295,7 @@ func goneTag(s *suite) {
 	}
 	failsAlone := func(outcomes []connector.Outcome, err error) {
 		s.Helper()
-		s.must(err)
+		s.Must(err)
 		s.expect(outcomes, connector.ErrGone, nil, connector.ErrGone, nil)
 	}
 	failsAlone(d.Update(ctx, changes))

@@ -33,7 +33,7 @@ func (s *suite) readAll(queries ...connector.Query) [][]series.Value {
 	for more := true; more; {
 		more = false
 		for i, page := range s.pages(len(queries))(s.Destination.Read(s.Context(), queries, new(series.Column))) {
-			s.must(page.Err)
+			s.Must(page.Err)
 			q, n := &queries[i], page.Events.Len()
 			covered := page.Events.Within(series.Range{From: q.Window.From, To: page.Through})
 			stuck := page.Through <= q.Window.From && !q.Window.Empty()
@@ -56,7 +56,7 @@ func (s *suite) read(target connector.Target, window series.Range) []series.Valu
 func (s *suite) latest(before series.Time, count int, targets ...connector.Target) (values [][]series.Value) {
 	s.Helper()
 	for _, page := range s.pages(len(targets))(s.Destination.Latest(s.Context(), targets, before, count, new(series.Column))) {
-		s.must(page.Err)
+		s.Must(page.Err)
 		values = append(values, page.Events.Values())
 	}
 	return values
@@ -91,7 +91,7 @@ func bulkRead(s *suite) {
 		queries[i].Window.From = s.Destination.Grid().Slot(at(i % 5))
 		queries[i].Limit = []int{1, 3, s.ValuesPerRequest / 20}[i%3]
 	}
-	s.succeed(s.Destination.Write(s.Context(), items))
+	s.Succeed(s.Destination.Write(s.Context(), items))
 	read, latest := s.readAll(queries...), s.latest(s.history().To, 2, targets...)
 	for i := range targets {
 		if err := errors.Join(s.judge().exact(written[i][i%5:], read[i]), s.judge().exact(written[i][2:], latest[i])); err != nil {
@@ -129,7 +129,7 @@ func goneTagRead(s *suite) {
 	targets := s.create(s.newObjects(5, series.Float64)...)
 	for i, target := range targets {
 		if s.write(target, number(0, float64(i))); i%2 == 0 {
-			s.Delete(s.T, target.ID)
+			s.Delete(s.t, target.ID)
 		}
 	}
 	check := s.pages(len(targets))

@@ -32,14 +32,14 @@ func (s *suite) item(target connector.Target, values ...series.Value) connector.
 
 func (s *suite) write(target connector.Target, values ...series.Value) {
 	s.Helper()
-	s.succeed(s.Destination.Write(s.Context(), []connector.Item{s.item(target, values...)}))
+	s.Succeed(s.Destination.Write(s.Context(), []connector.Item{s.item(target, values...)}))
 }
 
 func (s *suite) judge() judge { return judge{s.Destination.Grid(), s.NoSubstituted, s.TimeError} }
 
 func (s *suite) holds(target connector.Target, want ...series.Value) {
 	s.Helper()
-	s.must(s.judge().exact(want, s.read(target, s.history())))
+	s.Must(s.judge().exact(want, s.read(target, s.history())))
 }
 
 // comesToHold allows for a withdrawal that takes a while to act.
@@ -148,8 +148,8 @@ func (s *suite) deliver(target connector.Target, events []series.Value) (promise
 		fitted := s.Destination.Fit(target, series.ColumnOf(events...), func(l connector.Loss) { losses = append(losses, l) })
 		promised = fitted.Values()
 		outcomes, err := s.Destination.Write(s.Context(), []connector.Item{{Target: target, Events: fitted}})
-		if s.must(err); attempt == 3 || !errors.Is(outcomes[0].Err, connector.ErrRefit) {
-			s.must(outcomes[0].Err)
+		if s.Must(err); attempt == 3 || !errors.Is(outcomes[0].Err, connector.ErrRefit) {
+			s.Must(outcomes[0].Err)
 			return promised, losses
 		}
 	}
@@ -160,13 +160,13 @@ func valuesSurvive(s *suite) {
 		for _, destinationType := range s.Rules.Types[c.source] {
 			object := s.newObjects(1, c.source)[0]
 			object.Type = destinationType
-			s.Run(c.name+" as "+destinationType, func(t *testing.T) {
-				s := &suite{T: t, Target: s.Target}
+			s.t.Run(c.name+" as "+destinationType, func(t *testing.T) {
+				s := &suite{Checks: Checks{t}, t: t, Target: s.Target}
 				target := s.create(object)[0]
 				s.deliver(target, c.events)
 				promised, losses := s.deliver(target, c.events)
 				got := s.read(target, s.history())
-				s.must(s.judge().accounted(c.events, got, losses, s.mayLose(c, destinationType)))
+				s.Must(s.judge().accounted(c.events, got, losses, s.mayLose(c, destinationType)))
 				// Verifying compares the two, and would report a difference for ever.
 				if !alike(got, promised) {
 					s.Errorf("read back %.80v, but Fit gave %.80v", got, promised)
@@ -224,7 +224,7 @@ func largeWrite(s *suite) {
 	for i, target := range targets {
 		items = append(items, s.item(target, events[i]...))
 	}
-	s.succeed(s.Destination.Write(s.Context(), items))
+	s.Succeed(s.Destination.Write(s.Context(), items))
 	for i, target := range targets {
 		s.holds(target, events[i]...)
 	}
@@ -242,7 +242,7 @@ func withdrawal(s *suite) {
 		slots.Append(series.Value{Time: grid.Slot(t)})
 	}
 	for range 2 {
-		s.succeed(s.Destination.Withdraw(s.Context(), []connector.Item{{Target: targets[0], Events: slots}}))
+		s.Succeed(s.Destination.Withdraw(s.Context(), []connector.Item{{Target: targets[0], Events: slots}}))
 		s.comesToHold(targets[0], values[0], values[2])
 	}
 	s.holds(targets[1], values...)

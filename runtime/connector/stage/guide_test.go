@@ -30,9 +30,9 @@ func (s *site) fill() {
 func TestTablesAreAsDocumented(t *testing.T) {
 	onBoth(t, func(s *site) {
 		s.fill()
-		s.equal(s.query(`SELECT name, folded_name, type, description, unit, source_path, step, mode, source_id FROM tags WHERE name = 'NOTE'`),
+		s.Equal(s.query(`SELECT name, folded_name, type, description, unit, source_path, step, mode, source_id FROM tags WHERE name = 'NOTE'`),
 			[]string{"NOTE|NOTE|number||||0|stored|archive/NOTE"})
-		s.equal(s.query(`SELECT tag, time, seq, kind, number, text, good, questionable, substituted FROM tag_values ORDER BY tag, time_ns, seq`), []string{
+		s.Equal(s.query(`SELECT tag, time, seq, kind, number, text, good, questionable, substituted FROM tag_values ORDER BY tag, time_ns, seq`), []string{
 			"CDM158|2024-03-01T12:00:00Z|0|state|0|Manual|1|0|0",
 			"CDM158|2024-03-01T12:00:00Z|1|state|1|Auto|1|0|1",
 			"NOTE|1970-01-01T00:00:00Z|0|text||hello|1|0|0",
@@ -48,13 +48,13 @@ func TestTheGuidesQueriesAnswer(t *testing.T) {
 	onBoth(t, func(s *site) {
 		s.fill()
 		guide, err := os.ReadFile(filepath.Join(testenv.Root(), "templates", "guides", "destination-stage.md"))
-		s.must(err)
+		s.Must(err)
 		grafana := strings.NewReplacer("${__from}", "1709251200000", "${__to}", "1709337600000")
 		var answers [][]string
 		for _, block := range regexp.MustCompile("(?s)```sql(.*?)```").FindAllStringSubmatch(string(guide), -1) {
 			answers = append(answers, s.query(grafana.Replace(block[1])))
 		}
-		s.equal(answers, [][]string{
+		s.Equal(answers, [][]string{
 			{"CDM158|2024-03-01T12:00:00Z|0|Manual", "CDM158|2024-03-01T12:00:00Z|1|Auto", "NOTE|2024-03-01T12:00:00Z||", "SINUSOID|2024-03-01T12:00:01Z||Shutdown"},
 			{"SINUSOID|Shutdown|1"},
 			{"2024-03-01T12:00:00.000015Z|SINUSOID|2.5"},

@@ -12,12 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
 	"github.com/tagsync/terraform-provider-tagsync/internal/testenv/postgres"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector/connectortest"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
@@ -31,7 +29,7 @@ var always = series.Range{From: series.MinTime, To: series.MaxTime}
 
 // site is an empty stage, and a user's own connection to it.
 type site struct {
-	testing.TB
+	connectortest.Checks
 	*Destination
 	endpoint api.Endpoint
 	folder   string
@@ -53,7 +51,7 @@ func onBoth(t *testing.T, test func(*site)) {
 
 func inFile(t testing.TB) *site {
 	t.Helper()
-	s := &site{TB: t, endpoint: api.Endpoint{Name: "Plant", Stage: &api.Stage{}}, folder: filepath.Join(t.TempDir(), "stage")}
+	s := &site{Checks: connectortest.Checks{TB: t}, endpoint: api.Endpoint{Name: "Plant", Stage: &api.Stage{}}, folder: filepath.Join(t.TempDir(), "stage")}
 	s.start("sqlite", s.path()+"?_pragma=busy_timeout(30000)")
 	return s
 }
@@ -78,11 +76,11 @@ func inPostgres(t testing.TB) *site {
 
 func inDatabase(t testing.TB, address string) *site {
 	t.Helper()
-	s := &site{TB: t}
+	s := &site{Checks: connectortest.Checks{TB: t}}
 	u, err := url.Parse(address)
-	s.must(err)
+	s.Must(err)
 	port, err := strconv.Atoi(u.Port())
-	s.must(err)
+	s.Must(err)
 	schema := uniqueName()
 	s.endpoint = api.Endpoint{Name: "plant", Stage: &api.Stage{Postgres: &api.Postgres{
 		Host: u.Hostname(), Port: &port, Database: u.Path[1:], Username: u.User.Username(), Password: new(password), Schema: &schema,
@@ -97,17 +95,17 @@ func (s *site) start(driver, source string) {
 	s.Helper()
 	var err error
 	s.user, err = sql.Open(driver, source)
-	s.must(err)
-	s.Cleanup(func() { s.must(s.user.Close()) })
+	s.Must(err)
+	s.Cleanup(func() { s.Must(s.user.Close()) })
 	s.Destination = s.open(time.Minute)
 }
 
 // open returns another runtime's view of the stage.
 func (s *site) open(timeout time.Duration) *Destination {
 	s.Helper()
-	s.must(s.endpoint.Validate().Err())
+	s.Must(s.endpoint.Validate().Err())
 	d, err := New(s.endpoint, s.folder, transport.NewLimiter(api.Load{RequestsPerSecond: 100_000, Concurrency: 4, Timeout: timeout}))
-	s.must(err)
+	s.Must(err)
 	s.Cleanup(func() {
 		if p, _ := d.db.pools(); p != nil {
 			p.close()
@@ -118,48 +116,26 @@ func (s *site) open(timeout time.Duration) *Destination {
 
 func (s *site) postgres() *api.Postgres { return s.endpoint.Stage.Postgres }
 
-func (s *site) must(err error) {
-	s.Helper()
-	if err != nil {
-		s.Fatal(err)
-	}
-}
-
-func (s *site) equal(got, want any) {
-	s.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.EquateErrors()); diff != "" {
-		s.Fatalf("(-want +got):\n%s", diff)
-	}
-}
-
-func (s *site) succeed(outcomes []connector.Outcome, err error) {
-	s.Helper()
-	s.must(err)
-	for _, outcome := range outcomes {
-		s.must(outcome.Err)
-	}
-}
-
 func (s *site) exec(statement string, args ...any) {
 	s.Helper()
 	_, err := s.user.ExecContext(s.Context(), statement, args...)
-	s.must(err)
+	s.Must(err)
 }
 
 // query returns each row as a line, with times in UTC and truth as 0 or 1.
 func (s *site) query(query string) (lines []string) {
 	s.Helper()
 	rows, err := s.user.QueryContext(s.Context(), query)
-	s.must(err)
+	s.Must(err)
 	defer rows.Close()
 	columns, err := rows.Columns()
-	s.must(err)
+	s.Must(err)
 	for rows.Next() {
 		cells, fields := make([]sql.NullString, len(columns)), make([]any, len(columns))
 		for i := range cells {
 			fields[i] = &cells[i]
 		}
-		s.must(rows.Scan(fields...))
+		s.Must(rows.Scan(fields...))
 		texts := make([]string, len(cells))
 		for i, cell := range cells {
 			texts[i] = strings.NewReplacer("true", "1", "false", "0").Replace(cell.String)
@@ -169,7 +145,7 @@ func (s *site) query(query string) (lines []string) {
 		}
 		lines = append(lines, strings.Join(texts, "|"))
 	}
-	s.must(rows.Err())
+	s.Must(rows.Err())
 	return lines
 }
 
@@ -183,7 +159,7 @@ func objects(names ...string) (all []plan.Object) {
 func (s *site) create(names ...string) (targets []connector.Target) {
 	s.Helper()
 	outcomes, err := s.Create(s.Context(), objects(names...))
-	s.succeed(outcomes, err)
+	s.Succeed(outcomes, err)
 	for _, outcome := range outcomes {
 		targets = append(targets, connector.Target{ID: outcome.ID})
 	}
@@ -196,21 +172,21 @@ func one(target connector.Target, values ...series.Value) []connector.Item {
 
 func (s *site) write(target connector.Target, values ...series.Value) {
 	s.Helper()
-	s.succeed(s.Write(s.Context(), one(target, values...)))
+	s.Succeed(s.Write(s.Context(), one(target, values...)))
 }
 
 func (s *site) page(target connector.Target, limit int) connector.Page {
 	s.Helper()
 	pages, err := s.Read(s.Context(), []connector.Query{{Target: target, Window: always, Limit: limit}}, new(series.Column))
-	s.must(err)
-	s.must(pages[0].Err)
+	s.Must(err)
+	s.Must(pages[0].Err)
 	return pages[0]
 }
 
 func (s *site) holds(target connector.Target, want ...series.Value) {
 	s.Helper()
 	page := s.page(target, len(want)+1)
-	s.equal(page.Events.Values(), want)
+	s.Equal(page.Events.Values(), want)
 }
 
 // at returns an event at each time, numbered from one.

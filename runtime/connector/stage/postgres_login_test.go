@@ -47,7 +47,7 @@ func TestARefusedPasswordPausesTheEndpoint(t *testing.T) {
 					t.Fatal("the login passed")
 				}
 			}
-			s.equal(logins.Load(), test.logins)
+			s.Equal(logins.Load(), test.logins)
 			if test.logins < attempts {
 				blames(t, d.Connect(t.Context()), "postgres.password_wo", "not tried again before")
 			}
@@ -75,15 +75,15 @@ func TestPostgresKeepsToTheAllowedHosts(t *testing.T) {
 	s := inPostgres(t)
 	listed := s.endpoint.Hosts()[0]
 	hosts, err := transport.AllowHosts([]string{net.JoinHostPort(listed.Name, listed.Port)})
-	s.must(err)
+	s.Must(err)
 	connect := func() error {
 		d, err := New(s.endpoint, s.folder, transport.NewLimiter(s.endpoint.Load()).Within(hosts))
-		s.must(err)
+		s.Must(err)
 		defer d.db.(*server).open.close()
 		return d.Connect(t.Context())
 	}
-	s.must(connect())
+	s.Must(connect())
 	logins := s.refuseWith("28P01", "")
 	blames(t, connect(), "postgres.host", "allowed hosts")
-	s.equal(logins.Load(), int32(0))
+	s.Equal(logins.Load(), int32(0))
 }

@@ -28,8 +28,8 @@ func (s *site) newRole(options string) string {
 func (s *site) standIn(answer func(net.Conn)) {
 	s.Helper()
 	listener, err := new(net.ListenConfig).Listen(s.Context(), "tcp", "127.0.0.1:0")
-	s.must(err)
-	s.Cleanup(func() { s.must(listener.Close()) })
+	s.Must(err)
+	s.Cleanup(func() { s.Must(listener.Close()) })
 	s.postgres().Port = &listener.Addr().(*net.TCPAddr).Port
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
@@ -109,18 +109,18 @@ func TestOwningTheSchemaIsEnoughEvenIfItsNameIsAKeyword(t *testing.T) {
 	s.postgres().Schema = new("user")
 	s.exec(`CREATE SCHEMA "user" AUTHORIZATION ` + s.newRole("LOGIN"))
 	s.Destination = s.open(0)
-	s.must(s.Connect(t.Context()))
+	s.Must(s.Connect(t.Context()))
 	target := s.create("a")[0]
 	s.write(target, at(1)...)
-	s.must(s.Connect(t.Context()))
+	s.Must(s.Connect(t.Context()))
 	s.holds(target, at(1)...)
 }
 
 func TestVariablesAndFilesAreNotRead(t *testing.T) {
 	s, home := inPostgres(t), t.TempDir()
-	s.must(os.Mkdir(filepath.Join(home, ".postgresql"), 0o700))
+	s.Must(os.Mkdir(filepath.Join(home, ".postgresql"), 0o700))
 	for name, text := range map[string]string{".pgpass": "*:*:*:*:other", ".postgresql/root.crt": "no certificate"} {
-		s.must(os.WriteFile(filepath.Join(home, name), []byte(text), 0o600))
+		s.Must(os.WriteFile(filepath.Join(home, name), []byte(text), 0o600))
 	}
 	for name, value := range map[string]string{
 		"HOME": home, "PGSERVICE": "none", "PGPASSWORD": "other", "PGSSLMODE": "require", "PGTARGETSESSIONATTRS": "standby",
@@ -130,8 +130,8 @@ func TestVariablesAndFilesAreNotRead(t *testing.T) {
 	}
 	s.postgres().Password = nil
 	d := s.open(0)
-	s.must(d.Connect(t.Context()))
-	s.equal([]string{d.db.(*server).config.Password, os.Getenv("PGSERVICE")}, []string{"", "none"})
+	s.Must(d.Connect(t.Context()))
+	s.Equal([]string{d.db.(*server).config.Password, os.Getenv("PGSERVICE")}, []string{"", "none"})
 }
 
 func TestRestartIsAnErrorThatPasses(t *testing.T) {

@@ -28,9 +28,9 @@ func TestTroubleWithTheFilePasses(t *testing.T) {
 			s.write(target, at(1)...)
 			s.Destination = s.open(4 * time.Second)
 			p, err := s.db.pools()
-			s.must(err)
+			s.Must(err)
 			if s.user.SetMaxOpenConns(1); test.ours {
-				s.must(s.user.Close())
+				s.Must(s.user.Close())
 				s.user = p.writer
 			}
 			s.exec(test.start)
@@ -53,12 +53,12 @@ func TestDeletedFileTakesNoMoreValues(t *testing.T) {
 	s := inFile(t)
 	old := s.create("a")[0]
 	s.write(old, at(1)...)
-	s.must(os.Remove(s.path()))
+	s.Must(os.Remove(s.path()))
 	isGone := func() {
 		t.Helper()
 		outcomes, err := s.Write(t.Context(), one(old, at(2)...))
-		s.must(err)
-		s.equal(outcomes[0].Err, connector.ErrGone)
+		s.Must(err)
+		s.Equal(outcomes[0].Err, connector.ErrGone)
 	}
 	isGone()
 	s.holds(s.create("a")[0])
@@ -68,7 +68,7 @@ func TestDeletedFileTakesNoMoreValues(t *testing.T) {
 func TestConnectBlamesAFileThatIsNoDatabase(t *testing.T) {
 	t.Parallel()
 	s := inFile(t)
-	s.must(os.Mkdir(s.folder, 0o700))
-	s.must(os.WriteFile(s.path(), []byte(strings.Repeat("notes\n", 100)), 0o600))
+	s.Must(os.Mkdir(s.folder, 0o700))
+	s.Must(os.WriteFile(s.path(), []byte(strings.Repeat("notes\n", 100)), 0o600))
 	blames(t, s.Connect(t.Context()), "file", "not a database")
 }

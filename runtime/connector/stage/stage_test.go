@@ -33,14 +33,14 @@ func (s *site) place() string {
 
 func TestPlanCreatesNothing(t *testing.T) {
 	onBoth(t, func(s *site) {
-		s.must(s.Connect(s.Context()))
+		s.Must(s.Connect(s.Context()))
 		byID, err := s.ByID(s.Context(), []string{"1"}, nil)
-		s.must(err)
+		s.Must(err)
 		byName, err := s.Match(s.Context(), "name", []string{"a"}, nil)
-		s.must(err)
-		s.equal(len(byID)+len(byName), 0)
+		s.Must(err)
+		s.Equal(len(byID)+len(byName), 0)
 		if s.postgres() != nil {
-			s.equal(s.query(`SELECT current_schema()`), []string{""})
+			s.Equal(s.query(`SELECT current_schema()`), []string{""})
 		} else if _, err := os.Stat(s.folder); !errors.Is(err, fs.ErrNotExist) {
 			s.Errorf("the folder: %v, want it not to exist", err)
 		}
@@ -61,7 +61,7 @@ func TestNewerFormatIsRefusedUntouched(t *testing.T) {
 				s.Errorf("%s: error %v, want one that names the format", call, err)
 			}
 		}
-		s.equal(s.query(`SELECT (SELECT COUNT(*) FROM tags), (SELECT COUNT(*) FROM events)`), []string{"1|0"})
+		s.Equal(s.query(`SELECT (SELECT COUNT(*) FROM tags), (SELECT COUNT(*) FROM events)`), []string{"1|0"})
 	})
 }
 
@@ -70,12 +70,12 @@ func TestAnotherProgramsTablesAreLeftAlone(t *testing.T) {
 		if s.postgres() != nil {
 			s.exec(`CREATE SCHEMA ` + *s.postgres().Schema)
 		} else {
-			s.must(os.Mkdir(s.folder, 0o700))
+			s.Must(os.Mkdir(s.folder, 0o700))
 		}
 		s.exec(`CREATE TABLE events (note TEXT)`)
 		blames(s, s.Connect(s.Context()), s.place(), "did not make")
 		_, err := s.Create(s.Context(), objects("a"))
-		s.equal(err, errForeign)
+		s.Equal(err, errForeign)
 	})
 }
 
@@ -90,8 +90,8 @@ func TestRuntimesThatStartTogetherShareTheTables(t *testing.T) {
 			return err
 		})
 	}
-	s.must(group.Wait())
-	s.equal(s.query(`SELECT name FROM tags ORDER BY name`), []string{"a", "b"})
+	s.Must(group.Wait())
+	s.Equal(s.query(`SELECT name FROM tags ORDER BY name`), []string{"a", "b"})
 }
 
 func TestRenameKeepsTheHistoryAndTakesNoOthersName(t *testing.T) {
@@ -103,15 +103,15 @@ func TestRenameKeepsTheHistoryAndTakesNoOthersName(t *testing.T) {
 			changes = append(changes, plan.Change{DestinationID: targets[i].ID, Edits: map[string]plan.Edit{"name": {New: name}}})
 		}
 		outcomes, err := s.Update(s.Context(), changes)
-		s.must(err)
-		s.equal([]error{outcomes[0].Err, outcomes[1].Err, outcomes[2].Err}, []error{nil, connector.ErrExists, nil})
+		s.Must(err)
+		s.Equal([]error{outcomes[0].Err, outcomes[1].Err, outcomes[2].Err}, []error{nil, connector.ErrExists, nil})
 		found, err := s.Match(s.Context(), "name", []string{"SÜD'); --", "a", "b", "c"}, nil)
-		s.must(err)
+		s.Must(err)
 		keys := map[string]string{}
 		for value, tags := range found {
 			keys[value] = tags[0].Key
 		}
-		s.equal(keys, map[string]string{"SÜD'); --": "Süd'); --", "b": "b", "c": "C"})
+		s.Equal(keys, map[string]string{"SÜD'); --": "Süd'); --", "b": "b", "c": "C"})
 		s.holds(targets[0], at(1)...)
 	})
 }
@@ -122,17 +122,17 @@ func TestReadersAndWritersDoNotWaitForEachOther(t *testing.T) {
 		s.write(target, at(1)...)
 
 		reading, err := s.user.QueryContext(s.Context(), `SELECT tag FROM tag_values`)
-		s.must(err)
+		s.Must(err)
 		defer reading.Close()
-		s.equal(reading.Next(), true)
+		s.Equal(reading.Next(), true)
 		s.write(target, at(1, 2)...)
-		s.must(reading.Err())
+		s.Must(reading.Err())
 
 		p, err := s.db.pools()
-		s.must(err)
-		s.must(s.transact(s.Context(), p, func(tx transaction) error {
+		s.Must(err)
+		s.Must(s.transact(s.Context(), p, func(tx transaction) error {
 			_, err := s.empty(s.Context(), tx, one(target, at(1, 2)...))
-			s.equal(s.query(`SELECT COUNT(*) FROM tag_values`), []string{"2"})
+			s.Equal(s.query(`SELECT COUNT(*) FROM tag_values`), []string{"2"})
 			return err
 		}))
 	})
@@ -142,12 +142,12 @@ func TestIdleConnectionsClose(t *testing.T) {
 	onBoth(t, func(s *site) {
 		target := s.create("a")[0]
 		p, err := s.db.pools()
-		s.must(err)
+		s.Must(err)
 		s.write(target, at(1)...)
 		p.closeAfter(1)
 		for end := time.Now().Add(30 * time.Second); p.reader.Stats().OpenConnections+p.writer.Stats().OpenConnections > 0; {
-			s.equal(time.Now().Before(end), true)
-			s.must(transport.Sleep(s.Context(), 10*time.Millisecond))
+			s.Equal(time.Now().Before(end), true)
+			s.Must(transport.Sleep(s.Context(), 10*time.Millisecond))
 		}
 		s.holds(target, at(1)...)
 	})

@@ -35,7 +35,7 @@ func TestWritesToOneSlotSideBySideBothSucceed(t *testing.T) {
 					return err
 				})
 			}
-			s.must(writes.Wait())
+			s.Must(writes.Wait())
 			want = append(want, at(slot, slot)...)
 		}
 		s.holds(target, want...)
@@ -58,7 +58,7 @@ func TestPageHoldsWholeSlots(t *testing.T) {
 			{"a limit may be huge", math.MaxInt, 6, always.To},
 		} {
 			page := s.page(target, test.limit)
-			s.equal([]any{test.name, page.Events.Values(), page.Through}, []any{test.name, values[:test.events], test.through})
+			s.Equal([]any{test.name, page.Events.Values(), page.Through}, []any{test.name, values[:test.events], test.through})
 		}
 	})
 }
@@ -77,10 +77,10 @@ func TestOddValuesReadBackBitForBit(t *testing.T) {
 		}
 		var lost []series.Value
 		fitted := s.Fit(target, series.ColumnOf(source...), func(l connector.Loss) { lost = append(lost, l.Event) })
-		s.equal(lost, source[5:6])
+		s.Equal(lost, source[5:6])
 		s.write(target, fitted.Values()...)
 		page := s.page(target, 100)
-		s.equal(page.Events.Digest(), fitted.Digest())
+		s.Equal(page.Events.Digest(), fitted.Digest())
 	})
 }
 
@@ -106,7 +106,7 @@ func BenchmarkWrite(b *testing.B) {
 					for i, target := range targets {
 						items[i] = connector.Item{Target: target, Events: events}
 					}
-					s.succeed(s.Write(b.Context(), items))
+					s.Succeed(s.Write(b.Context(), items))
 					next += series.Time(shape.step)
 				}
 				b.ReportMetric(float64(b.N*shape.tags*shape.events)/b.Elapsed().Seconds(), "values/s")
