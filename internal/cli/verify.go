@@ -11,7 +11,7 @@ type selectionFlags struct {
 	Task  string   `arg:"" help:"The task's name."`
 	Tag   []string `sep:"none" help:"Only the source tags with this name or mask. Repeatable." placeholder:"MASK"`
 	Start string   `help:"The first time, as a PI time or RFC 3339. Default: the start of what the task has copied." placeholder:"TIME"`
-	End   string   `help:"The last time. Default: as far as the task has got." placeholder:"TIME"`
+	End   string   `help:"The last time. Default: now, but for the newest values that the task has yet to come to." placeholder:"TIME"`
 }
 
 func (f selectionFlags) selection() api.Selection {

@@ -16,7 +16,7 @@ type selectionArguments struct {
 	Task  string   `json:"task" doc:"The task's name."`
 	Tags  []string `json:"tags,omitzero" doc:"Names or masks of source tags. One that fits none is an error. Default: all."`
 	Start *string  `json:"start,omitzero" doc:"The first time: a PI time such as *-1d, or an RFC 3339 time. Default: the start of what the task has copied."`
-	End   *string  `json:"end,omitzero" doc:"The last time, as a PI time or in RFC 3339. Default: as far as the task has got."`
+	End   *string  `json:"end,omitzero" doc:"The last time, as a PI time or in RFC 3339. Default: now, but for the newest values that the task has yet to come to."`
 }
 
 func (a selectionArguments) selection() api.Selection {

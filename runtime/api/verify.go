@@ -44,7 +44,8 @@ type Verification struct {
 	Tags int `json:"tags"`
 	// Owing counts the tags with history still to copy that was left out.
 	Owing int `json:"owing"`
-	// Pending counts the source's newest values that the task has yet to come to. They are not Missing.
+	// Pending counts the source's newest values that the task has yet to come to. They are not Missing,
+	// as those of a tag that has stopped or fallen far behind are.
 	Pending int64 `json:"pending"`
 	Comparison
 	// Differences lists the tags that differ or could not be read.

@@ -17,13 +17,20 @@ import (
 // inTransit is how long a value may be at the destination before a read of the source shows it.
 const inTransit = 10 * time.Second
 
+// catchingUp is how long after its poll a healthy task may still lack a value.
+const catchingUp = 5 * time.Minute
+
 // audit is the findings of a run that only compares.
 type audit struct {
 	grid series.Grid
 	now  series.Time
 	// lenient says that no end was asked for, so values that the task has yet to come to are not missing.
 	lenient bool
-	tags    map[*stream]*api.TagComparison
+	// overdue is the time before which the task should have come to every value.
+	overdue series.Time
+	// idle holds the streams whose new values wait on purpose: they are switched off, or history goes first.
+	idle map[*stream]bool
+	tags map[*stream]*api.TagComparison
 	// total and done are lengths of time, summed over tags.
 	total, done float64
 	// pending counts the values that lenient has excused. Comparisons run side by side.
@@ -66,19 +73,25 @@ func (t *Task) Verify(ctx context.Context, selection api.Selection, progress fun
 
 func (r *run) queueAudit(selection api.Selection) (api.Verification, error) {
 	result := api.Verification{Differences: []api.TagComparison{}}
-	now, selected := r.clock.now(), api.Masks(selection.Tags)
+	now, selected, off := r.clock.now(), api.Masks(selection.Tags), api.Masks(r.Spec.DisabledTags)
 	span, err := Resolve(selection, r.clock.skew)
 	if err != nil {
 		return result, err
 	}
 	asked := r.grid.Cover(span.From, span.To)
-	r.audit = &audit{grid: r.grid, now: now, lenient: selection.End == "", tags: map[*stream]*api.TagComparison{}}
+	r.audit = &audit{
+		grid: r.grid, now: now, lenient: selection.End == "", overdue: now.Add(-r.Spec.PollEvery() - catchingUp),
+		idle: map[*stream]bool{}, tags: map[*stream]*api.TagComparison{},
+	}
 	for i := range r.Streams {
 		s := &stream{Stream: &r.Streams[i], enlisted: true}
 		if len(selection.Tags) > 0 && !selected(s.SourceName) {
 			continue
 		}
 		r.streams, r.audit.tags[s] = append(r.streams, s), &api.TagComparison{Tag: s.SourceName}
+		if off(s.SourceName) || (r.awaitsHistory(s) && s.Error == "") {
+			r.audit.idle[s] = true
+		}
 		parts := series.Ranges{asked}
 		if selection.End == "" {
 			if parts[0].To = min(r.grid.Next(now), r.ceiling); s.Future {
@@ -89,8 +102,12 @@ func (r *run) queueAudit(selection api.Selection) (api.Verification, error) {
 			if parts = parts.Within(series.Range{From: s.copiedFrom(), To: series.MaxTime}).Without(s.Owed).Without(s.Skipped); s.HistoryStart == "" {
 				parts = nil
 			}
-			if s.HistoryStart == "" || len(s.Owed) > 0 {
+			owing := s.HistoryStart == "" || len(s.Owed) > 0
+			if owing || len(s.Skipped) > 0 {
 				result.Owing++
+			}
+			if owing && s.Error != "" && !r.audit.idle[s] {
+				r.audit.fail(s, errors.New("it has stopped with history still to copy: "+s.Error))
 			}
 		}
 		r.audit.total += float64(parts.Length())
@@ -118,6 +135,7 @@ func Resolve(selection api.Selection, skew time.Duration) (series.Range, error) 
 
 // excuseTail drops the differences that only show a running task at work: beyond
 // its cursor, the values after the destination's last, and those that have only just arrived.
+// A tag that has stopped or fallen far behind has no such excuse, unless it is idle.
 func (a *audit) excuseTail(s *stream, f *finding, have series.Column) {
 	if !a.lenient {
 		return
@@ -126,6 +144,12 @@ func (a *audit) excuseTail(s *stream, f *finding, have series.Column) {
 	f.extra = slices.DeleteFunc(f.extra, func(t series.Time) bool { return t >= reached && a.now.Sub(t) < inTransit && t <= a.now })
 	if n := have.Len(); n > 0 {
 		reached = max(reached, have.Time(n-1))
+	}
+	if !a.idle[s] {
+		if s.Error != "" {
+			return
+		}
+		reached = max(reached, a.overdue)
 	}
 	due, _ := slices.BinarySearch(f.missing, reached)
 	a.pending.Add(int64(len(f.missing) - due))

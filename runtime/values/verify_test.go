@@ -27,6 +27,10 @@ func TestVerify(t *testing.T) {
 		}
 		return listed(append(append(all, event(twins, 1), event(twins, 2)), last...)...)
 	}
+	behind := func(w *world) { w.tags[0] = events(event(newest, 3), event(time.Second, 4)) }
+	oldest := func(w *world) series.Ranges {
+		return series.Ranges{{From: w.saved[0].Floor, To: grid.Next(epoch.Add(first))}}
+	}
 	for _, tt := range []struct {
 		name    string
 		after   func(*world)
@@ -67,9 +71,7 @@ func TestVerify(t *testing.T) {
 		},
 		{
 			name: "an owed range is left out", want: api.Comparison{Equal: 99}, owing: 1,
-			after: both(remove(first), func(w *world) {
-				w.saved[0].Owed = series.Ranges{{From: w.saved[0].Floor, To: grid.Next(epoch.Add(first))}}
-			}),
+			after: both(remove(first), func(w *world) { w.saved[0].Owed = oldest(w) }),
 		},
 		{
 			name: "the first and last difference are told", after: both(remove(first), put(event(twins, 3))),
@@ -85,11 +87,36 @@ func TestVerify(t *testing.T) {
 		},
 		{
 			name: "a value that the task has yet to come to is not missing", want: api.Comparison{Equal: 100}, pending: 1,
-			after: func(w *world) { w.tags[0] = events(event(newest, 3), event(time.Second, 4)) },
+			after: behind,
 		},
 		{
 			name: "unless an end was asked for", selection: api.Selection{End: "*"}, want: api.Comparison{Equal: 100, Missing: 1}, differs: at(time.Second),
-			after: func(w *world) { w.tags[0] = events(event(newest, 3), event(time.Second, 4)) },
+			after: behind,
+		},
+		{
+			name: "or the tag has stopped", want: api.Comparison{Equal: 100, Missing: 1}, differs: at(time.Second),
+			after: both(behind, func(w *world) { w.saved[0].Error = "refused" }),
+		},
+		{
+			name: "or the task should have come to it long ago", want: api.Comparison{Equal: 100, Missing: 1}, differs: at(time.Second),
+			after: both(behind, func(w *world) { w.pass(time.Hour) }),
+		},
+		{
+			name: "a tag that is switched off may be far behind", want: api.Comparison{Equal: 100}, pending: 1,
+			after: both(behind, func(w *world) { w.spec.DisabledTags = []string{"tag 0"}; w.pass(time.Hour) }),
+		},
+		{
+			name: "so may one whose history goes first", want: api.Comparison{Equal: 99}, owing: 1, pending: 1,
+			after: both(behind, func(w *world) { w.spec.HistoryFirst, w.saved[0].Owed = new(true), oldest(w); w.pass(time.Hour) }),
+		},
+		{
+			name: "history that a stopped tag owes does not pass", want: api.Comparison{Equal: 99}, owing: 1,
+			err:   "it has stopped with history still to copy: refused",
+			after: func(w *world) { w.saved[0].Owed, w.saved[0].Error = oldest(w), "refused" },
+		},
+		{
+			name: "a skipped range is told of", want: api.Comparison{Equal: 99}, owing: 1,
+			after: both(remove(first), func(w *world) { w.saved[0].Skipped = oldest(w) }),
 		},
 		{name: "a stream that has not joined is owing", after: func(w *world) { w.add(events()) }, want: api.Comparison{Equal: 100}, owing: 1},
 		{name: "an unreadable source tag is not a difference", after: func(w *world) { w.tags[0].readErr = errTag }, err: sourceFailed(errTag).Error()},
