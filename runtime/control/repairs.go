@@ -28,13 +28,11 @@ func (c *Control) Repair(ctx context.Context, selection api.Selection) (api.Inci
 	if err != nil {
 		return api.Incident{}, api.Errorf(api.EndpointFailed, nil, "repair %q: %v", selection.Task, err)
 	}
-	span, err := values.Resolve(selection, archive.Now.Sub(series.Now()))
+	repair, err := task.RepairOf(selection, archive.Now.Sub(series.Now()))
 	if err != nil {
 		return api.Incident{}, err
 	}
-	repair := store.Incident{Copied: selection.Start == "", Ahead: selection.End == "", Incident: api.Incident{
-		Task: r.Spec.Name, Type: api.Repair, Start: span.From.Std(), End: span.To.Std(), Tags: selection.Tags, Note: note,
-	}}
+	repair.Note = strings.TrimSpace(repair.Note + " " + note)
 	defer c.Runner.Sync(ctx)
 	err = c.Store.AddIncident(ctx, r.ID, &repair)
 	return repair.Incident, err

@@ -54,6 +54,8 @@ type Progress struct {
 	Density float32 `json:"density,omitzero"`
 	// Newest is the time of the source's newest event, as last seen.
 	Newest series.Time `json:"newest,omitzero"`
+	// Forecast is the time of a future point's last event, if that was ahead when last seen.
+	Forecast series.Time `json:"forecast,omitzero"`
 
 	Copied   int64   `json:"copied,omitzero"`
 	Repaired int64   `json:"repaired,omitzero"`

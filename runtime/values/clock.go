@@ -34,7 +34,11 @@ func (r *run) connect(ctx context.Context) (series.Archive, series.Time, error) 
 // resolve reads a time as it was meant at asked, by our clock. Counting from
 // then, not from now, keeps an outage in between from becoming a gap.
 func (r *run) resolve(text string, asked series.Time) (series.Time, error) {
-	t, err := series.ParseTime(text, asked.Add(r.clock.skew).Std().Local())
+	return resolveSetting(text, asked.Add(r.clock.skew))
+}
+
+func resolveSetting(text string, now series.Time) (series.Time, error) {
+	t, err := series.ParseTime(text, now.Std().Local())
 	if err != nil {
 		return 0, fmt.Errorf("read the time %q: %w", text, err)
 	}

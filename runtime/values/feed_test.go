@@ -300,3 +300,22 @@ func TestFuturePointIsCopiedAheadOfNow(t *testing.T) {
 		})
 	}
 }
+
+func TestPollsNoticeThatAForecastHasLostItsEnd(t *testing.T) {
+	for name, deleted := range map[string][]time.Duration{
+		"its last value":    {3 * time.Hour},
+		"all that is ahead": {time.Hour, 3 * time.Hour},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				w.add(listed(event(-time.Hour, 1), arriving(0, event(time.Hour, 2)), arriving(0, event(3*time.Hour, 3))))
+				w.tags[0].future = true
+				w.run(time.Minute)
+				w.remove(0, deleted...)
+				w.run(time.Minute)
+				w.expect("forecasts reported as extra", w.extras(), int64(len(deleted)))
+				w.expectNumbers(1, 2, 3)
+			})
+		})
+	}
+}

@@ -25,6 +25,8 @@ type incident struct {
 	fits    func(name string) bool
 	// changed says that it must be stored, and raised that it has been widened since a poll began.
 	changed, raised bool
+	// parked says that it waits only for streams that are switched off, which nothing in this run can change.
+	parked bool
 	// A copy that waits for that poll has its original, and lasts if its cause has not ended.
 	original *incident
 	lasts    bool
@@ -138,7 +140,7 @@ func (r *run) raise(next api.Incident, streams []*stream) {
 
 // repairing reports whether any incident waits for the task, and not for an operator.
 func (d docket) repairing() bool {
-	return slices.ContainsFunc(d, func(i *incident) bool { return !i.Skipped })
+	return slices.ContainsFunc(d, func(i *incident) bool { return !i.Skipped && !i.parked })
 }
 
 // credit counts what a comparison of span did towards each incident that it serves.

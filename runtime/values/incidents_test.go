@@ -303,9 +303,43 @@ func TestSwitchedOffTagIsRepairedOverAnEventItMissed(t *testing.T) {
 		w.addEvent(-6*time.Hour, -4*time.Hour)
 		w.run(time.Minute)
 		w.expect("written while off", w.holds(0, edited), false)
+		w.expectIncidents("DataLoss/ open", "Reconnection/restart closed")
 		w.spec.DisabledTags = nil
 		w.run(time.Minute)
 		w.expectCopied(0)
+		w.expect("open incidents", len(w.openIncidents()), 0)
+	})
+}
+
+func TestEventWaitsUntilASwitchedOffTagHasCaughtUp(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.add(listed(event(-time.Hour, 1), event(2*time.Hour, 2)))
+		w.run(time.Minute)
+		w.spec.DisabledTags = []string{"tag 0"}
+		w.run(time.Minute)
+		w.passUntil(4 * time.Hour)
+		id := len(w.incidents)
+		w.addEvent(time.Hour, 3*time.Hour)
+		w.run(time.Minute)
+		w.expect("open while off", len(w.openIncidents()), 1)
+		w.spec.DisabledTags, w.stall = nil, time.Hour
+		w.run(time.Minute)
+		w.expect("marked before the value is written", !w.incidents[id].RepairCompletedAt.IsZero(), false)
+		w.stall = 0
+		w.run(time.Minute)
+		w.expectCopied(0)
+		w.expect("open in the end", len(w.openIncidents()), 0)
+	})
+}
+
+func TestEventThatWaitsForASwitchedOffTagLetsTheTaskFinish(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.add(periodic(-10*time.Hour, 0, time.Hour))
+		w.spec.HistoryEnd, w.spec.DisabledTags = new("*-1h"), []string{"tag 0"}
+		w.addEvent(-6*time.Hour, -4*time.Hour)
+		w.run(time.Minute)
+		w.expect("finished", w.report.State.Finished, "v1")
+		w.expectIncidents("DataLoss/ open")
 	})
 }
 

@@ -84,6 +84,16 @@ func (w *world) addIncident(i store.Incident) int64 {
 	return i.ID
 }
 
+// ask is an operator's repair of a selection.
+func (w *world) ask(selection api.Selection) {
+	w.t.Helper()
+	repair, err := w.task().RepairOf(selection, w.skew)
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	w.addIncident(repair)
+}
+
 // askRepair is an operator's repair of all that has been copied.
 func (w *world) askRepair(tags ...string) {
 	w.locked(func() {

@@ -122,9 +122,8 @@ func (r *run) worthReading(s *stream, l lead, digest int64, now series.Time) boo
 		}
 		s.Newest = newest
 	}
-	if s.Future && l.newest.Time > now {
-		// A forecast is rewritten all the time, so no cursor can stand in it.
-		r.owe(s, lateLane, r.grid.Cover(now, l.newest.Time).Clip(series.Range{From: s.copiedFrom(), To: r.ceiling}))
+	if s.Future {
+		r.doubtForecast(s, l.newest.Time, now)
 	}
 	known := digest == s.Cursor.Digest || digest == s.Provisional.Digest || digest == s.crowned
 	switch {
@@ -135,6 +134,24 @@ func (r *run) worthReading(s *stream, l lead, digest int64, now series.Time) boo
 	default:
 		// A failed read may have been for a hint, which is not given twice.
 		return !known || l.hinted || s.live.failures > 0
+	}
+}
+
+// doubtForecast has a forecast compared: it is rewritten all the time, so no cursor can stand in it.
+// Of one that has become shorter, the part that is gone is compared too. The caller holds r.mu.
+func (r *run) doubtForecast(s *stream, newest, now series.Time) {
+	ours := series.Range{From: s.copiedFrom(), To: r.ceiling}
+	if s.Forecast != 0 && newest < s.Forecast {
+		r.owe(s, lateLane, r.grid.Cover(max(newest, ours.From), s.Forecast).Clip(ours))
+	}
+	var forecast series.Time
+	if newest > now {
+		forecast = newest
+		r.owe(s, lateLane, r.grid.Cover(now, newest).Clip(ours))
+	}
+	if forecast != s.Forecast {
+		s.Forecast = forecast
+		r.touch(s)
 	}
 }
 

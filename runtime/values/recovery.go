@@ -174,18 +174,27 @@ func (r *run) review(i *incident) {
 	if !i.Skipped && (i.unqueued() || (r.RepairOnly && i.Type != api.Repair)) {
 		return
 	}
-	remaining, blocked := 0, 0
+	// Before the run's first poll, nothing shows how far behind a stream is that was just switched on.
+	if i.parked || (i.Foreign && r.report.PolledAt == r.Last.PolledAt) {
+		return
+	}
+	remaining, blocked, off := 0, 0, 0
 	// Only its incident tells of a skipped range, and switching a stream on does not copy that.
-	for _, s := range r.streamsAndOff(i.Skipped) {
-		if len(s.Doubted)+len(s.Owed)+len(s.Skipped) == 0 && s.Error == "" || !i.fits(s.SourceName) {
+	// Somebody else's event is not repaired by anybody once it is marked.
+	for _, s := range r.streamsAndOff(i.Skipped || i.Foreign) {
+		if len(s.Doubted)+len(s.Owed)+len(s.Skipped)+len(s.Exposed) == 0 && s.Error == "" && s.OffSince == 0 || !i.fits(s.SourceName) {
 			continue
 		}
 		if r.outstanding(i, s) {
 			if remaining++; s.Error != "" {
 				blocked++
 			}
+			if s.OffSince != 0 {
+				off++
+			}
 		}
 	}
+	i.parked = i.Foreign && off == remaining
 	if remaining != i.Remaining || blocked != i.Blocked {
 		i.Remaining, i.Blocked, i.changed = remaining, blocked, true
 	}
@@ -211,13 +220,14 @@ func (r *run) outstanding(i *incident, s *stream) bool {
 	case doubted.Overlaps(reach):
 		return true
 	case r.RepairOnly:
-		return false
+		// No run may follow this one to look for what a stray has doubled.
+		return s.Exposed.Overlaps(reach)
 	default:
 		// A stream that is stopped or held back has not caught up with the range, let alone compared it.
 		// An operator's repair is only of what has started.
 		halted := s.live.err != nil && s.HistoryStart != ""
 		if i.Type != api.Repair {
-			halted = s.live.err != nil || r.awaitsHistory(s)
+			halted = s.live.err != nil || r.awaitsHistory(s) || (s.OffSince != 0 && s.OffSince < reach.To)
 		}
 		return (halted && s.copiedTo(r.grid) < reach.To) || s.Owed.Overlaps(reach.Clip(series.Range{From: s.Joined, To: series.MaxTime}))
 	}
@@ -226,6 +236,7 @@ func (r *run) outstanding(i *incident, s *stream) bool {
 // repairOnly stands in for follow while a task is paused or has finished. It ends when no operator's repair is open.
 func (r *run) repairOnly(ctx context.Context) error {
 	for open := true; open; {
+		r.settleStrays()
 		r.queueRepairs(r.awaitingRepair())
 		if err := r.reviewIncidents(ctx); err != nil {
 			return err

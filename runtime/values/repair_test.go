@@ -156,15 +156,14 @@ func TestTagThatIsMadeAgainIsRefilledFromItsFormerFloor(t *testing.T) {
 
 func TestRepairReachesAForecast(t *testing.T) {
 	for _, test := range []struct {
-		name          string
-		copied, ahead bool
-		end           time.Duration
-		want          []float64
+		name      string
+		selection api.Selection
+		want      []float64
 	}{
-		{"up to its end", false, false, 2 * time.Hour, []float64{1, 2}},
-		{"up to its end, without a start", true, false, 2 * time.Hour, []float64{1, 2}},
-		{"wholly, without an end", false, true, time.Minute, []float64{1, 2, 3}},
-		{"wholly, without a start or an end", true, true, time.Minute, []float64{1, 2, 3}},
+		{"up to its end", api.Selection{Start: "*-1m", End: "*+2h"}, []float64{1, 2}},
+		{"up to its end, without a start", api.Selection{End: "*+2h"}, []float64{1, 2}},
+		{"wholly, without an end", api.Selection{Start: "*-1m"}, []float64{1, 2, 3}},
+		{"wholly, without a start or an end", api.Selection{}, []float64{1, 2, 3}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			inWorld(t, func(w *world) {
@@ -172,10 +171,32 @@ func TestRepairReachesAForecast(t *testing.T) {
 				w.tags[0].future = true
 				w.run(time.Minute)
 				w.lose(0, time.Hour, 3*time.Hour)
-				w.addIncident(store.Incident{Copied: test.copied, Ahead: test.ahead, Incident: api.Incident{Type: api.Repair, Start: epoch.Std(), End: epoch.Add(test.end).Std()}})
+				w.ask(test.selection)
 				w.repairOnly = true
 				w.run(time.Minute)
 				w.expectNumbers(test.want...)
+			})
+		})
+	}
+}
+
+func TestRepairTellsOfARangePastHistoryEnd(t *testing.T) {
+	for _, test := range []struct {
+		name      string
+		selection api.Selection
+		told      bool
+	}{
+		{"an end past it", api.Selection{End: "*-1h"}, true},
+		{"a start past it", api.Selection{Start: "*-1h"}, true},
+		{"a start, and so up to now", api.Selection{Start: "*-3h"}, true},
+		{"not an end at it", api.Selection{End: "*-2h"}, false},
+		{"not all that was copied", api.Selection{}, false},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				w.spec.HistoryEnd = new("*-2h")
+				w.ask(test.selection)
+				w.expect("told", strings.Contains(w.incidents[0].Note, "past history_end, 1999-12-31T22:00:00Z"), test.told)
 			})
 		})
 	}

@@ -67,10 +67,17 @@ func (r *run) expose(parcels []*parcel) {
 	}
 	for _, p := range parcels {
 		if s, n := p.stream, p.events.Len(); n > 0 {
-			s.Exposed = s.Exposed.Add(r.grid.Cover(p.events.Time(0), p.events.Time(n-1))).Coarsen(exposedRanges)
+			// Nobody has asked for what lies between an operator's repair and the task's own copy.
+			all := s.Exposed.Add(r.grid.Cover(p.events.Time(0), p.events.Time(n-1)))
+			s.Exposed = all.Within(s.beforeCopy()).Coarsen(exposedRanges).Union(all.Remove(s.beforeCopy()).Coarsen(exposedRanges))
 			r.touch(s)
 		}
 	}
+}
+
+// beforeCopy is where only the repair of an operator's range or of somebody else's event writes.
+func (s *stream) beforeCopy() series.Range {
+	return series.Range{From: series.MinTime, To: s.copiedFrom()}
 }
 
 // settleStrays has the exposed ranges compared, once no stray can land any more.
@@ -83,7 +90,11 @@ func (r *run) settleStrays() {
 	r.strays.settled = true
 	for _, s := range r.streamsAndOff(true) {
 		for _, span := range s.Exposed {
-			r.owe(s, doubtedLane, s.copied(r.grid, span)...)
+			parts := s.copied(r.grid, span).Add(span.Clip(s.beforeCopy()))
+			if s.Future {
+				parts = parts.Add(span.Clip(series.Range{From: s.copiedTo(r.grid), To: series.MaxTime}))
+			}
+			r.owe(s, doubtedLane, parts...)
 			s.Exposed = nil
 			r.touch(s)
 		}

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 )
@@ -46,6 +47,38 @@ func TestWhatWasWrittenBesideAStrayIsComparedOnceItMustHaveLanded(t *testing.T) 
 				w.pass(time.Minute)
 				w.expectNumbers(test.want, 2, 3)
 				w.expect("still exposed", w.saved[0].Exposed, series.Ranges(nil))
+			})
+		})
+	}
+}
+
+func TestARepairBesideAStrayIsComparedOnceThatMustHaveLanded(t *testing.T) {
+	for _, test := range []struct {
+		name    string
+		resting bool
+		at      time.Duration
+	}{
+		{"while the task rests", true, -10 * time.Hour},
+		{"in a forecast, while the task rests", true, time.Hour},
+		{"before history_start", false, -48 * time.Hour},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				w.add(listed(event(-48*time.Hour, 1), event(-10*time.Hour, 2), event(-time.Minute, 3), arriving(0, event(time.Hour, 4))))
+				w.stepwise, w.tags[0].future = true, true
+				w.run(time.Minute)
+				w.lose(0, test.at)
+				w.ask(api.Selection{Start: "*-3d"})
+				w.repairOnly, w.stall = test.resting, time.Hour
+				w.crashAfter(10 * time.Second)
+				w.stall = 0
+				w.start()
+				w.pass(overdue / 2)
+				w.expectNumbers(1, 2, 3, 4)
+				w.put(0, event(test.at, -1))
+				w.pass(overdue)
+				w.expectNumbers(1, 2, 3, 4)
+				w.expect("open repairs", slices.ContainsFunc(w.openIncidents(), func(i store.Incident) bool { return i.Type == api.Repair }), false)
 			})
 		})
 	}
