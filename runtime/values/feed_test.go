@@ -311,7 +311,7 @@ func TestPollsNoticeThatAForecastHasLostItsEnd(t *testing.T) {
 				w.add(listed(event(-time.Hour, 1), arriving(0, event(time.Hour, 2)), arriving(0, event(3*time.Hour, 3))))
 				w.tags[0].future = true
 				w.run(time.Minute)
-				w.remove(0, deleted...)
+				w.remove(deleted...)
 				w.run(time.Minute)
 				w.expect("forecasts reported as extra", w.extras(), int64(len(deleted)))
 				w.expectNumbers(1, 2, 3)

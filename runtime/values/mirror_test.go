@@ -58,7 +58,7 @@ func TestEachGuardAloneKeepsAValue(t *testing.T) {
 				tt.prepare(w)
 				w.start()
 				w.pass(time.Minute)
-				w.remove(0, tt.removed...)
+				w.remove(tt.removed...)
 				w.askRepair()
 				w.pass(time.Minute)
 				w.expectNumbers(tt.want...)
@@ -133,7 +133,7 @@ func TestAllowanceOutlastsACrashAndIsRenewedByARepair(t *testing.T) {
 		stop := w.start()
 		w.pass(time.Minute)
 		w.afterChange = func() { w.crashed = true }
-		w.remove(0, -4*time.Hour)
+		w.remove(-4 * time.Hour)
 		w.pass(10 * time.Second)
 		stop()
 		w.expectNumbers(0, 2, 3, 4)
@@ -141,7 +141,7 @@ func TestAllowanceOutlastsACrashAndIsRenewedByARepair(t *testing.T) {
 		w.afterChange, w.crashed = func() {}, false
 		w.start()
 		w.pass(time.Minute)
-		w.remove(0, -3*time.Hour)
+		w.remove(-3 * time.Hour)
 		w.pass(time.Minute)
 		w.expectNumbers(0, 2, 3, 4)
 		w.askRepair()

@@ -185,10 +185,10 @@ func (w *world) revise(index int, r revision) {
 // edit inserts a value at the source, or replaces one.
 func (w *world) edit(index int, a arrival) { w.revise(index, revision{Value: a.Value}) }
 
-// remove deletes values at the source.
-func (w *world) remove(index int, offsets ...time.Duration) {
+// remove deletes values of the first tag at the source.
+func (w *world) remove(offsets ...time.Duration) {
 	for _, offset := range offsets {
-		w.revise(index, revision{w.tags[index].arrival(w.tags[index].firstFrom(epoch.Add(offset))).Value, true})
+		w.revise(0, revision{w.tags[0].arrival(w.tags[0].firstFrom(epoch.Add(offset))).Value, true})
 	}
 }
 
