@@ -83,6 +83,10 @@ func (e Environment) replace(path string) error {
 			return fmt.Errorf("the installed service has %s, and this command does not; set it (sudo needs --preserve-env=%[1]s), or run `tagsync service uninstall` first", variable)
 		}
 	}
+	// The file may hold the only copy of the key.
+	if key := installed[home.KeyVariable]; key != "" && key != e[home.KeyVariable] && key != e[home.OldKeyVariable] {
+		return fmt.Errorf("the installed service has another %s, which %s holds; to change the key, give that one in %s", home.KeyVariable, path, home.OldKeyVariable)
+	}
 	text, _ := json.MarshalIndent(e, "", "  ") // texts always encode
 	// A file that is there would keep its rights.
 	if err := os.RemoveAll(path); err != nil {

@@ -75,6 +75,22 @@ func TestInstallAndUninstall(t *testing.T) {
 	plant.Must(t, err)
 }
 
+func TestAnUpgradeCannotLoseTheKey(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "environment.json")
+	for _, tt := range []struct {
+		name, key, old string
+		refused        bool
+	}{
+		{"the first", "a", "", false},
+		{"another", "b", "", true},
+		{"a rotation", "b", "a", false},
+		{"the same", "b", "", false},
+	} {
+		err := Environment{home.KeyVariable: tt.key, home.OldKeyVariable: tt.old}.replace(path)
+		plant.Equal(t, tt.name+" is refused", err != nil, tt.refused)
+	}
+}
+
 func TestSystemdAcceptsTheUnit(t *testing.T) {
 	if _, err := exec.LookPath("systemd-analyze"); err != nil {
 		testenv.Missing(t, "needs systemd-analyze")
