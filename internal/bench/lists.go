@@ -208,8 +208,9 @@ var tagFilters = []labelled[api.TagFilter]{
 
 var auditFilters = []labelled[api.AuditFilter]{
 	{"no filter", api.AuditFilter{}},
-	{"pattern", api.AuditFilter{Pattern: taskName}},
+	{"pattern", api.AuditFilter{Name: taskName}},
 	{"the oldest tag", api.AuditFilter{TagMask: "SIM.0000001"}},
-	{"infix, none fits", api.AuditFilter{Pattern: taskName, TagMask: "*pump*"}},
+	{"infix, none fits", api.AuditFilter{Name: taskName, TagMask: "*pump*"}},
+	{"kind", api.AuditFilter{Kind: api.KindEndpoint}},
 	{"action, none fits", api.AuditFilter{Action: "orphan"}},
 }

@@ -48,7 +48,7 @@ func (c backupCommand) Run(ctx context.Context, con console) error {
 		return con.printJSON(made)
 	}
 	con.printf("Backed up %s and %s to %s.\n", place, count(len(made.Stages), "stage file"), c.File)
-	con.printf("The key to the secrets is not in it. Keep a copy of that elsewhere, or a restore needs `tagsync key reset` and the endpoints applied again.\n")
+	con.printf("The key to the secrets is not in it. Keep a copy of that elsewhere, or a restore needs `tagsync key reset --yes` and the endpoints applied again.\n")
 	return nil
 }
 
@@ -74,6 +74,9 @@ func (c restoreCommand) Run(ctx context.Context, con console) error {
 	con.printf("Restored the backup of %s to %s, with %s.\n", display(restored.MadeAt), place, count(len(restored.Stages)-len(restored.KeptStages), "stage file"))
 	for _, name := range restored.KeptStages {
 		con.printf("Kept the home's own stage file %s.\n", name)
+	}
+	for _, path := range restored.StagesSetAside {
+		con.printf("The home's own stage file lacked some of the backup's values, and is now %s.\n", path)
 	}
 	if restored.SetAside != "" {
 		con.printf("The store that was there is now %s.\n", restored.SetAside)

@@ -36,7 +36,7 @@ type commands struct {
 	Preview   previewCommand   `cmd:"" help:"Show what a pattern would do now. Exits 2 if its tags are not all Found and paired."`
 	Sync      syncCommand      `cmd:"" help:"Show what a pattern would do now, ask, and do exactly that."`
 	Pairs     pairsCommand     `cmd:"" help:"List a pattern's pairs."`
-	Audit     auditCommand     `cmd:"" help:"List what was created, updated, adopted, orphaned and abandoned, and by whom."`
+	Audit     auditCommand     `cmd:"" help:"List what was done to tags, endpoints, patterns, tasks and tokens, and by whom."`
 	Values    valuesCommand    `cmd:"" help:"Print the values of one of a pattern's destination tags."`
 	Tags      tagsCommand      `cmd:"" help:"List how a task's tags stand, and why any have stopped."`
 	Incidents incidentsCommand `cmd:"" help:"List the periods in which tasks may have missed values, and their repair."`

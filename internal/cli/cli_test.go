@@ -23,7 +23,7 @@ func isolate(t *testing.T, dir home.Dir) {
 	t.Setenv(client.AddressVariable, "")
 }
 
-// run returns all that a command prints. Only one that exits 1 may use stderr.
+// run returns all that a command prints. Only one that exits 1, or that --limit cuts short, may use stderr.
 func run(t *testing.T, code int, args ...string) string {
 	t.Helper()
 	return answer(t, "", code, args...)
@@ -33,7 +33,11 @@ func run(t *testing.T, code int, args ...string) string {
 func answer(t *testing.T, typed string, code int, args ...string) string {
 	t.Helper()
 	var stdout, stderr strings.Builder
-	if got := cli.Run(t.Context(), args, strings.NewReader(typed), &stdout, &stderr); got != code || (stderr.Len() > 0) != (code == 1) {
+	got := cli.Run(t.Context(), args, strings.NewReader(typed), &stdout, &stderr)
+	if strings.HasPrefix(stderr.String(), "More rows fit than --limit") {
+		stderr.Reset()
+	}
+	if got != code || (stderr.Len() > 0) != (code == 1) {
 		t.Fatalf("tagsync %q exits %d, want %d\nstdout: %s\nstderr: %s", args, got, code, &stdout, &stderr)
 	}
 	return stdout.String() + stderr.String()

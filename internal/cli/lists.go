@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -20,23 +22,28 @@ type pageFlags struct {
 	Limit int `help:"The most rows to print. Default: all." placeholder:"N"`
 }
 
-// printList prints the pages that fetch returns.
+// printList prints the pages that fetch returns. An empty page need not be the last.
 func printList[T any](con console, f pageFlags, columns []column[T], none string, fetch func(api.Page) (api.List[T], error)) error {
 	const pageSize = 10_000
+	if f.Limit < 0 {
+		return errors.New("--limit cannot be negative; leave it out for all rows")
+	}
 	rows := []T{}
+	// One row past the limit shows that there are more.
 	for page, more := (api.Page{Limit: pageSize}), true; more; {
 		if f.Limit != 0 {
-			page.Limit = min(pageSize, f.Limit-len(rows))
+			page.Limit = min(pageSize-1, f.Limit-len(rows)) + 1
 		}
 		list, err := fetch(page)
 		if err != nil {
 			return err
 		}
 		rows, page.After = append(rows, list.Items...), list.Next
-		more = list.Next != "" && (f.Limit == 0 || len(rows) < f.Limit)
+		more = list.Next != "" && (f.Limit == 0 || len(rows) <= f.Limit)
 	}
-	if f.Limit != 0 {
-		rows = rows[:min(len(rows), f.Limit)]
+	if f.Limit != 0 && len(rows) > f.Limit {
+		rows = rows[:f.Limit]
+		defer func() { _, _ = fmt.Fprintf(con.err, "More rows fit than --limit %d shows.\n", f.Limit) }()
 	}
 	switch {
 	case f.JSON:

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -53,14 +54,16 @@ func (c pairsCommand) Run(ctx context.Context, con console) error {
 
 type auditCommand struct {
 	pageFlags
-	Pattern string `arg:"" optional:"" help:"Only this pattern's."`
-	Tag     string `help:"Only the source tags that fit this mask." placeholder:"MASK"`
-	Action  string `help:"Only create, update, adopt, orphan or abandon."`
+	Name   string `arg:"" optional:"" help:"Only the endpoint, pattern or task that has or had this name, with a pattern's tags."`
+	Kind   string `help:"Only what was done to a tag, endpoint, pattern, task or token."`
+	Tag    string `help:"Only the source tags that fit this mask." placeholder:"MASK"`
+	Action string `help:"Only create, update, adopt, orphan or abandon, for tags; or add, change, destroy, pause, resume, repair or revoke."`
 }
 
 var auditColumns = []column[api.AuditEntry]{
 	{"TIME", func(e api.AuditEntry) any { return e.At }},
-	{"PATTERN", func(e api.AuditEntry) any { return e.Pattern }},
+	{"KIND", func(e api.AuditEntry) any { return e.Kind }},
+	{"NAME", func(e api.AuditEntry) any { return cmp.Or(e.Name, e.Pattern) }},
 	{"ACTION", func(e api.AuditEntry) any { return e.Action }},
 	{"TAG", func(e api.AuditEntry) any { return e.Tag }},
 	{"KEY", func(e api.AuditEntry) any { return e.Key }},
@@ -83,7 +86,7 @@ func (c auditCommand) Run(ctx context.Context, con console) error {
 		return err
 	}
 	return printList(con, c.pageFlags, auditColumns, "No entries.", func(page api.Page) (api.List[api.AuditEntry], error) {
-		return runtime.Audit(ctx, api.AuditFilter{Pattern: c.Pattern, TagMask: c.Tag, Action: c.Action, Page: page})
+		return runtime.Audit(ctx, api.AuditFilter{Name: c.Name, Kind: api.Kind(c.Kind), TagMask: c.Tag, Action: c.Action, Page: page})
 	})
 }
 

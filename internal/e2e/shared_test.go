@@ -85,7 +85,7 @@ func TestAPipelinePlansWithOneTokenAndAppliesWithAnother(t *testing.T) {
 	plant.Equal(t, "the endpoint answers", strings.TrimSpace(s.terraform("output", "reachable")), "true")
 
 	var audit []api.AuditEntry
-	plant.Must(t, json.Unmarshal([]byte(job(planToken).run(0, s.Program, "audit", "--json")), &audit))
+	plant.Must(t, json.Unmarshal([]byte(job(planToken).run(0, s.Program, "audit", "--kind=tag", "--json")), &audit))
 	var made []string
 	for _, entry := range audit {
 		made = append(made, entry.Tag+" by "+entry.Caller)

@@ -131,7 +131,7 @@ func TestTerraformApplyOf50000TagsThatIsCutShortLosesNothing(t *testing.T) {
 	s.plansNothing()
 	plant.Equal(t, "destination tags", s.CDF.Stats().Series, tags)
 	var audit []api.AuditEntry
-	plant.Must(t, json.Unmarshal([]byte(s.run(0, s.Program, "audit", "--json")), &audit))
+	plant.Must(t, json.Unmarshal([]byte(s.run(0, s.Program, "audit", "--kind=tag", "--json")), &audit))
 	entries, named := map[string]int{}, map[string]bool{}
 	for _, e := range audit {
 		entries[e.Action+" by "+e.Trigger]++

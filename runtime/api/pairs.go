@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
 
@@ -83,50 +82,6 @@ func given(text string) *string {
 		return nil
 	}
 	return &text
-}
-
-// Abandon is the audit trail's action for a destination tag that a pair has left for a new one.
-const Abandon = "abandon"
-
-// Origin is who asked for a run, and by what: an apply, a sync, the schedule, or a task that found a tag made again.
-type Origin struct {
-	Caller  string `json:"caller"`
-	Trigger string `json:"trigger"`
-}
-
-// Edit is a property's old and new value.
-type Edit = plan.Edit
-
-// AuditEntry is one change to a destination tag or a pair.
-type AuditEntry struct {
-	ID       int64     `json:"id,omitzero"`
-	At       time.Time `json:"at"`
-	Pattern  string    `json:"pattern"`
-	Action   string    `json:"action"`
-	Tag      string    `json:"tag"`
-	SourceID string    `json:"source_id"`
-	Key      string    `json:"key"`
-	// Changes holds each property that was written.
-	Changes map[string]Edit `json:"changes,omitempty"`
-	Origin
-}
-
-// AuditFilter selects among the audit trail's entries, which are listed newest first.
-type AuditFilter struct {
-	// Pattern is empty for all patterns.
-	Pattern string `json:"pattern,omitzero"`
-	TagMask string `json:"tag_mask,omitzero"`
-	Action  string `json:"action,omitzero"`
-	Page
-}
-
-// Validate finds the mistakes in a filter.
-func (f AuditFilter) Validate() (p Problems) {
-	p.checkMask(Path{"tag_mask"}, given(f.TagMask))
-	p.checkOneOf(Path{"action"}, given(f.Action), string(plan.Create), string(plan.Update), string(plan.Adopt), string(plan.Orphan), Abandon)
-	f.validate(&p)
-	f.checkAfter(&p, isInteger(f.After))
-	return p
 }
 
 // ValueFilter selects the values of one of a pattern's destination tags, which are listed oldest first.

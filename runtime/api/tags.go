@@ -17,10 +17,8 @@ const (
 
 // Page asks for part of a list.
 type Page struct {
-	// After is the Next of the page before.
-	After string `json:"after,omitzero"`
-	// Limit is the most rows to return. Default: 1000.
-	Limit int `json:"limit,omitzero"`
+	After string `json:"after,omitzero" doc:"The next of the page before."`
+	Limit int    `json:"limit,omitzero" doc:"The most rows to return, up to 100,000. A page can have fewer without being the last. Default: 1000."`
 }
 
 // Size is the limit in force.
@@ -35,8 +33,8 @@ func (p Page) validate(problems *Problems) { checkRange(problems, Path{"limit"},
 
 // List is part of a list. Only an empty Next means the last: a page of a long search can have few items, or none.
 type List[T any] struct {
-	Items []T    `json:"items"`
-	Next  string `json:"next,omitzero"`
+	Items []T    `json:"items" doc:"One page. A search that no index answers stops after 100 ms, so a short or empty page is the end only if it has no next."`
+	Next  string `json:"next,omitzero" doc:"Present while the list may go on. Send it as after, with the same filter, until a page has none."`
 }
 
 // TagFilter selects among a task's tags, which are listed by name.

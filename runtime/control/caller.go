@@ -28,5 +28,8 @@ func callerOf(ctx context.Context) Caller {
 	return Caller{Name: "runtime"}
 }
 
+// CallerName names the caller of a request.
+func CallerName(ctx context.Context) string { return callerOf(ctx).Name }
+
 // Owner is the caller on the private socket.
 func (c *Control) Owner() Caller { return Caller{c.User, api.RoleOwner} }

@@ -49,7 +49,7 @@ func (c *Control) keep(ctx context.Context, p api.Pattern, subject string, pin a
 	case pin.Nonce == "" && !pin.Renew:
 		lifetime = anonymousPinLifetime
 	}
-	err := c.Store.Pin(ctx, key, lifetime, preview, set)
+	err := c.Store.Pin(ctx, callerOf(ctx).Name, key, lifetime, preview, set)
 	if err == nil {
 		err = c.Store.SaveFindings(ctx, digest, preview.Untouched)
 	}

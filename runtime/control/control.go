@@ -102,18 +102,22 @@ func claim[S api.Spec, State any](ctx context.Context, table store.Resources[S, 
 
 // remove deletes a resource, if it exists, and waits for its work to stop. It needs no endpoint.
 func remove[S api.Spec, State any](ctx context.Context, c *Control, table store.Resources[S, State], name string) error {
-	if err := table.Delete(ctx, name); err != nil {
+	var spec S
+	if err := table.Delete(ctx, name, auditEntry(callerOf(ctx).Name, spec.Kind(), name, api.AuditDestroy, nil)); err != nil {
 		return fmt.Errorf("delete %q: %w", name, err)
 	}
-	var spec S
 	c.Log.Info("deleted", "kind", spec.Kind(), "name", name, "caller", callerOf(ctx).Name)
 	c.Runner.Sync(ctx)
 	return nil
 }
 
-// save stores a resource. The caller then syncs the runner.
+// save stores a resource, and puts what has changed in the audit trail. The caller then syncs the runner.
 func save[S api.Spec, State any](ctx context.Context, c *Control, table store.Resources[S, State], r store.Resource[S, State]) error {
-	if err := table.Save(ctx, r); errors.Is(err, store.ErrTaken) {
+	entries, err := entriesForSaving(ctx, table, r)
+	if err == nil {
+		err = table.Save(ctx, r, entries...)
+	}
+	if errors.Is(err, store.ErrTaken) {
 		return api.Errorf(api.Conflict, api.Path{"name"}, "another %s has just taken the name %q; give each its own", r.Spec.Kind(), r.Spec.ResourceName())
 	} else if err != nil {
 		return fmt.Errorf("save %q: %w", r.Spec.ResourceName(), err)

@@ -12,7 +12,7 @@ const heldNotice = "Tags that the last apply paired are off until the task's own
 
 // Hold records whether a plan that adds tags to a pattern also edits its task.
 func (c *Control) Hold(ctx context.Context, hold api.Hold) (api.Hold, error) {
-	return hold, c.Store.SetHold(ctx, hold)
+	return hold, c.Store.SetHold(ctx, callerOf(ctx).Name, hold)
 }
 
 // holdTask keeps a pattern's task off the tags that are about to be paired, until the task is next written, if the plan asked for that.

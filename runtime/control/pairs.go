@@ -17,20 +17,3 @@ func (c *Control) Pairs(ctx context.Context, filter api.PairFilter) (api.List[ap
 	}
 	return c.Store.ListPairs(ctx, r.ID, filter)
 }
-
-// Audit returns a page of the audit trail. A destroyed pattern's can still be asked for by name while its pairs are kept.
-func (c *Control) Audit(ctx context.Context, filter api.AuditFilter) (list api.List[api.AuditEntry], err error) {
-	if err := filter.Validate().Err(); err != nil {
-		return list, err
-	}
-	var ownerID int64
-	if filter.Pattern != "" {
-		if ownerID, err = c.patterns.OwnerID(ctx, filter.Pattern); err == nil && ownerID == 0 {
-			_, err = get(ctx, c.patterns, filter.Pattern)
-		}
-	}
-	if err != nil {
-		return list, err
-	}
-	return c.Store.Audit(ctx, ownerID, filter)
-}

@@ -20,7 +20,7 @@ const (
 )
 
 var errPlanAgain = api.Errorf(api.Conflict, nil,
-	"the runtime does not have the reviewed changes for these settings: the plan is over 14 days old or already applied, or the pattern or an endpoint has changed since. Nothing was written; plan again")
+	"the runtime does not have the reviewed changes for these settings: the plan is over 14 days old, already applied or displaced by very many newer ones, or the pattern or an endpoint has changed since. Nothing was written; plan again")
 
 // Preview returns what a pattern would do. It writes to no endpoint.
 func (c *Control) Preview(ctx context.Context, request api.PreviewRequest) (api.Preview, error) {

@@ -34,7 +34,11 @@ func (c *Control) Repair(ctx context.Context, selection api.Selection) (api.Inci
 	}
 	repair.Note = strings.TrimSpace(repair.Note + " " + note)
 	defer c.Runner.Sync(ctx)
-	err = c.Store.AddIncident(ctx, r.ID, &repair)
+	// The entry goes first, so that no repair is made without one.
+	asked := api.Edits(api.Selection{Task: selection.Task}, selection)
+	if err = c.Store.NoteAudit(ctx, r.ID, auditEntry(callerOf(ctx).Name, api.KindTask, r.Spec.Name, api.AuditRepair, asked)); err == nil {
+		err = c.Store.AddIncident(ctx, r.ID, &repair)
+	}
 	return repair.Incident, err
 }
 

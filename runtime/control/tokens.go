@@ -20,10 +20,12 @@ const tokenPrefix = "tagsync_"
 type Access struct {
 	Store *store.Store
 	Log   *slog.Logger
+	// User is the runtime's own account, which alone manages tokens.
+	User string
 }
 
 // Access returns the runtime's tokens.
-func (c *Control) Access() Access { return Access{c.Store, c.Log} }
+func (c *Control) Access() Access { return Access{c.Store, c.Log, c.User} }
 
 // hashToken needs no salt or stretching, as a token is too random to be guessed from it.
 func hashToken(text string) string {
@@ -47,7 +49,7 @@ func (a Access) CreateToken(ctx context.Context, request api.TokenRequest) (api.
 		return api.NewToken{}, err
 	}
 	a.Log.Info("token created", "name", token.Name, "role", token.Role)
-	return api.NewToken{Token: token, Text: text}, nil
+	return api.NewToken{Token: token, Text: text}, a.note(ctx, token, api.AuditAdd, api.Edits(nil, request))
 }
 
 // Tokens lists the tokens by name.
@@ -64,8 +66,13 @@ func (a Access) RevokeToken(ctx context.Context, name string) (api.Token, error)
 	}
 	if err == nil {
 		a.Log.Info("token revoked", "name", token.Name)
+		err = a.note(ctx, token, api.AuditRevoke, nil)
 	}
 	return token, err
+}
+
+func (a Access) note(ctx context.Context, token api.Token, action string, changes map[string]api.Edit) error {
+	return a.Store.NoteAudit(context.WithoutCancel(ctx), 0, auditEntry(a.User, api.KindToken, token.Name, action, changes))
 }
 
 // Authenticate returns the caller who holds a token.

@@ -76,13 +76,17 @@ var maskSyntax = regexp.MustCompile(`[*?\[\\]`)
 func (c *Control) pairNamed(ctx context.Context, f feed, name string) (store.Pair, error) {
 	mask := maskSyntax.ReplaceAllString(name, `\$0`)
 	for _, filter := range []api.PairFilter{{DestinationMask: mask}, {SourceMask: mask}} {
-		list, err := c.Store.ListPairs(ctx, f.OwnerID, filter)
-		if err != nil {
-			return store.Pair{}, err
-		}
 		var ids []string
-		for _, pair := range list.Items {
-			ids = append(ids, pair.SourceID)
+		// No index answers for a name with * or ? in it, so a page can be empty without being the last.
+		for more := true; more; {
+			list, err := c.Store.ListPairs(ctx, f.OwnerID, filter)
+			if err != nil {
+				return store.Pair{}, err
+			}
+			for _, pair := range list.Items {
+				ids = append(ids, pair.SourceID)
+			}
+			filter.After, more = list.Next, list.Next != ""
 		}
 		pairs, err := c.Store.Pairs(ctx, plan.Tag, f.OwnerID, ids)
 		if err != nil {

@@ -150,4 +150,6 @@ func TestDescriptionIsValidOpenAPI(t *testing.T) {
 	plant.Must(t, err)
 	plant.Must(t, description.Validate(t.Context()))
 	plant.Equal(t, "the pattern's operation", description.Paths.Find("/v1/patterns/{name}").Put.OperationID, "replace-pattern")
+	page := description.Paths.Find(api.RoutePairs).Post.Responses.Status(http.StatusOK).Value.Content.Get("application/json").Schema.Value
+	plant.Contains(t, page.Properties["items"].Value.Description, "empty page is the end only if it has no next")
 }

@@ -77,7 +77,8 @@ func New(c *control.Control, stop func()) *API {
 	handle(routes, "get-runtime", http.MethodGet, api.RouteRuntime, api.RoleRead, func(context.Context, *struct{}) (api.Runtime, error) {
 		return c.Runtime, nil
 	})
-	handle(routes, "stop", http.MethodPost, api.RouteStop, api.RoleApply, func(context.Context, *struct{}) (api.Runtime, error) {
+	handle(routes, "stop", http.MethodPost, api.RouteStop, api.RoleApply, func(ctx context.Context, _ *struct{}) (api.Runtime, error) {
+		c.Log.Info("asked to stop", "caller", control.CallerName(ctx))
 		stop()
 		return c.Runtime, nil
 	})

@@ -17,5 +17,7 @@ type TokenKeeper interface {
 
 // WithTokens hands do the tokens of a runtime that is not running.
 func WithTokens(ctx context.Context, config Config, do func(TokenKeeper) error) error {
-	return withStore(ctx, config, func(_ context.Context, st *store.Store) error { return do(control.Access{Store: st, Log: config.Log}) })
+	return withStore(ctx, config, func(_ context.Context, st *store.Store) error {
+		return do(control.Access{Store: st, Log: config.Log, User: userName()})
+	})
 }

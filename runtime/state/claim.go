@@ -34,7 +34,7 @@ func (p Place) Claim(ctx context.Context, log *slog.Logger) (*Held, error) {
 		err = h.open(ctx, p, log)
 	}
 	if err == nil {
-		err = p.remember()
+		err = p.remember(h)
 	}
 	if err != nil {
 		return nil, errors.Join(err, h.Release())

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
@@ -37,10 +39,10 @@ func (p Place) Move(ctx context.Context, log *slog.Logger) (moved Moved, err err
 	if moved.Rows, err = h.fill(ctx, p, path, log); err != nil {
 		return moved, err
 	}
-	if err := p.remember(); err != nil {
+	if err := p.remember(h); err != nil {
 		return moved, err
 	}
-	moved.SetAside, err = setAside(path)
+	moved.SetAside, err = p.setAside(path)
 	return moved, err
 }
 
@@ -65,9 +67,13 @@ func (h *Held) fill(ctx context.Context, p Place, path string, log *slog.Logger)
 // journals are the endings of the files that belong to a SQLite file. Left beside another database, they would corrupt it.
 var journals = []string{"-wal", "-shm", "-journal"}
 
-// setAside renames a SQLite file with its journals, and returns the new path.
-func setAside(path string) (string, error) {
-	aside := path + "." + time.Now().UTC().Format("20060102T150405.000Z") + ".old"
+// setAside renames a SQLite file with its journals, and returns the new path. That is at the top of the home, which no backup takes in.
+func (p Place) setAside(path string) (string, error) {
+	within, err := filepath.Rel(string(p.Home), path)
+	if err != nil {
+		return "", err
+	}
+	aside := p.Home.File(strings.ReplaceAll(within, string(filepath.Separator), "-")) + "." + time.Now().UTC().Format("20060102T150405.000Z") + ".old"
 	for _, ending := range append([]string{""}, journals...) {
 		if err := os.Rename(path+ending, aside+ending); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return "", err

@@ -21,7 +21,7 @@ const DatabaseVariable = "TAGSYNC_DATABASE"
 const (
 	storeFile   = "tagsync.db"
 	stageFolder = "stage"
-	// pointerFile names the database of a home whose store is in PostgreSQL.
+	// pointerFile names the database of a home whose store is in PostgreSQL, and on a second line, the store's id.
 	pointerFile = "database.txt"
 )
 
@@ -83,7 +83,7 @@ func (p Place) Check(ctx context.Context) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	former := strings.TrimSpace(string(pointer))
+	former, formerID, _ := strings.Cut(strings.TrimSpace(string(pointer)), "\n")
 	if p.Database == "" {
 		if former != "" {
 			return fmt.Errorf("the store of %s is in %s; start its service, or give that URL with --database or in %s", p.Home, former, DatabaseVariable)
@@ -99,18 +99,23 @@ func (p Place) Check(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !created && former != "" {
-		err = fmt.Errorf("%s has no store, though this home had one in %s; check the URL, run `tagsync restore`, or to start afresh, delete %s", p, former, p.Home.File(pointerFile))
+	id, has := "", "no store"
+	if created {
+		has = "another store"
+		id, err = s.StoredID(ctx)
+	}
+	if err == nil && former != "" && id != formerID {
+		err = fmt.Errorf("%s has %s, though this home had its own in %s; check the URL, run `tagsync restore`, or to go on with that database as it is, delete %s", p, has, former, p.Home.File(pointerFile))
 	}
 	return errors.Join(err, s.Close())
 }
 
 // remember records in the home which store is its own.
-func (p Place) remember() error {
+func (p Place) remember(h *Held) error {
 	if p.Database == "" {
 		return os.RemoveAll(p.Home.File(pointerFile))
 	}
-	return os.WriteFile(p.Home.File(pointerFile), []byte(p.String()+"\n"), 0o600)
+	return os.WriteFile(p.Home.File(pointerFile), []byte(p.String()+"\n"+h.ID()+"\n"), 0o600)
 }
 
 func exists(path string) bool {

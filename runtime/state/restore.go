@@ -19,8 +19,10 @@ import (
 // Restored is the result of Restore.
 type Restored struct {
 	Manifest
-	// KeptStages are those that the home already had. They are newer than the backup's, and may hold values that the source has lost.
+	// KeptStages are those that the home already had, with all of the backup's values. They may hold later ones that the source has lost.
 	KeptStages []string `json:"kept_stages"`
+	// StagesSetAside are the home's own that lacked some, by their new paths.
+	StagesSetAside []string `json:"stages_set_aside,omitzero"`
 	// SetAside is the SQLite store that was replaced, if any.
 	SetAside string `json:"set_aside,omitzero"`
 }
@@ -55,7 +57,7 @@ func (p Place) Restore(ctx context.Context, file string, options RestoreOptions,
 		return r, fmt.Errorf("read the backup %s: %w", file, err)
 	}
 	// The stages go first, so that no store ever vouches for values that are not there.
-	if r.KeptStages, err = p.restoreStages(r.Stages, work); err != nil {
+	if err := p.restoreStages(ctx, &r, work); err != nil {
 		return r, err
 	}
 	unpacked, own := filepath.Join(work, storeFile), p.Home.File(storeFile)
@@ -65,7 +67,7 @@ func (p Place) Restore(ctx context.Context, file string, options RestoreOptions,
 		}
 	}
 	had := exists(own)
-	aside, err := setAside(own)
+	aside, err := p.setAside(own)
 	if had {
 		r.SetAside = aside
 	}
@@ -75,7 +77,7 @@ func (p Place) Restore(ctx context.Context, file string, options RestoreOptions,
 	if err != nil {
 		return r, err
 	}
-	return r, p.remember()
+	return r, p.remember(h)
 }
 
 // unpack fills a folder with a backup's files, and marks its store as restored.
@@ -121,22 +123,4 @@ func extract(archive fs.FS, name, to string) error {
 		_, err := io.Copy(out, in)
 		return err
 	}), in.Close())
-}
-
-func (p Place) restoreStages(names []string, work string) (kept []string, err error) {
-	kept = []string{}
-	for _, name := range names {
-		stage := p.Home.File(stageFolder, name)
-		if exists(stage) {
-			kept = append(kept, name)
-			continue
-		}
-		for _, ending := range journals {
-			err = errors.Join(err, os.RemoveAll(stage+ending))
-		}
-		if err := errors.Join(err, os.MkdirAll(filepath.Dir(stage), 0o700), os.Rename(filepath.Join(work, stageFolder, name), stage)); err != nil {
-			return kept, err
-		}
-	}
-	return kept, nil
 }

@@ -71,6 +71,36 @@ func TestRuntimeRestoredFromAnOldBackupLosesAndDoublesNothing(t *testing.T) {
 	}
 }
 
+func TestRestoreKeepsAStageOnlyIfItHasAllOfTheBackups(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "", toStage)
+	backupWith := func(values int64) string {
+		s.record()
+		s.AwaitCopied(values)
+		return s.backup()
+	}
+	older := backupWith(1)
+	backupWith(2)
+	newer := backupWith(3)
+	s.Stop()
+	restore := func(file string) []int {
+		restored, err := s.place().Restore(t.Context(), file, state.RestoreOptions{Replace: true}, quiet)
+		plant.Must(t, err)
+		for _, path := range restored.StagesSetAside {
+			_, err = os.Stat(path)
+			plant.Must(t, err)
+		}
+		return []int{len(restored.KeptStages), len(restored.StagesSetAside), len(s.target().Events("OLD"))}
+	}
+	plant.Equal(t, "kept, set aside and values, for a newer stage", restore(older), []int{1, 0, 3})
+	plant.Must(t, os.WriteFile(s.Home.File("stage", "local.db"), []byte("damaged"), 0o600))
+	plant.Equal(t, "for a damaged one", restore(older), []int{0, 1, 1})
+	plant.Equal(t, "for an older one", restore(newer), []int{0, 1, 3})
+	s.Start()
+	s.record()
+	s.awaitValues()
+}
+
 func TestRestoreBringsBackTokensOnlyIfAsked(t *testing.T) {
 	t.Parallel()
 	r := plant.NewRuntime(t)

@@ -1,28 +1,54 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/sqldb"
 )
 
-// AddAudit appends to an owner's audit trail.
+const addAudit = `INSERT INTO audit (made_at, owner_id, kind, source_id, folded_name, action, body) VALUES ($1, $2, $3, $4, $5, $6, $7)`
+
+func auditRow(ownerID int64, kind api.Kind, e *api.AuditEntry) []any {
+	return []any{series.TimeOf(e.At), ownerID, kind, e.SourceID, series.Fold(cmp.Or(e.Name, e.Tag)), e.Action, asJSON{e}}
+}
+
+// AddAudit appends changes at a destination to their owner's audit trail.
 func (s *Store) AddAudit(ctx context.Context, ownerID int64, kind plan.Kind, entries []api.AuditEntry) error {
 	return transactInChunks(ctx, s, entries, func(tx bulkTx, chunk []api.AuditEntry) error {
-		return execEach(ctx, tx, `INSERT INTO audit (made_at, owner_id, kind, source_id, folded_name, action, body) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-			chunk, func(e *api.AuditEntry) []any {
-				return []any{series.TimeOf(e.At), ownerID, kind, e.SourceID, series.Fold(e.Tag), e.Action, asJSON{e}}
-			})
+		return execEach(ctx, tx, addAudit, chunk, func(e *api.AuditEntry) []any { return auditRow(ownerID, api.Kind(kind), e) })
 	})
 }
 
-// Audit returns a page of an owner's audit trail, or for zero of all, newest first. The filter must be valid.
+// NoteAudit appends what was done to a resource, or with no owner, to a token.
+func (s *Store) NoteAudit(ctx context.Context, ownerID int64, entry api.AuditEntry) error {
+	return noteAudit(ctx, s.writer, ownerID, entry)
+}
+
+func noteAudit(ctx context.Context, on session, ownerID int64, entries ...api.AuditEntry) error {
+	for _, e := range entries {
+		if err := exec(ctx, on, addAudit, auditRow(ownerID, e.Kind, &e)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// AuditOwners returns the ids of the resources that have a name, or had it in an entry. The trail outlasts their own rows.
+func (s *Store) AuditOwners(ctx context.Context, name string) ([]int64, error) {
+	return selectAll(ctx, s, sqldb.Column[int64], `SELECT id FROM resources WHERE folded_name = $1
+		UNION SELECT owner_id FROM audit WHERE folded_name = $1 AND kind <> 'tag' AND owner_id <> 0`, series.Fold(name))
+}
+
+// Audit returns a page of some owners' audit trail, or for none of all, newest first. The filter must be valid.
 // A page can be short without being the last.
-func (s *Store) Audit(ctx context.Context, ownerID int64, filter api.AuditFilter) (api.List[api.AuditEntry], error) {
+func (s *Store) Audit(ctx context.Context, owners []int64, filter api.AuditFilter) (api.List[api.AuditEntry], error) {
 	mask, args := maskOf(filter.TagMask), &parameters{0, 0, 0}
 	// Adding nothing to a column keeps SQLite from choosing its index.
 	where, owner := "", `owner_id`
@@ -31,8 +57,18 @@ func (s *Store) Audit(ctx context.Context, ownerID int64, filter api.AuditFilter
 	} else {
 		where = args.fits(`folded_name || ''`, mask)
 	}
-	if ownerID != 0 {
-		where += ` AND ` + owner + ` = ` + args.add(ownerID)
+	if len(owners) > 0 {
+		var marks []string
+		for _, id := range owners {
+			marks = append(marks, args.add(id))
+		}
+		where += ` AND ` + owner + ` IN (` + strings.Join(marks, ", ") + `)`
+	}
+	if filter.TagMask != "" || filter.Kind == api.KindTag {
+		where += ` AND kind = 'tag'`
+	}
+	if filter.Kind != "" && filter.Kind != api.KindTag {
+		where += ` AND kind <> 'tag' AND kind = ` + args.add(filter.Kind) // the first names an index
 	}
 	if filter.Action != "" {
 		where += ` AND action = ` + args.add(filter.Action)
@@ -50,8 +86,8 @@ func (s *Store) Audit(ctx context.Context, ownerID int64, filter api.AuditFilter
 			from = oldest
 		}
 		copy(*args, parameters{from, before, want})
-		found, err := selectAll(ctx, s, func(e *api.AuditEntry) []any { return []any{asJSON{e}, &e.ID} },
-			`SELECT body, id FROM audit WHERE id >= $1 AND id < $2`+where+` ORDER BY id DESC LIMIT $3`, *args...)
+		found, err := selectAll(ctx, s, func(e *api.AuditEntry) []any { return []any{asJSON{e}, &e.ID, &e.Kind} },
+			`SELECT body, id, kind FROM audit WHERE id >= $1 AND id < $2`+where+` ORDER BY id DESC LIMIT $3`, *args...)
 		before = from
 		return found, from <= oldest, err
 	})

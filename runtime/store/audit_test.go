@@ -20,24 +20,39 @@ func TestAuditFilters(t *testing.T) {
 			{SourceID: "1", Tag: "BA:1", Action: "create"}, {SourceID: "2", Tag: "ba:2", Action: "update"}, {SourceID: "3", Tag: "CDT", Action: "create"},
 		}))
 		f.ok(f.AddAudit(f.ctx, other, plan.Tag, []api.AuditEntry{entry}))
-		entry.ID = 4
-		f.equal("an entry comes back whole", must(f.Audit(f.ctx, other, api.AuditFilter{})).Items, []api.AuditEntry{entry})
+		entry.ID, entry.Kind = 4, api.KindTag
+		f.equal("an entry comes back whole", must(f.Audit(f.ctx, []int64{other}, api.AuditFilter{})).Items, []api.AuditEntry{entry})
 		for _, tt := range []struct {
 			name   string
-			owner  int64
+			owners []int64
 			filter api.AuditFilter
 			want   string
 		}{
-			{"all, newest first", 0, api.AuditFilter{}, "4 3 2 1"},
-			{"one owner's", owner, api.AuditFilter{}, "3 2 1"},
-			{"a mask ignores case", owner, api.AuditFilter{TagMask: "Ba:*"}, "2 1"},
-			{"a set pages past what it leaves out", 0, api.AuditFilter{TagMask: "BA:[14]"}, "4 1"},
-			{"mask and action must both fit", 0, api.AuditFilter{TagMask: "BA*", Action: "create"}, "1"},
+			{"all, newest first", nil, api.AuditFilter{}, "4 3 2 1"},
+			{"one owner's", []int64{owner}, api.AuditFilter{}, "3 2 1"},
+			{"several owners'", []int64{owner, other}, api.AuditFilter{}, "4 3 2 1"},
+			{"a mask ignores case", []int64{owner}, api.AuditFilter{TagMask: "Ba:*"}, "2 1"},
+			{"a set pages past what it leaves out", nil, api.AuditFilter{TagMask: "BA:[14]"}, "4 1"},
+			{"mask and action must both fit", nil, api.AuditFilter{TagMask: "BA*", Action: "create"}, "1"},
 		} {
 			f.equal(tt.name, everyPage(func(page api.Page) (api.List[api.AuditEntry], error) {
 				tt.filter.Page = page
-				return f.Audit(f.ctx, tt.owner, tt.filter)
+				return f.Audit(f.ctx, tt.owners, tt.filter)
 			}, func(e api.AuditEntry) string { return e.SourceID }), strings.Fields(tt.want))
+		}
+	})
+}
+
+func TestAuditOutlastsItsResource(t *testing.T) {
+	onBoth(t, func(f fixture) {
+		owner := f.create("boilers")
+		f.ok(f.NoteAudit(f.ctx, owner, api.AuditEntry{Kind: api.KindPattern, Name: "Boilers", Action: api.AuditDestroy}))
+		f.ok(f.AddAudit(f.ctx, owner+1, plan.Tag, []api.AuditEntry{{Tag: "boilers"}}))
+		f.ok(exec(f.ctx, f.writer, `DELETE FROM resources`))
+		f.equal("owners", must(f.AuditOwners(f.ctx, "BOILERS")), []int64{owner})
+		for kind, filter := range map[api.Kind]api.AuditFilter{api.KindTag: {TagMask: "boilers"}, api.KindPattern: {Kind: api.KindPattern}} {
+			entries := must(f.Audit(f.ctx, nil, filter)).Items
+			f.equal("only the "+string(kind), len(entries) == 1 && entries[0].Kind == kind, true)
 		}
 	})
 }

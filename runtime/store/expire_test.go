@@ -18,8 +18,8 @@ func TestExpire(t *testing.T) {
 		f.record(destroyed, map[string]Checkpoint{"left": c})
 		f.ok(f.SavePairs(f.ctx, live, scope, []plan.Pair{orphaned(pair("orphan", "d2"))}))
 		f.ok(f.patterns.Delete(f.ctx, "destroyed"))
-		f.ok(f.Pin(f.ctx, "short", time.Minute, previewOf("short"), setOf(1)))
-		f.ok(f.Pin(f.ctx, "long", 24*time.Hour, previewOf("long"), setOf(1)))
+		f.ok(f.Pin(f.ctx, "me", "short", time.Minute, previewOf("short"), setOf(1)))
+		f.ok(f.Pin(f.ctx, "me", "long", 24*time.Hour, previewOf("long"), setOf(1)))
 
 		for _, tt := range []struct {
 			name  string

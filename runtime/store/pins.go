@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -25,7 +26,8 @@ type ChangeSet struct {
 }
 
 // Pin keeps a preview under key for lifetime, and its changes under the preview's digest, which must cover them all.
-func (s *Store) Pin(ctx context.Context, key string, lifetime time.Duration, preview api.Preview, set ChangeSet) error {
+// It drops the caller's oldest pins past the allowance.
+func (s *Store) Pin(ctx context.Context, caller, key string, lifetime time.Duration, preview api.Preview, set ChangeSet) error {
 	digest, now := preview.Changes.Digest, series.Now()
 	if err := exec(ctx, s.writer, `INSERT INTO change_sets (digest, summary, created_at) VALUES ($1, $2, $3)
 		ON CONFLICT (digest) DO UPDATE SET summary = $2, created_at = $3`, digest, asJSON{set}, now); err != nil {
@@ -39,9 +41,17 @@ func (s *Store) Pin(ctx context.Context, key string, lifetime time.Duration, pre
 			return err
 		}
 	}
+	shown, err := json.Marshal(preview)
+	if err != nil {
+		return err
+	}
 	// The pin goes last: a set without one may be incomplete, and is never handed out.
-	return exec(ctx, s.writer, `INSERT INTO pins (pin_key, digest, preview, expires_at) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (pin_key) DO UPDATE SET digest = $2, preview = $3, expires_at = $4`, key, digest, asJSON{preview}, now.Add(lifetime))
+	if err := exec(ctx, s.writer, `INSERT INTO pins (pin_key, digest, preview, expires_at, caller, pinned_at, own_bytes, set_bytes) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+		ON CONFLICT (pin_key) DO UPDATE SET digest = $2, preview = $3, expires_at = $4, caller = $5, pinned_at = $6, own_bytes = $7, set_bytes = $8`,
+		key, digest, string(shown), now.Add(lifetime), caller, now, len(shown), bytesIn(set.Batches)+bytesIn(preview.Untouched)); err != nil {
+		return err
+	}
+	return s.trimPins(ctx, caller, key)
 }
 
 // Pinned returns the preview under key, or ErrNotFound.

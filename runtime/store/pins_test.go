@@ -28,7 +28,7 @@ func TestPinnedSetComesBackWholeAndInOrder(t *testing.T) {
 	onBoth(t, func(f fixture) {
 		for _, n := range []int{0, 3, 30} {
 			digest := strconv.Itoa(n)
-			f.ok(f.Pin(f.ctx, "key", time.Hour, previewOf(digest), setOf(n)))
+			f.ok(f.Pin(f.ctx, "me", "key", time.Hour, previewOf(digest), setOf(n)))
 			f.equal("preview", must(f.Pinned(f.ctx, "key")), previewOf(digest))
 			f.equal("set", must(f.ChangeSet(f.ctx, digest)), setOf(n))
 		}
@@ -38,27 +38,27 @@ func TestPinnedSetComesBackWholeAndInOrder(t *testing.T) {
 
 func TestInterruptedPinIsHiddenAndThenCompleted(t *testing.T) {
 	onBoth(t, func(f fixture) {
-		f.ok(f.Pin(f.ctx, "key", time.Hour, previewOf("d"), setOf(5)))
+		f.ok(f.Pin(f.ctx, "me", "key", time.Hour, previewOf("d"), setOf(5)))
 		must(f.writer.ExecContext(f.ctx, `DELETE FROM pins; DELETE FROM changes WHERE position > 2`))
 		f.equal("incomplete set", errOf(f.ChangeSet(f.ctx, "d")), ErrNotFound)
 
-		f.ok(f.Pin(f.ctx, "key", time.Hour, previewOf("d"), setOf(5)))
+		f.ok(f.Pin(f.ctx, "me", "key", time.Hour, previewOf("d"), setOf(5)))
 		f.equal("completed set", must(f.ChangeSet(f.ctx, "d")), setOf(5))
 	})
 }
 
 func TestDigestCannotNameASetOfAnotherSize(t *testing.T) {
 	onBoth(t, func(f fixture) {
-		f.ok(f.Pin(f.ctx, "first", time.Hour, previewOf("d"), setOf(3)))
-		f.equal("a shorter set is refused", f.Pin(f.ctx, "second", time.Hour, previewOf("d"), setOf(2)) != nil, true)
+		f.ok(f.Pin(f.ctx, "me", "first", time.Hour, previewOf("d"), setOf(3)))
+		f.equal("a shorter set is refused", f.Pin(f.ctx, "me", "second", time.Hour, previewOf("d"), setOf(2)) != nil, true)
 	})
 }
 
 func TestDroppedOrExpiredPinIsNotFound(t *testing.T) {
 	onBoth(t, func(f fixture) {
-		f.ok(f.Pin(f.ctx, "expired", -time.Second, previewOf("old"), setOf(0)))
-		f.ok(f.Pin(f.ctx, "first", time.Hour, previewOf("d"), setOf(2)))
-		f.ok(f.Pin(f.ctx, "second", time.Hour, previewOf("d"), setOf(2)))
+		f.ok(f.Pin(f.ctx, "me", "expired", -time.Second, previewOf("old"), setOf(0)))
+		f.ok(f.Pin(f.ctx, "me", "first", time.Hour, previewOf("d"), setOf(2)))
+		f.ok(f.Pin(f.ctx, "me", "second", time.Hour, previewOf("d"), setOf(2)))
 		f.equal("changes stored", f.rows("changes"), 2)
 		f.ok(f.DropChangeSet(f.ctx, "d"))
 		for _, key := range []string{"expired", "first", "second", "unknown"} {

@@ -81,14 +81,17 @@ func (t Resources[S, State]) Reserve(ctx context.Context, name string) (id int64
 	return id, exec(ctx, t.Store.writer, `UPDATE units SET polled_at = 0, error = '' WHERE kind = $1 AND id = $2`, t.kind(), id)
 }
 
-// Save writes r's spec and state under its id, which renames it if the spec's name is new.
-// It returns ErrTaken if another has that name, and ErrNotFound if the id has expired.
-func (t Resources[S, State]) Save(ctx context.Context, r Resource[S, State]) error {
+// Save writes r's spec and state under its id, which renames it if the spec's name is new, and with them the entries
+// for the audit trail. It returns ErrTaken if another has that name, and ErrNotFound if the id has expired.
+func (t Resources[S, State]) Save(ctx context.Context, r Resource[S, State], entries ...api.AuditEntry) error {
 	name := r.Spec.ResourceName()
 	return t.Store.transact(ctx, func(tx *sql.Tx) error {
 		// A deleted resource gives up its name, and keeps its pairs until they expire.
 		if err := exec(ctx, tx, `UPDATE resources SET folded_name = '#' || id
 			WHERE kind = $1 AND folded_name = $2 AND id <> $3 AND deleted_at IS NOT NULL`, t.kind(), series.Fold(name), r.ID); err != nil {
+			return err
+		}
+		if err := noteAudit(ctx, tx, r.ID, entries...); err != nil {
 			return err
 		}
 		return onDuplicate(scanRow(ctx, tx, []any{new(int64)}, `UPDATE resources
@@ -103,7 +106,17 @@ func (t Resources[S, State]) SaveState(ctx context.Context, r Resource[S, State]
 }
 
 // Delete forgets the spec and the state, and with it any secret. Pairs stay until they expire.
-func (t Resources[S, State]) Delete(ctx context.Context, name string) error {
-	return exec(ctx, t.Store.writer, `UPDATE resources SET spec = '{}', state = '{}', deleted_at = $3
-		WHERE kind = $1 AND folded_name = $2 AND deleted_at IS NULL`, t.kind(), series.Fold(name), series.Now())
+// The entries go into the audit trail if there was something to delete.
+func (t Resources[S, State]) Delete(ctx context.Context, name string, entries ...api.AuditEntry) error {
+	return t.Store.transact(ctx, func(tx *sql.Tx) error {
+		var id int64
+		err := scanRow(ctx, tx, []any{&id}, `UPDATE resources SET spec = '{}', state = '{}', deleted_at = $3
+			WHERE kind = $1 AND folded_name = $2 AND deleted_at IS NULL RETURNING id`, t.kind(), series.Fold(name), series.Now())
+		if errors.Is(err, ErrNotFound) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		return noteAudit(ctx, tx, id, entries...)
+	})
 }

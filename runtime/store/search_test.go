@@ -56,7 +56,7 @@ func TestSearchThatRunsOutOfTimeSkipsAndRepeatsNothing(t *testing.T) {
 				return f.Tags(f.ctx, feedOf(owner), api.TagFilter{NameMask: "*9", State: api.TagWaiting, Page: page})
 			}, func(t api.TagState) string { return t.Tag }))
 			check("audit", newestFirst)(allPages(func(page api.Page) (api.List[api.AuditEntry], error) {
-				return f.Audit(f.ctx, owner, api.AuditFilter{TagMask: "*9", Page: page})
+				return f.Audit(f.ctx, []int64{owner}, api.AuditFilter{TagMask: "*9", Page: page})
 			}, func(e api.AuditEntry) string { return e.Tag }))
 		}
 	})

@@ -50,6 +50,7 @@ type Store struct {
 	reader, writer *sql.DB
 	dialect        *dialect
 	pace           pace
+	allowance      allowance
 	id             string
 }
 
@@ -76,7 +77,7 @@ func newStore(reader, writer *sql.DB, d *dialect) *Store {
 	const connections = 8
 	reader.SetMaxOpenConns(connections)
 	reader.SetMaxIdleConns(connections)
-	return &Store{reader: reader, writer: writer, dialect: d, pace: usualPace}
+	return &Store{reader: reader, writer: writer, dialect: d, pace: usualPace, allowance: usualAllowance}
 }
 
 // OpenSQLite opens or creates the store in a file.
@@ -118,6 +119,11 @@ func (s *Store) Prepare(ctx context.Context) error {
 // Used reports whether the store holds a token, or a resource, even a deleted one.
 func (s *Store) Used(ctx context.Context) (bool, error) {
 	return selectOne(ctx, s, sqldb.Column[bool], `SELECT EXISTS (SELECT 1 FROM resources) OR EXISTS (SELECT 1 FROM tokens)`)
+}
+
+// StoredID is ID for a store that has been created, and need not have been prepared.
+func (s *Store) StoredID(ctx context.Context) (string, error) {
+	return selectOne(ctx, s, sqldb.Column[string], `SELECT COALESCE(MAX(value), '') FROM settings WHERE name = 'id'`)
 }
 
 // ID tells this store from every other.

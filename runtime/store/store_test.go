@@ -92,7 +92,7 @@ func TestAwkwardTextNeverFailsASave(t *testing.T) {
 		f.ok(f.ReportError(f.ctx, lease, text))
 		f.equal("report", must(f.Report(f.ctx, lease.Unit)).Error, stored)
 
-		f.ok(f.Pin(f.ctx, text, defaultRetention, previewOf("digest"), ChangeSet{Batches: []plan.Batch{plan.Pack([]plan.Change{{Object: plan.Object{SourceID: text, Name: "a\x00b"}}})}}))
+		f.ok(f.Pin(f.ctx, "me", text, defaultRetention, previewOf("digest"), ChangeSet{Batches: []plan.Batch{plan.Pack([]plan.Change{{Object: plan.Object{SourceID: text, Name: "a\x00b"}}})}}))
 		f.equal("pinned", must(f.Pinned(f.ctx, text)), previewOf("digest"))
 		f.equal("name in a change", must(must(f.ChangeSet(f.ctx, "digest")).Batches[0].Changes())[0].Name, "a\x00b")
 		f.ok(f.DropChangeSet(f.ctx, text))

@@ -30,7 +30,7 @@ func TestFillCopiesEveryTableThereAndBack(t *testing.T) {
 	first.ok(exec(first.ctx, first.writer, `INSERT INTO later (flag, ratio, data, note) VALUES (TRUE, 0.1, x'00ff', 'é'), (FALSE, 2, x'', ''), (NULL, NULL, NULL, NULL)`))
 	owner := first.createInEveryState()
 	first.ok(first.AddAudit(first.ctx, owner, plan.Tag, []api.AuditEntry{{Tag: "t", Action: "create"}}))
-	first.ok(first.Pin(first.ctx, "key", time.Hour, previewOf("digest"), setOf(2)))
+	first.ok(first.Pin(first.ctx, "me", "key", time.Hour, previewOf("digest"), setOf(2)))
 	first.ok(first.AddToken(first.ctx, "hash", api.Token{Name: "ci"}))
 	first.ok(first.AddIncident(first.ctx, owner, new(Incident)))
 	gone := first.create("gone")
@@ -57,7 +57,7 @@ func TestFillCopiesEveryTableThereAndBack(t *testing.T) {
 		f.ok(exec(f.ctx, f.writer, `DELETE FROM resources WHERE id = $1`, gone))
 		f.ok(exec(f.ctx, f.writer, `INSERT INTO later (data) VALUES ($1)`, []byte{1}))
 		f.ok(f.AddAudit(f.ctx, owner, plan.Tag, []api.AuditEntry{{Tag: "t", Action: "update"}}))
-		f.equal("the newest audit entry", must(f.Audit(f.ctx, 0, api.AuditFilter{})).Items[0].Action, "update")
+		f.equal("the newest audit entry", must(f.Audit(f.ctx, nil, api.AuditFilter{})).Items[0].Action, "update")
 		f.equal("a second fill", errOf(f.Fill(f.ctx, from.Store)), ErrUsed)
 		from = f
 	}

@@ -28,7 +28,7 @@ func TestAuditTrail(t *testing.T) {
 	f.scheduledRun()
 	plant.Must(t, f.runtime.Patterns().Delete(t.Context(), "boilers"))
 
-	entries := f.audit(api.AuditFilter{Pattern: "Boilers"})
+	entries := f.audit(api.AuditFilter{Name: "Boilers"})
 	for i, e := range entries {
 		plant.Equal(t, "made during the test", e.At.After(started) && e.At.Before(time.Now()), true)
 		entries[i].ID, entries[i].At = 0, time.Time{}
@@ -37,7 +37,7 @@ func TestAuditTrail(t *testing.T) {
 	plant.Must(t, err)
 	type changes = map[string]plan.Edit
 	entry := func(action, tag, caller, trigger string, c changes) api.AuditEntry {
-		return api.AuditEntry{Pattern: "boilers", Action: action, Tag: tag, SourceID: f.mark("pi:" + tag), Key: "pi:" + tag, Changes: c, Origin: api.Origin{Caller: caller, Trigger: trigger}}
+		return api.AuditEntry{Kind: api.KindTag, Pattern: "boilers", Action: action, Tag: tag, SourceID: f.mark("pi:" + tag), Key: "pi:" + tag, Changes: c, Origin: api.Origin{Caller: caller, Trigger: trigger}}
 	}
 	plant.Equal(t, "the trail, which outlives its pattern", entries, []api.AuditEntry{
 		entry("update", "A", "runtime", "schedule", changes{"unit": {Old: "bar", New: "kPa"}}),

@@ -93,6 +93,7 @@ func (f *fixture) pairs() map[string]api.Pair {
 
 func (f *fixture) audit(filter api.AuditFilter) []api.AuditEntry {
 	f.t.Helper()
+	filter.Kind = api.KindTag
 	list, err := f.runtime.Audit(f.t.Context(), filter)
 	plant.Must(f.t, err)
 	return list.Items

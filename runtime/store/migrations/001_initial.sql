@@ -60,6 +60,7 @@ CREATE INDEX pairs_by_key ON pairs (owner_id, kind, folded_key, source_id);
 CREATE INDEX pairs_by_type ON pairs (owner_id, kind, source_type, folded_name, source_id, folded_key);
 CREATE INDEX pairs_not_synced ON pairs (owner_id, kind, folded_name, source_id) WHERE synced_at IS NOT NULL;
 
+-- folded_name is that of what was changed: a source tag, a resource or a token.
 CREATE TABLE audit (
   id          {{id}},
   made_at     BIGINT NOT NULL,
@@ -70,8 +71,9 @@ CREATE TABLE audit (
   action      TEXT   NOT NULL,
   body        TEXT   NOT NULL
 );
-CREATE INDEX audit_by_owner ON audit (owner_id, id, action, folded_name);
+CREATE INDEX audit_by_owner ON audit (owner_id, id, action, folded_name, kind);
 CREATE INDEX audit_by_name ON audit (folded_name, id);
+CREATE INDEX audit_beside_tags ON audit (id) WHERE kind <> 'tag';
 
 CREATE TABLE change_sets (
   digest     TEXT PRIMARY KEY,
@@ -97,8 +99,10 @@ CREATE TABLE findings (
 
 -- The plans that edit a pattern's task beside making the set.
 CREATE TABLE holds (
-  digest TEXT NOT NULL REFERENCES change_sets (digest) ON DELETE CASCADE,
-  nonce  TEXT NOT NULL,
+  digest   TEXT   NOT NULL REFERENCES change_sets (digest) ON DELETE CASCADE,
+  nonce    TEXT   NOT NULL,
+  caller   TEXT   NOT NULL,
+  noted_at BIGINT NOT NULL,
   PRIMARY KEY (digest, nonce)
 );
 
@@ -113,9 +117,15 @@ CREATE TABLE pins (
   pin_key    TEXT PRIMARY KEY,
   digest     TEXT   NOT NULL REFERENCES change_sets (digest) ON DELETE CASCADE,
   preview    TEXT   NOT NULL,
-  expires_at BIGINT NOT NULL
+  expires_at BIGINT NOT NULL,
+  -- The bytes of its preview and of its set count against the caller's allowance.
+  caller     TEXT   NOT NULL,
+  pinned_at  BIGINT NOT NULL,
+  own_bytes  BIGINT NOT NULL,
+  set_bytes  BIGINT NOT NULL
 );
 CREATE INDEX pins_by_digest ON pins (digest);
+CREATE INDEX pins_by_caller ON pins (caller, pinned_at, pin_key, digest, own_bytes, set_bytes);
 
 CREATE TABLE units (
   kind      TEXT   NOT NULL,
