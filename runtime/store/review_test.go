@@ -11,7 +11,7 @@ import (
 
 func TestChangePagesRunThroughChangesAndThenFindings(t *testing.T) {
 	onBoth(t, func(f fixture) {
-		f.ok(f.Pin(f.ctx, "key", time.Hour, previewOf("d"), setOf(2)))
+		f.ok(f.Pin(f.ctx, "me", "key", time.Hour, previewOf("d"), setOf(2)))
 		missing := plan.PackFindings([]plan.Finding{{Name: "a", Status: plan.Missing}})
 		f.ok(f.SaveFindings(f.ctx, "d", []plan.FindingBatch{missing, missing}))
 		f.ok(f.SaveFindings(f.ctx, "d", []plan.FindingBatch{missing}))
@@ -27,9 +27,9 @@ func TestChangePagesRunThroughChangesAndThenFindings(t *testing.T) {
 
 func TestHoldBelongsToOnePlan(t *testing.T) {
 	onBoth(t, func(f fixture) {
-		f.ok(f.Pin(f.ctx, "key", time.Hour, previewOf("d"), setOf(1)))
+		f.ok(f.Pin(f.ctx, "me", "key", time.Hour, previewOf("d"), setOf(1)))
 		for _, hold := range []api.Hold{{Digest: "d", Nonce: "on", On: true}, {Digest: "d", Nonce: "on", On: true}, {Digest: "d", Nonce: "off", On: true}, {Digest: "d", Nonce: "off"}, {Digest: "gone", On: true}} {
-			f.ok(f.SetHold(f.ctx, hold))
+			f.ok(f.SetHold(f.ctx, "me", hold))
 		}
 		f.equal("held", []bool{must(f.Held(f.ctx, "d", "on")), must(f.Held(f.ctx, "d", "off")), must(f.Held(f.ctx, "gone", ""))}, []bool{true, false, false})
 
