@@ -43,6 +43,7 @@ func TestPairsMoveInOneApply(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			s := newScenario(t, "A", "B")
+			s.pollOnly()
 			plans := actions{pattern: update, taker: create, takerTask: create}
 			if test.destroyed {
 				plans[pattern], plans[task] = destroy, destroy

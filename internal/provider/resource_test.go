@@ -13,6 +13,7 @@ import (
 
 func TestLifecycle(t *testing.T) {
 	s := newScenario(t, "A", "B")
+	s.pollOnly()
 	ctx := t.Context()
 	s.run(
 		step{name: "create", plans: everything(create), between: func() { s.wantNames(); s.WantKeys() }, after: s.flows()},

@@ -233,6 +233,9 @@ func (s *scenario) wantNames(want ...string) {
 	plant.Equal(s.t, "what the runtime holds", got, want)
 }
 
+// pollOnly makes the count of values sent exact, as plant.PollingTask does.
+func (s *scenario) pollOnly() { s.config.Task.LiveFeed = new(false) }
+
 // flows returns a check that a new value of tag A reaches the destination.
 func (s *scenario) flows() func() {
 	return func() {

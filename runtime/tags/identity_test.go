@@ -145,7 +145,7 @@ func TestRecreatingResendsNothingAndLeavesNoGap(t *testing.T) {
 	for _, name := range []string{"boilers", "under another name"} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, "A")
-			task := plant.Task()
+			task := plant.PollingTask()
 			f.Record("A", time.Hour, 1, 2, 3)
 			f.apply()
 			f.runtime.PutTask(task)

@@ -28,7 +28,7 @@ func TestChangedKey(t *testing.T) {
 		t.Run(test.policy, func(t *testing.T) {
 			f := newFixture(t, "A")
 			f.apply()
-			f.runtime.PutTask(plant.Task())
+			f.runtime.PutTask(plant.PollingTask())
 			f.flows("A", "pi:A")
 			f.runtime.AwaitCopied(1)
 			f.AddTags("B")

@@ -13,7 +13,7 @@ func TestPairsMoveInEitherOrder(t *testing.T) {
 		t.Run(steps, func(t *testing.T) {
 			f := newFixture(t, "A", "B")
 			f.apply()
-			f.runtime.PutTask(plant.Task())
+			f.runtime.PutTask(plant.PollingTask())
 			f.flows("A", "pi:A")
 			f.runtime.AwaitCopied(1)
 			giver := f.pattern
@@ -36,7 +36,7 @@ func TestPairsMoveInEitherOrder(t *testing.T) {
 			}
 			f.plans(outcome{Counts: api.Counts{Total: 1, Found: 1}})
 			plant.Equal(t, "the giver has more to do", f.runtime.Plan(giver).Changes.Pending(), false)
-			task := plant.Task()
+			task := plant.PollingTask()
 			task.Name, task.Pattern = "second", "taker"
 			f.runtime.PutTask(task)
 			f.flows("A", "pi:A")

@@ -117,3 +117,10 @@ func Pattern() api.Pattern {
 func Task() api.Task {
 	return api.Task{Name: "feed", Pattern: "boilers", HistoryStart: "*-1d", PollInterval: new("100ms")}
 }
+
+// PollingTask is Task for a test that counts the values sent. A poll that overlaps a write from the live feed repeats it.
+func PollingTask() api.Task {
+	task := Task()
+	task.LiveFeed = new(false)
+	return task
+}
