@@ -39,7 +39,7 @@ func (c keyRotateCommand) Run(ctx context.Context, con console) error {
 	if c.JSON {
 		return con.printJSON(rotation)
 	}
-	con.printf("The secrets of %s are under a new key. Keep a copy of %s; older backups need the former key.\n", count(rotation.Endpoints, "endpoint"), config.Home.File("secret.key"))
+	con.printf("The secrets of %s are under a new key. Keep a copy of %s.\nThe former key is beside it as secret.key.*.old; delete that once no backup from before now is left.\n", count(rotation.Endpoints, "endpoint"), config.Home.File("secret.key"))
 	return nil
 }
 

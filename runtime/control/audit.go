@@ -48,7 +48,9 @@ func entriesForSaving[S api.Spec, State any](ctx context.Context, table store.Re
 	}
 	before, err := table.ByID(ctx, r.ID)
 	if errors.Is(err, store.ErrNotFound) {
-		add(api.AuditAdd, api.Edits(nil, audited(r)))
+		settings := api.Edits(nil, audited(r))
+		delete(settings, "name")
+		add(api.AuditAdd, settings)
 		return entries, nil
 	} else if err != nil {
 		return nil, err

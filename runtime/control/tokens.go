@@ -49,7 +49,7 @@ func (a Access) CreateToken(ctx context.Context, request api.TokenRequest) (api.
 		return api.NewToken{}, err
 	}
 	a.Log.Info("token created", "name", token.Name, "role", token.Role)
-	return api.NewToken{Token: token, Text: text}, a.note(ctx, token, api.AuditAdd, api.Edits(nil, request))
+	return api.NewToken{Token: token, Text: text}, a.note(ctx, token, api.AuditAdd, api.Edits(api.TokenRequest{Name: request.Name}, request))
 }
 
 // Tokens lists the tokens by name.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"time"
 )
 
 // Variable names the home.
@@ -56,6 +57,11 @@ func stateFolder() (string, error) {
 // File returns the path of a file in the home.
 func (d Dir) File(name ...string) string {
 	return filepath.Join(append([]string{string(d)}, name...)...)
+}
+
+// Aside returns the name under which a file is kept once it has been replaced.
+func Aside(path string, at time.Time) string {
+	return path + "." + at.UTC().Format("20060102T150405.000Z") + ".old"
 }
 
 // Lock is the file that a running runtime holds.

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/control"
@@ -111,7 +112,7 @@ func (k *keyring) mismatch() string {
 	case k.given.Current != "":
 		return fmt.Sprintf("%s is the wrong key: it cannot decrypt the stored secrets. Set it to the right one, or to change the key, give the former one in %s", home.KeyVariable, home.OldKeyVariable)
 	case k.loaded:
-		return fmt.Sprintf("%s is the wrong key: it cannot decrypt the stored secrets. Restore the file that belongs to this store, or set %s", k.file, home.KeyVariable)
+		return fmt.Sprintf("%s is the wrong key: it cannot decrypt the stored secrets. Restore the file that belongs to this store, or set %s. For a backup from before a rotation, give the text of its secret.key.*.old in %s", k.file, home.KeyVariable, home.OldKeyVariable)
 	default:
 		return fmt.Sprintf("the key to the stored secrets is missing. Restore %s, or set %s", k.file, home.KeyVariable)
 	}
@@ -124,6 +125,9 @@ func (k *keyring) rotate(ctx context.Context) (rotation api.KeyRotation, err err
 	}
 	// Secrets may be under the key of an unfinished rotation, which so must not be overwritten.
 	if !k.unfinished {
+		if err := k.retire(); err != nil {
+			return rotation, fmt.Errorf("keep the former key: %w", err)
+		}
 		var key control.Key
 		_, _ = rand.Read(key[:]) // never fails
 		if err := writeWhole(k.next, []byte(base64.StdEncoding.EncodeToString(key[:])+"\n")); err != nil {
@@ -137,6 +141,17 @@ func (k *keyring) rotate(ctx context.Context) (rotation api.KeyRotation, err err
 	}
 	k.unfinished = err != nil
 	return rotation, err
+}
+
+// retire copies the key file aside, as every backup so far needs it.
+func (k *keyring) retire() error {
+	text, err := os.ReadFile(k.file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return writeWhole(home.Aside(k.file, time.Now()), text)
 }
 
 // RotateKey replaces the key file of a runtime that is not running.

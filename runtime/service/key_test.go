@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -83,7 +84,7 @@ func TestTheKeyMovesBetweenFileAndVariable(t *testing.T) {
 func TestRotation(t *testing.T) {
 	t.Parallel()
 	p, r := plant.Connected(t, "A")
-	for _, rotate := range []func() (api.KeyRotation, error){
+	for i, rotate := range []func() (api.KeyRotation, error){
 		func() (api.KeyRotation, error) {
 			defer r.Plan(plant.Pattern())
 			return r.RotateKey(t.Context())
@@ -94,6 +95,11 @@ func TestRotation(t *testing.T) {
 		rotation, err := rotate()
 		plant.Must(t, err)
 		plant.Equal(t, "endpoints", rotation.Endpoints, 2)
+		retired, _ := filepath.Glob(r.Home.File("secret.key.*.old"))
+		plant.Equal(t, "former keys", len(retired), i+1)
+		former, err := os.ReadFile(retired[i])
+		plant.Must(t, err)
+		plant.Equal(t, "the key that older backups need", string(former), before)
 		plant.Contains(t, refusedStart(t, stopped(r, service.Keys{Current: before})), "wrong key")
 		worksWith(r, service.Keys{})
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tagsync/terraform-provider-tagsync/runtime/home"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 )
 
@@ -73,7 +74,7 @@ func (p Place) setAside(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	aside := p.Home.File(strings.ReplaceAll(within, string(filepath.Separator), "-")) + "." + time.Now().UTC().Format("20060102T150405.000Z") + ".old"
+	aside := home.Aside(p.Home.File(strings.ReplaceAll(within, string(filepath.Separator), "-")), time.Now())
 	for _, ending := range append([]string{""}, journals...) {
 		if err := os.Rename(path+ending, aside+ending); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return "", err
