@@ -21,8 +21,14 @@ install: build
 demo:
 	@go run ./internal/demo
 
+# These packages test a built program, where the race detector would slow only the simulators.
+# The fault test runs alone, since a starved simulator looks like one more stalled server.
+OUTSIDE := internal/e2e internal/e2e/examples internal/e2e/release
+FAULTS  := internal/e2e/fault
 test:
-	go test $(RACE) -timeout 15m ./...
+	go test $(RACE) -timeout 15m $$(go list ./... | grep -v $(foreach p,$(OUTSIDE) $(FAULTS),-e '/$(p)$$'))
+	go test -timeout 15m $(addprefix ./,$(OUTSIDE))
+	go test -timeout 15m ./$(FAULTS)
 
 # The tests that run Terraform, on each supported CLI, which is fetched if it is not on PATH. CLIS picks some.
 .PHONY: acceptance

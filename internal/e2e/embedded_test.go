@@ -56,7 +56,7 @@ func (s *site) flows() {
 func TestRuntimeStaysOnlyWhileItHasWork(t *testing.T) {
 	t.Parallel()
 	busy, idle := newSite(t, "A"), newSite(t, "A")
-	plant.Contains(t, busy.apply(), "runs in the embedded runtime", "tagsync serve")
+	plant.Contains(t, busy.apply(), "runs in the embedded runtime", "service install")
 	before, since := busy.runtime(), time.Now()
 	idle.terraform("plan")
 	// Called clearly later than the busy one, the idle one is the clock that shows when that would have left too.

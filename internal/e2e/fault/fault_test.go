@@ -31,7 +31,7 @@ const faultsPerRound = 250
 var destinations = map[string]func(*round) destination{"cdf": newCDF, "pi": newPI, "cds": newCDS, "stage": newSQLite, "postgres": newPostgres}
 
 // shrinkFor divides the history, the pages and the pace of verification alike.
-// In full, the short rounds of all the destinations would not fit two cores under the race detector.
+// In full, the short rounds of all the destinations would not fit two cores.
 func shrinkFor(name string) int {
 	if name == "cdf" || *faultsFlag > 0 {
 		return 1
