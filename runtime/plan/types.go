@@ -107,6 +107,8 @@ const (
 	Update Action = "update"
 	Adopt  Action = "adopt"
 	Orphan Action = "orphan"
+	// Delete removes an asset that its source no longer has. Diff never gives it, and no tag gets it.
+	Delete Action = "delete"
 	// Refresh records a new source name or type in a pair. It needs no review.
 	Refresh Action = "refresh"
 )
@@ -123,6 +125,8 @@ type Change struct {
 	Edits    map[string]Edit `json:"edits,omitzero"`
 	// Abandons is the key of the destination object that the pair had before, and that stays as it is.
 	Abandons string `json:"abandons,omitzero"`
+	// Place is set for an object in a hierarchy.
+	Place *Place `json:"place,omitzero"`
 }
 
 // Pair returns the pair that holds once the change is made.

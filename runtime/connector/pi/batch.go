@@ -20,10 +20,13 @@ const (
 type subRequest struct {
 	Method, Resource string
 	Content          string `json:",omitzero"`
+	// once marks a request that must not take effect twice. A batch's are all alike in that.
+	once bool
 }
 
 type subReply struct {
 	Status  int
+	Headers struct{ Location string }
 	Content json.RawMessage
 }
 
@@ -79,7 +82,7 @@ func sendBatch(ctx context.Context, s *Source, requests []subRequest, priority t
 		r := s.request(http.MethodPost, "batch")
 		r.Header.Set("Content-Type", "application/json")
 		r.Body, _ = json.Marshal(pending) // strings always encode
-		r.Cost, r.Priority = len(pending)+1, priority
+		r.Cost, r.Priority, r.Once = len(pending)+1, priority, len(requests) > 0 && requests[0].once
 		err := s.http.Do(ctx, r, func(reply transport.Reply) error {
 			var got map[string]subReply
 			if err := decodeReply(reply, &got); err != nil {
@@ -92,7 +95,10 @@ func sendBatch(ctx context.Context, s *Source, requests []subRequest, priority t
 				}
 				i, _ := strconv.Atoi(key)
 				replies[i] = reply.Part(part.Status, part.Content)
-				if part.Status != http.StatusTooManyRequests && part.Status <= http.StatusInternalServerError {
+				if part.Headers.Location != "" {
+					replies[i].Header = http.Header{"Location": {part.Headers.Location}}
+				}
+				if part.Status != http.StatusTooManyRequests && (part.Status <= http.StatusInternalServerError || r.Once) {
 					delete(pending, key)
 				}
 			}
