@@ -123,6 +123,17 @@ linters:
             - github.com/tagsync/terraform-provider-tagsync/runtime/work$
             - github.com/tagsync/terraform-provider-tagsync/runtime/connector$
           deny: *module
+        assets:
+          list-mode: lax
+          files: ["**/runtime/assets/*.go", "!$test"]
+          allow:
+            - github.com/tagsync/terraform-provider-tagsync/runtime/series$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/plan$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/api$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/store$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/connector$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/tags$
+          deny: *module
         control:
           list-mode: lax
           files: ["**/runtime/control/*.go", "!$test"]
@@ -137,6 +148,7 @@ linters:
             - github.com/tagsync/terraform-provider-tagsync/runtime/transport$
             - github.com/tagsync/terraform-provider-tagsync/runtime/tags$
             - github.com/tagsync/terraform-provider-tagsync/runtime/values$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/assets$
           deny: *module
         server:
           list-mode: lax

@@ -27,6 +27,7 @@ var benchmarks = []benchmark{
 	{"plan", benchPlan},
 	{"lists", benchLists},
 	{"patterns", benchPatterns},
+	{"assets", benchAssets},
 	{"destinations", benchDestinations},
 	{"live", benchLive},
 	{"capped", benchCapped},

@@ -14,21 +14,35 @@ import (
 
 type previewCommand struct {
 	listFlags
-	Pattern string `arg:"" optional:"" help:"The pattern's name."`
+	kindFlags
+	Pattern string `arg:"" optional:"" help:"The name of a pattern or an asset sync."`
 	Digest  string `help:"In place of a pattern, list all that a plan's digest stands for. It reads no endpoint."`
 	All     bool   `help:"List every tag that needs attention, beyond preview_limit. --csv and --digest always do."`
 }
 
-// previewStored keeps the result if pin is set.
-func previewStored(ctx context.Context, con console, runtime *client.Client, pattern string, pin *api.Pin) (api.Preview, error) {
-	record, err := runtime.Patterns().Get(ctx, pattern)
-	if err != nil {
-		return api.Preview{}, err
-	}
+// kindFlags picks between a pattern and an asset sync of one name.
+type kindFlags struct {
+	AssetSync bool `help:"The name is an asset sync's. Needed only if a pattern has the same."`
+}
+
+// previewStored previews the pattern with a name, or else the asset sync. It keeps the result if pin is set.
+func (f kindFlags) previewStored(ctx context.Context, con console, runtime *client.Client, name string, pin *api.Pin) (api.Preview, error) {
 	line := con.progress()
 	line.show("Reading both sides...")
 	defer line.clear()
-	return runtime.Preview(ctx, api.PreviewRequest{Pattern: record.Spec, Pin: pin})
+	pattern, err := runtime.Patterns().Get(ctx, name)
+	if f.AssetSync || api.Is(err, api.NotFound) {
+		sync, syncErr := runtime.AssetSyncs().Get(ctx, name)
+		if syncErr == nil {
+			return runtime.PreviewAssets(ctx, api.AssetPreviewRequest{Sync: sync.Spec, Pin: pin})
+		} else if f.AssetSync {
+			err = syncErr
+		}
+	}
+	if err != nil {
+		return api.Preview{}, err
+	}
+	return runtime.Preview(ctx, api.PreviewRequest{Pattern: pattern.Spec, Pin: pin})
 }
 
 func (c previewCommand) Run(ctx context.Context, con console) error {
@@ -46,7 +60,7 @@ func (c previewCommand) Run(ctx context.Context, con console) error {
 	if c.All || c.CSV {
 		pin = &api.Pin{Aside: true}
 	}
-	preview, err := previewStored(ctx, con, runtime, c.Pattern, pin)
+	preview, err := c.previewStored(ctx, con, runtime, c.Pattern, pin)
 	switch {
 	case err != nil:
 	case pin != nil:
@@ -57,7 +71,7 @@ func (c previewCommand) Run(ctx context.Context, con console) error {
 	default:
 		printPreview(con, c.Pattern, preview)
 	}
-	if err == nil && (preview.Changes.Pending() || preview.Counts.Found < preview.Counts.Total) {
+	if err == nil && (preview.Pending() || preview.Counts.Found < preview.Counts.Total) {
 		return errDifferent
 	}
 	return err
@@ -107,8 +121,8 @@ var changeColumns = []column[changeRow]{
 }
 
 func printPreview(con console, pattern string, p api.Preview) {
-	c := p.Changes
-	con.printf("%s\n", p.Counts.Sentence())
+	c, d := p.Changes, p.Deletions()
+	con.printf("%s\n", p.Counts.SentenceOf(p.Noun()))
 	for _, query := range slices.Sorted(maps.Keys(p.ByQuery)) {
 		con.printf("  %s from the query %q\n", display(p.ByQuery[query]), query)
 	}
@@ -116,7 +130,7 @@ func printPreview(con console, pattern string, p api.Preview) {
 	for _, sort := range []struct {
 		action string
 		keys   map[string]string
-	}{{"create", c.Create}, {"adopt", c.Adopt}, {"orphan", c.Orphan}} {
+	}{{"create", c.Create}, {"adopt", c.Adopt}, {"orphan", c.Orphan}, {"delete", d.Delete}} {
 		for _, tag := range slices.Sorted(maps.Keys(sort.keys)) {
 			rows = append(rows, changeRow{sort.action, tag, sort.keys[tag]})
 		}
@@ -125,7 +139,7 @@ func printPreview(con console, pattern string, p api.Preview) {
 		rows = append(rows, changeRow{"update", tag, describeEdits(c.Update[tag])})
 	}
 	printTable(con, changeColumns, rows)
-	if hidden := c.CreateCount + c.UpdateCount + c.AdoptCount + c.OrphanCount - len(rows); hidden > 0 {
+	if hidden := c.CreateCount + c.UpdateCount + c.AdoptCount + c.OrphanCount + d.DeleteCount - len(rows); hidden > 0 {
 		listing := fmt.Sprintf("tagsync preview %q --all", pattern)
 		if c.Digest != "" {
 			listing = api.ListCommand(c.Digest)
@@ -133,12 +147,16 @@ func printPreview(con console, pattern string, p api.Preview) {
 		con.printf("and %s more, beyond the pattern's preview_limit; `%s` lists all\n", display(hidden), listing)
 	}
 	printWarnings(con, p.Warnings)
-	if !c.Pending() {
+	if !p.Pending() {
 		con.printf("\nNothing to do.\n")
 		return
 	}
-	con.printf("\nTo do: %s to create, %s to update, %s to adopt, %s to orphan.\n",
-		display(c.CreateCount), display(c.UpdateCount), display(c.AdoptCount), display(c.OrphanCount))
+	deletions := ""
+	if p.Assets != nil {
+		deletions = fmt.Sprintf(", %s to delete", display(d.DeleteCount))
+	}
+	con.printf("\nTo do: %s to create, %s to update, %s to adopt, %s to orphan%s.\n",
+		display(c.CreateCount), display(c.UpdateCount), display(c.AdoptCount), display(c.OrphanCount), deletions)
 }
 
 func printWarnings(con console, warnings api.Problems) {

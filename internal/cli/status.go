@@ -32,6 +32,12 @@ var patternColumns = []column[api.PatternState]{
 	{"LAST RUN", func(p api.PatternState) any { return p.LastRunAt }},
 }
 
+func assetSyncColumns() []column[api.PatternState] {
+	columns := slices.Clone(patternColumns)
+	columns[0].heading = "ASSET SYNC"
+	return columns
+}
+
 var taskColumns = []column[api.TaskState]{
 	{"TASK", func(t api.TaskState) any { return t.Name }},
 	{"STATE", func(t api.TaskState) any { return t.State }},
@@ -69,8 +75,9 @@ func (c statusCommand) Run(ctx context.Context, con console) error {
 		other := func(name string) bool { return !strings.EqualFold(name, c.Name) }
 		status.Endpoints = slices.DeleteFunc(status.Endpoints, func(e api.EndpointState) bool { return other(e.Name) })
 		status.Patterns = slices.DeleteFunc(status.Patterns, func(p api.PatternState) bool { return other(p.Name) })
+		status.AssetSyncs = slices.DeleteFunc(status.AssetSyncs, func(p api.PatternState) bool { return other(p.Name) })
 		status.Tasks = slices.DeleteFunc(status.Tasks, func(t api.TaskState) bool { return other(t.Name) })
-		if len(status.Endpoints)+len(status.Patterns)+len(status.Tasks) == 0 {
+		if len(status.Endpoints)+len(status.Patterns)+len(status.AssetSyncs)+len(status.Tasks) == 0 {
 			return fmt.Errorf("nothing is named %q; `tagsync status` lists what there is", c.Name)
 		}
 	}
@@ -89,10 +96,16 @@ func (c statusCommand) print(con console, status api.Status) {
 	con.printf("tagsync %s, %s in %s, process %d, since %s\n", r.Version, sort, r.Home, r.PID, display(r.StartedAt))
 	printTable(con, endpointColumns, status.Endpoints)
 	printTable(con, patternColumns, status.Patterns)
+	printTable(con, assetSyncColumns(), status.AssetSyncs)
 	printTable(con, taskColumns, status.Tasks)
 	for _, p := range status.Patterns {
 		if p.Error != "" {
 			con.printf("\nPattern %s: %s\n", p.Name, display(p.Error))
+		}
+	}
+	for _, s := range status.AssetSyncs {
+		if s.Error != "" {
+			con.printf("\nAsset sync %s: %s\n", s.Name, display(s.Error))
 		}
 	}
 	for _, t := range status.Tasks {

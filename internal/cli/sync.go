@@ -8,11 +8,13 @@ import (
 	"strings"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/client"
 )
 
 type syncCommand struct {
 	operatorFlags
-	Pattern string `arg:"" help:"The pattern's name."`
+	kindFlags
+	Pattern string `arg:"" help:"The name of a pattern or an asset sync."`
 	Yes     bool   `help:"Do not ask."`
 }
 
@@ -21,7 +23,7 @@ func (c syncCommand) Run(ctx context.Context, con console) error {
 	if err != nil {
 		return err
 	}
-	preview, err := previewStored(ctx, con, runtime, c.Pattern, &api.Pin{Nonce: rand.Text(), Renew: true})
+	preview, err := c.previewStored(ctx, con, runtime, c.Pattern, &api.Pin{Nonce: rand.Text(), Renew: true})
 	if err != nil {
 		return err
 	}
@@ -31,28 +33,40 @@ func (c syncCommand) Run(ctx context.Context, con console) error {
 		talk.out = con.err
 	}
 	printPreview(talk, c.Pattern, preview)
-	if preview.Changes.Pending() && !c.Yes {
-		if preview.Changes.CreateCount > 0 {
+	if preview.Pending() && !c.Yes {
+		if preview.Changes.CreateCount > 0 && preview.Assets == nil {
 			talk.printf("A created tag is never deleted. ")
 		}
 		if err := confirm(ctx, talk); err != nil {
 			return err
 		}
 	}
-	record, err := runtime.Sync(ctx, api.SyncRequest{Pattern: c.Pattern, Digest: preview.Changes.Digest})
+	status, counts, warnings, err := carryOut(ctx, runtime, c.Pattern, preview)
 	if err != nil {
 		return err
 	}
 	if c.JSON {
-		record.Status.Changes = preview.Changes
-		err = con.printJSON(record.Status)
-	} else if preview.Changes.Pending() {
-		con.printf("\nDone. %s\n", record.Status.Counts.Sentence())
+		err = con.printJSON(status)
+	} else if preview.Pending() {
+		con.printf("\nDone. %s\n", counts.SentenceOf(preview.Noun()))
 	}
-	if printWarnings(talk, record.Warnings); err == nil && record.Warnings != nil {
+	if printWarnings(talk, warnings); err == nil && warnings != nil {
 		return errors.New("some changes could not be made")
 	}
 	return err
+}
+
+// carryOut returns the status after a preview's changes, with those changes in it.
+func carryOut(ctx context.Context, runtime *client.Client, name string, preview api.Preview) (status any, counts api.Counts, warnings api.Problems, err error) {
+	request := api.SyncRequest{Pattern: name, Digest: preview.Changes.Digest}
+	if preview.Assets != nil {
+		record, err := runtime.SyncAssets(ctx, request)
+		record.Status.Changes = api.AssetChanges{Changes: preview.Changes, Deletions: preview.Deletions()}
+		return record.Status, record.Status.Counts, record.Warnings, err
+	}
+	record, err := runtime.Sync(ctx, request)
+	record.Status.Changes = preview.Changes
+	return record.Status, record.Status.Counts, record.Warnings, err
 }
 
 func confirm(ctx context.Context, con console) error {

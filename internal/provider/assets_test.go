@@ -3,6 +3,8 @@ package provider_test
 import (
 	"testing"
 
+	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
+
 	"github.com/tagsync/terraform-provider-tagsync/internal/rig/plant"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 )
@@ -20,4 +22,37 @@ func TestSelectingAndExploringByAsset(t *testing.T) {
 			"total": "3", "elements.1.template": "Pump", "elements.0.attributes.0.tags.0": "SIM.0000003", "unresolved.%": "2",
 		}}),
 	})
+}
+
+func TestAssetSyncExample(t *testing.T) {
+	const sync, feed = "tagsync_asset_sync.model", `\\AF01\Plant\South\Inlet|Feed`
+	s, archive := newScenario(t, "SIM.0000001", "SIM.0000002"), plant.NewArchive(t)
+	s.LoadExampleModel()
+	s.config.Pattern, s.config.Task = nil, nil
+	s.config.Extra = plant.Block(`resource "tagsync_endpoint" "central"`, archive.Endpoint()) + s.examples("resources/tagsync_asset_sync/resource.tf")
+	model := s.Model(plant.ExampleDatabase)
+	pointsAt := func(tag string) func() {
+		return func() {
+			trail, err := s.runtime.Audit(t.Context(), api.AuditFilter{Pattern: "model", TagMask: "*Inlet|Feed"})
+			plant.Must(t, err)
+			plant.Equal(t, "the point of "+feed, trail.Items[0].Changes["config_string"].New, `\\CENTRAL\A.`+tag)
+		}
+	}
+	s.run(
+		step{name: "tags and the attributes that name them come in one apply", after: pointsAt("SIM.0000001"), base: holds(attributes{sync: {"plug_ins.#": "3"}})},
+		step{name: "nothing is left to do", plans: actions{}},
+		step{
+			name: "a new point and a deletion",
+			before: func() {
+				s.AddTags("NEW")
+				model.Edit(`South\Inlet|Feed`, `{"ConfigString":"NEW"}`)
+				model.Delete(`South\Inlet|Temperature`)
+			},
+			after: pointsAt("NEW"), base: holds(attributes{sync: {"changes.delete_count": "1", "changes.update_count": "1"}}),
+		},
+		step{name: "an import", base: resource.TestStep{
+			ResourceName: sync, ImportState: true, ImportStateId: "model", ImportStateVerify: true,
+			ImportStateVerifyIdentifierAttribute: "name", ImportStateVerifyIgnore: []string{"changes", "counts"},
+		}},
+	)
 }

@@ -79,6 +79,7 @@ func (p *tagsyncProvider) Resources(context.Context) []func() resource.Resource 
 	return []func() resource.Resource{
 		func() resource.Resource { return newEndpointResource(p.session) },
 		func() resource.Resource { return newPatternResource(p.session) },
+		func() resource.Resource { return newAssetSyncResource(p.session) },
 		func() resource.Resource { return newTaskResource(p.session) },
 	}
 }

@@ -20,41 +20,59 @@ func newPatternResource(s *session) resource.Resource {
 	}
 }
 
-// planPattern keeps the digest known in the plan. If the apply's own planning
-// pass came to another set, Terraform would stop before any tag is written.
 func (s *session) planPattern(ctx context.Context, p planning[api.Pattern]) (tftypes.Value, error) {
-	if len(p.config.unknown) > 0 {
-		at := p.config.unknown[0]
-		return p.proposed, api.Errorf(api.Invalid, at, "%s is not known until apply, %s", at, unknownAdvice)
-	}
 	pattern := p.config.value
-	endpoints, endpointsChange, err := s.plannedFor(pattern)
-	if err != nil {
+	r, err := review(s, p, "Pattern", pattern.Source, pattern.Destination, func(endpoints []api.EndpointCheck, pin *api.Pin) (api.Preview, error) {
+		return p.runtime.Preview(ctx, api.PreviewRequest{Pattern: pattern, Stored: p.stored, Endpoints: endpoints, Pin: pin})
+	})
+	switch {
+	case err != nil:
 		return p.proposed, err
-	}
-	edited := p.prior.IsNull() || api.Hash(pattern) != api.Hash(decode[api.Pattern](p.prior).value) ||
-		!attribute(p.proposed, timeoutsBlock).Equal(attribute(p.prior, timeoutsBlock))
-	pin := s.pin(p.nonce, len(endpoints) > 0)
-	preview, err := p.runtime.Preview(ctx, api.PreviewRequest{Pattern: pattern, Stored: p.stored, Endpoints: endpoints, Pin: pin})
-	// A destroy plans first, so an error here would let an outage, or a change at the plant, block it.
-	if why := excuse(err); why != "" && !edited && !endpointsChange && !s.settings.Strict {
-		p.warn("Pattern "+pattern.Name+" "+why+", and is left as it is", api.AsError(err).Problems)
+	case r.excused:
 		return p.prior, nil
-	}
-	if err != nil {
-		return p.proposed, err
-	}
-	p.warn("Pattern "+pattern.Name+" needs a look", preview.Warnings)
-	if !edited && !preview.Changes.Pending() {
+	case r.idle:
 		s.rememberPattern(pattern.Name, plannedPattern{planned: true, refusal: pattern.TakesTask()})
 		return p.prior, nil
 	}
 	s.rememberPattern(pattern.Name, plannedPattern{
-		planned: true, stored: p.stored, nonce: pin.Nonce, digest: preview.Changes.Digest, refusal: pattern.TakesTask(),
-		grows: preview.Changes.CreateCount+preview.Changes.AdoptCount > 0,
+		planned: true, stored: p.stored, nonce: r.nonce, digest: r.Changes.Digest, refusal: pattern.TakesTask(),
+		grows: r.Changes.CreateCount+r.Changes.AdoptCount > 0, source: pattern.Source, destination: pattern.Destination,
 	})
-	planned, err := overlay(p.proposed, api.PatternStatus{Counts: preview.Counts, QueryCounts: preview.QueryCounts, Changes: preview.Changes})
+	planned, err := overlay(p.proposed, api.PatternStatus{Counts: r.Counts, QueryCounts: r.QueryCounts, Changes: r.Changes})
 	return withUnknown(planned, "last_run_at"), err
+}
+
+// reviewed is a resource's preview in a plan.
+type reviewed struct {
+	api.Preview
+	nonce string
+	// idle says that there is nothing to apply, and excused that this is because it could not be previewed.
+	idle, excused bool
+}
+
+// review previews a resource, whose digest must then stay known in the plan. If the apply's own
+// planning pass came to another set, Terraform would stop before anything is written.
+func review[S api.Spec](s *session, p planning[S], noun, source, destination string, preview func([]api.EndpointCheck, *api.Pin) (api.Preview, error)) (r reviewed, err error) {
+	if len(p.config.unknown) > 0 {
+		at := p.config.unknown[0]
+		return r, api.Errorf(api.Invalid, at, "%s is not known until apply, %s", at, unknownAdvice)
+	}
+	endpoints, endpointsChange, err := s.plannedEndpoints([2]string{"source", source}, [2]string{"destination", destination})
+	if err != nil {
+		return r, err
+	}
+	edited := p.prior.IsNull() || api.Hash(p.config.value) != api.Hash(decode[S](p.prior).value) ||
+		!attribute(p.proposed, timeoutsBlock).Equal(attribute(p.prior, timeoutsBlock))
+	pin, title := s.pin(p.nonce, len(endpoints) > 0), noun+" "+p.config.value.ResourceName()
+	r.Preview, err = preview(endpoints, pin)
+	// A destroy plans first, so an error here would let an outage, or a change at the plant, block it.
+	if why := excuse(err); why != "" && !edited && !endpointsChange && !s.settings.Strict {
+		p.warn(title+" "+why+", and is left as it is", api.AsError(err).Problems)
+		return reviewed{idle: true, excused: true}, nil
+	}
+	p.warn(title+" needs a look", r.Warnings)
+	r.nonce, r.idle = pin.Nonce, !edited && !r.Pending()
+	return r, err
 }
 
 // excuse names a failure that needs no mistake in the configuration, and is empty for any other.
@@ -64,6 +82,8 @@ func excuse(err error) string {
 		return "was not checked"
 	case api.Guarded(err):
 		return "has more to do than it allows"
+	case api.LacksPlugIn(err):
+		return "has come to need a plug-in"
 	default:
 		return ""
 	}

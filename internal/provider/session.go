@@ -39,6 +39,8 @@ type plannedPattern struct {
 	grows bool
 	// digest names the apply's changes, and is empty if it has none.
 	digest string
+	// source and destination are set with digest.
+	source, destination string
 	// refusal is why it can have no task.
 	refusal error
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // results are the attributes that nobody writes, and that a report shows in its own way or not at all.
-var results = []string{"changes", "counts", "query_counts", "last_run_at", "awaits_apply", "caught_up_at"}
+var results = []string{"changes", "counts", "plug_ins", "query_counts", "last_run_at", "awaits_apply", "caught_up_at"}
 
 // longestInline is the most entries of a list that are shown whole. Of a longer one, only the difference is.
 const longestInline = 5

@@ -113,5 +113,10 @@ func (s AssetSync) FramesFrom() time.Time {
 	return from
 }
 
+// LacksPlugIn reports whether err is that of a plan which met an undeclared data reference.
+func LacksPlugIn(err error) bool {
+	return Is(err, Invalid) && AsError(err).Problems[0].Path.String() == "installed_plug_ins"
+}
+
 // Deletes reports whether a run may delete.
 func (s AssetSync) Deletes(t Trigger) bool { return t.allows(Or(s.DeleteRemoved, Never)) }

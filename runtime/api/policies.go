@@ -56,25 +56,33 @@ const (
 	Scheduled
 )
 
+func (t Trigger) allows(policy string) bool {
+	return policy == Auto || (policy == Manual && t == Reviewed)
+}
+
+// Terms returns the policies of the resource that embeds them.
+func (s Policies) Terms() Policies { return s }
+
 // Allowed returns what the policies let a run do.
 func (s Policies) Allowed(t Trigger) plan.Allowed {
-	allows := func(policy string) bool { return policy == Auto || (policy == Manual && t == Reviewed) }
 	return plan.Allowed{
-		Create: allows(Or(s.CreateMissing, Never)),
-		Update: allows(Or(s.UpdateOnDrift, Auto)),
-		Adopt:  allows(Or(s.AdoptExisting, Manual)),
+		Create: t.allows(Or(s.CreateMissing, Never)),
+		Update: t.allows(Or(s.UpdateOnDrift, Auto)),
+		Adopt:  t.allows(Or(s.AdoptExisting, Manual)),
 	}
 }
 
-// Guard refuses a run that is larger than the user allows.
-func (s Policies) Guard(c Changes, t Trigger) error {
+// Guard refuses a run that is larger than the user allows. A deletion counts as an orphan.
+func (s Policies) Guard(preview *Preview, t Trigger) error {
+	c := preview.Changes
+	c.OrphanCount += preview.Deletions().DeleteCount
 	creates, orphans := c.CreateCount, c.OrphanCount
 	if t == Scheduled {
 		creates, orphans = 1000, 100
 	}
 	var p Problems
 	if limit := Or(s.MaxCreates, creates); c.CreateCount > limit {
-		p.Add(Path{"max_creates"}, "the number of tags to create is %d, more than the limit of %d; narrow the selection or raise max_creates", c.CreateCount, limit)
+		p.Add(Path{"max_creates"}, "the number of %ss to create is %d, more than the limit of %d; narrow the selection or raise max_creates", preview.Noun(), c.CreateCount, limit)
 	}
 	if limit := Or(s.MaxOrphans, orphans); c.OrphanCount > limit {
 		p.Add(Path{"max_orphans"}, "the number of pairs to orphan is %d, more than the limit of %d; check the account's read rights or raise max_orphans", c.OrphanCount, limit)

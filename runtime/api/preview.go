@@ -49,6 +49,8 @@ type Preview struct {
 	Names    Names    `json:"names"`
 	Changes  Changes  `json:"changes"`
 	Warnings Problems `json:"warnings,omitzero"`
+	// Assets is set for an asset sync.
+	Assets *AssetFacts `json:"assets,omitzero"`
 	// Untouched holds all the tags that are not Found and that the changes leave as they are. It stays in the runtime.
 	Untouched []plan.FindingBatch `json:"-"`
 }
@@ -93,6 +95,12 @@ type Changes struct {
 
 // Pending reports whether there is anything to do.
 func (c Changes) Pending() bool { return c.CreateCount+c.UpdateCount+c.AdoptCount+c.OrphanCount > 0 }
+
+// Deletions is empty but for an asset sync.
+func (p *Preview) Deletions() Deletions { return Or(p.Assets, AssetFacts{}).Deletions }
+
+// Pending reports whether there is anything to do, deletions included.
+func (p *Preview) Pending() bool { return p.Changes.Pending() || p.Deletions().DeleteCount > 0 }
 
 // NewPreview returns a preview of nothing.
 func NewPreview() Preview {

@@ -17,20 +17,33 @@ func Count[N int | int64](n N, noun string) string {
 }
 
 // Sentence says how the tags stand.
-func (c Counts) Sentence() string {
+func (c Counts) Sentence() string { return c.SentenceOf("tag") }
+
+// SentenceOf says how the things that are counted stand.
+func (c Counts) SentenceOf(noun string) string {
 	return fmt.Sprintf("%s: %s Found, %s Missing, %s Out of Sync, %s in conflict.",
-		Count(c.Total, "tag"), comma(c.Found), comma(c.Missing), comma(c.OutOfSync), comma(c.Conflicts))
+		Count(c.Total, noun), comma(c.Found), comma(c.Missing), comma(c.OutOfSync), comma(c.Conflicts))
 }
 
 func comma[N int | int64](n N) string { return humanize.Comma(int64(n)) }
 
 // Sentence says what is to be done.
-func (c Changes) Sentence() string {
+func (c Changes) Sentence() string { return c.sentence(0) }
+
+// Noun is what the preview counts.
+func (p *Preview) Noun() string {
+	if p.Assets != nil {
+		return "object"
+	}
+	return "tag"
+}
+
+func (c Changes) sentence(deletions int) string {
 	var parts []string
 	for _, part := range []struct {
 		count int
 		verb  string
-	}{{c.CreateCount, "create"}, {c.UpdateCount, "update"}, {c.AdoptCount, "adopt"}, {c.OrphanCount, "orphan"}} {
+	}{{c.CreateCount, "create"}, {c.UpdateCount, "update"}, {c.AdoptCount, "adopt"}, {c.OrphanCount, "orphan"}, {deletions, "delete"}} {
 		if part.count > 0 {
 			parts = append(parts, comma(part.count)+" to "+part.verb)
 		}
@@ -46,15 +59,15 @@ func ListCommand(digest string) string { return "tagsync preview --digest " + di
 
 // Explain adds what a reviewer reads to a pattern's preview, and cuts its lists to a size that Terraform's state can bear.
 func (p *Preview) Explain(policies Policies) {
-	c := &p.Changes
-	c.Summary = c.Sentence() + " " + p.Counts.Sentence()
+	c, d := &p.Changes, p.Deletions()
+	c.Summary = c.sentence(d.DeleteCount) + " " + p.Counts.SentenceOf(p.Noun())
 	if p.Counts.Missing > 0 && !policies.Allowed(Reviewed).Create {
 		c.Summary += ` To create the Missing, set create_missing = "manual".`
 	}
 	c.Conflicts = maps.Clone(p.Names.Conflicts)
 	c.fit(bytesPerName * max(policies.NameLimit(), Policies{}.NameLimit()))
-	all := c.CreateCount + c.UpdateCount + c.AdoptCount + c.OrphanCount + p.Counts.Conflicts
-	if hidden := all - len(c.Create) - len(c.Update) - len(c.Adopt) - len(c.Orphan) - len(c.Conflicts); hidden > 0 && c.Digest != "" {
+	all := c.CreateCount + c.UpdateCount + c.AdoptCount + c.OrphanCount + d.DeleteCount + p.Counts.Conflicts
+	if hidden := all - len(c.Create) - len(c.Update) - len(c.Adopt) - len(c.Orphan) - len(d.Delete) - len(c.Conflicts); hidden > 0 && c.Digest != "" {
 		c.More = fmt.Sprintf("%s more not listed here. To see all: %s", comma(hidden), ListCommand(c.Digest))
 	}
 }

@@ -18,10 +18,11 @@ type Runtime struct {
 
 // Status is the state of everything in a runtime.
 type Status struct {
-	Runtime   Runtime         `json:"runtime"`
-	Endpoints []EndpointState `json:"endpoints"`
-	Patterns  []PatternState  `json:"patterns"`
-	Tasks     []TaskState     `json:"tasks"`
+	Runtime    Runtime         `json:"runtime"`
+	Endpoints  []EndpointState `json:"endpoints"`
+	Patterns   []PatternState  `json:"patterns"`
+	AssetSyncs []PatternState  `json:"asset_syncs,omitzero"`
+	Tasks      []TaskState     `json:"tasks"`
 }
 
 // EndpointState is an endpoint's line in Status.

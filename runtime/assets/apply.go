@@ -49,6 +49,8 @@ func only(changes []plan.Change, keep func(*plan.Change) bool) []plan.Change {
 	return slices.DeleteFunc(slices.Clone(changes), func(c plan.Change) bool { return !keep(&c) })
 }
 
+func passingName(id string) string { return "tagsync renaming " + api.Hash(id)[:12] }
+
 // prepare records the changes that write nothing, and gives passing names to the objects that are in another's way.
 func (a *application) prepare(ctx context.Context, changes []plan.Change) error {
 	if err := a.record(ctx, only(changes, func(c *plan.Change) bool { return c.Place == nil })); err != nil {
@@ -63,7 +65,7 @@ func (a *application) prepare(ctx context.Context, changes []plan.Change) error 
 	for i, c := range aside {
 		writes[i] = connector.AssetWrite{
 			AssetRef: connector.AssetRef{Kind: series.AssetKind(c.Kind), ID: c.DestinationID},
-			Fields:   map[string]string{series.FieldName: "tagsync renaming " + api.Hash(c.DestinationID)[:12]},
+			Fields:   map[string]string{series.FieldName: passingName(c.DestinationID)},
 		}
 	}
 	// One that cannot step aside makes the change that needs its place fail, and that is reported.

@@ -111,7 +111,7 @@ func (s *survey) complete(it *item, c *plan.Change) {
 		return
 	}
 	edited := slices.Collect(maps.Keys(c.Edits))
-	c.Place = &plan.Place{Step: it.step, Implied: it.implied(), Aside: it.aside && edited != nil, ConfigItem: it.source.Fields[series.FieldConfigItem] != ""}
+	c.Place = &plan.Place{Step: it.step, Implied: it.implied(), Aside: it.aside && edited != nil && it.copy.Name != passingName(it.copy.ID), ConfigItem: it.source.Fields[series.FieldConfigItem] != ""}
 	if it.aside = c.Place.Aside; c.Action == plan.Create && s.pairs[c.SourceID] != nil {
 		c.Place.Replaces = s.pairs[c.SourceID].DestinationID
 	}

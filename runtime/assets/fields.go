@@ -43,7 +43,7 @@ func (s *survey) describe(it *item) {
 		if it.want[series.FieldConfig] = config; !rewritten && len(s.Sync.Patterns) > 0 {
 			s.unpaired = append(s.unpaired, it.name+": "+a.Points[0].Path())
 		}
-		if strings.EqualFold(it.have[series.FieldConfig], config) {
+		if sameReference(it.have[series.FieldConfig], config) {
 			it.have[series.FieldConfig] = config
 		}
 	}

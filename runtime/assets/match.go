@@ -39,7 +39,9 @@ type item struct {
 }
 
 // templated tells an attribute that its template makes.
-func (it *item) templated() bool { return it.source.Kind == series.Attribute && it.source.Template != nil }
+func (it *item) templated() bool {
+	return it.source.Kind == series.Attribute && it.source.Template != nil
+}
 
 // implied tells the items that are found by their place alone.
 func (it *item) implied() bool { return it.container || it.templated() }

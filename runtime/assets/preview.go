@@ -172,6 +172,9 @@ func (s *survey) report(result plan.Result) (api.Preview, []plan.Batch) {
 	// Orphans go first, since an adoption may take over the copy of one.
 	result.Changes = slices.Concat(orphans.Changes, result.Changes, deletions)
 	preview.Add(result, limit)
+	for left := range slices.Chunk(tags.Untouched(result), changesPerBatch) {
+		preview.Untouched = append(preview.Untouched, plan.PackFindings(left))
+	}
 	for i := range deletions {
 		preview.Assets.AddDeletion(&deletions[i], limit)
 	}

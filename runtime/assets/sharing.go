@@ -144,7 +144,7 @@ func (s *survey) guardNames() {
 				holder.aside = true
 				s.waits[it] = holder
 			case s.doomed[occupant] != nil:
-				s.doomed[occupant].Place.Aside = true
+				s.doomed[occupant].Place.Aside = occupant.Name != passingName(occupant.ID)
 			default:
 				it.fault = occupant.Path + " exists already, as another object; delete or rename that one, or set delete_removed if this sync created it"
 			}

@@ -1,7 +1,9 @@
 package assets
 
 import (
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
@@ -43,6 +45,16 @@ func (t *Targets) configOf(a *series.Asset) (config string, rewritten bool) {
 		}
 	}
 	return a.ConfigWith(targets), true
+}
+
+var namingParameter = regexp.MustCompile(`%[^%@;]+%`)
+
+// sameReference allows for a parameter that gives no text at the source, such as the parent of a top element, and gives some under the destination's path.
+func sameReference(have, want string) bool {
+	if !namingParameter.MatchString(want) {
+		return strings.EqualFold(have, want)
+	}
+	return regexp.MustCompile(`(?i)^` + namingParameter.ReplaceAllString(regexp.QuoteMeta(want), `.*`) + `$`).MatchString(have)
 }
 
 // namesPointsItself tells the attributes whose config string is rewritten.

@@ -8,13 +8,18 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/tags"
 )
 
 // keep pins a preview with all its changes, and gives it their digest. One that a guard refuses is kept too, to be listed but never applied.
-func (c *Control) keep(ctx context.Context, p api.Pattern, subject string, pin api.Pin, preview api.Preview, batches []plan.Batch) (api.Preview, error) {
+// With no pin, nothing is kept.
+func (c *Control) keep(ctx context.Context, spec governed, subject string, pin *api.Pin, preview api.Preview, batches []plan.Batch) (api.Preview, error) {
+	p := spec.Terms()
+	if pin == nil {
+		preview.Explain(p)
+		return preview, nil
+	}
 	digest := subject
 	// Applying a set drops it, which must not take a plan's with it.
 	if pin.Aside {
@@ -24,12 +29,11 @@ func (c *Control) keep(ctx context.Context, p api.Pattern, subject string, pin a
 		digest = api.Hash(digest, batch)
 	}
 	preview.Changes.Digest = digest
-	preview.Explain(p.Policies)
-	set := store.ChangeSet{
-		Subject: subject, Pattern: p.Name, Summary: preview.Changes.Summary, Counts: preview.Counts, QueryCounts: preview.QueryCounts, Batches: batches,
-	}
+	preview.Explain(p)
+	set := changeSet(preview, batches)
+	set.Subject, set.Pattern = subject, spec.ResourceName()
 	listing := "`" + api.ListCommand(digest) + "` lists them all"
-	if refusal := p.Guard(preview.Changes, api.Reviewed); refusal != nil {
+	if refusal := p.Guard(&preview, api.Reviewed); refusal != nil {
 		set.Refusal = api.AsError(refusal).Problems
 		for i := range set.Refusal {
 			set.Refusal[i].Message += ". " + listing
@@ -74,7 +78,7 @@ func (c *Control) Changes(ctx context.Context, filter api.ChangeFilter) (api.Cha
 
 // ApplyProgress says how far the apply or sync of a pattern has got.
 func (c *Control) ApplyProgress(_ context.Context, pattern api.Lookup) (api.ApplyProgress, error) {
-	done, _ := c.applying.Load(series.Fold(pattern.Name))
+	done, _ := c.applying.Load(applyKey(api.Pattern{Name: pattern.Name}))
 	share, _ := done.(float64)
 	return api.ApplyProgress{Done: share}, nil
 }

@@ -39,14 +39,15 @@ type Config struct {
 // Control is safe for concurrent use.
 type Control struct {
 	Config
-	endpoints store.Resources[api.Endpoint, endpointState]
-	patterns  store.Resources[api.Pattern, patternState]
-	tasks     store.Resources[api.Task, taskState]
-	pool      *pool
+	endpoints  store.Resources[api.Endpoint, endpointState]
+	patterns   store.Resources[api.Pattern, runState]
+	assetSyncs store.Resources[api.AssetSync, runState]
+	tasks      store.Resources[api.Task, taskState]
+	pool       *pool
 
 	// naming makes "is this free?" and taking it one step.
 	naming sync.Mutex
-	// applying holds the folded names of the patterns being applied, which are stored only once that is done, each with the share that is.
+	// applying holds the applyKey of each pattern and asset sync being applied, which are stored only once that is done, each with the share that is.
 	applying sync.Map
 	// running holds the context of each run that is making changes, by its owner's id.
 	running sync.Map
@@ -59,6 +60,7 @@ type Control struct {
 func New(config Config) *Control {
 	c := &Control{Config: config, pool: newPool(config.Open, config.Hosts)}
 	c.endpoints.Store, c.patterns.Store, c.tasks.Store = config.Store, config.Store, config.Store
+	c.assetSyncs.Store = config.Store
 	return c
 }
 

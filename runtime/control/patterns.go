@@ -6,20 +6,10 @@ import (
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/tags"
 )
 
-type patternState struct {
-	Counts api.Counts `json:"counts"`
-	api.QueryCounts
-	LastRunAt time.Time `json:"last_run_at"`
-	// Error is why the last scheduled run failed or left tags out.
-	Error string `json:"error,omitzero"`
-}
-
-type storedPattern = store.Resource[api.Pattern, patternState]
+type storedPattern = store.Resource[api.Pattern, runState]
 
 // PatternRecord has the counts after the last run, and no changes.
 type PatternRecord = api.Record[api.Pattern, api.PatternStatus]
@@ -52,81 +42,36 @@ func (c *Control) Sync(ctx context.Context, request api.SyncRequest) (PatternRec
 }
 
 func (c *Control) applyPattern(ctx context.Context, stored string, w api.Write[api.Pattern], trigger string) (PatternRecord, error) {
-	if err := w.Spec.Validate().Err(); err != nil {
-		return PatternRecord{}, err
-	}
-	l, err := c.link(ctx, w.Spec, nil)
-	if err != nil {
-		return PatternRecord{}, err
-	}
-	defer c.Runner.Sync(ctx)
-	unlock, err := c.pool.lockDefinitions(ctx, l.destination.Scope())
-	if err != nil {
-		return PatternRecord{}, err
-	}
-	defer unlock()
-
-	name := series.Fold(w.Spec.Name)
-	if _, taken := c.applying.LoadOrStore(name, nil); taken {
-		return PatternRecord{}, api.Errorf(api.Conflict, api.Path{"name"}, "another pattern named %q is being applied; give each its own name", w.Spec.Name)
-	}
-	defer c.applying.Delete(name)
-	c.naming.Lock()
-	r, err := claim(ctx, c.patterns, stored, w.Spec)
-	c.naming.Unlock()
-	if err != nil {
-		return PatternRecord{}, err
-	}
-	set, err := c.reviewed(ctx, w.Digest, l.subject(w.Spec))
-	if err != nil {
-		return PatternRecord{}, err
-	}
-	// A sync must not undo an apply that it waited for.
-	if trigger == bySync && api.Hash(r.Spec) != api.Hash(w.Spec) {
-		return PatternRecord{}, errPlanAgain
-	}
-	run, err := c.tagRun(ctx, l, w.Spec, r.ID, trigger)
-	if err == nil && trigger == byApply {
-		err = c.holdTask(ctx, cmp.Or(stored, w.Spec.Name), w)
-	}
-	if err != nil {
-		return PatternRecord{}, err
-	}
-	run.Progress = func(done float64) { c.applying.Store(name, done) }
-	var state patternState
-	var warnings api.Problems
-	err = c.logRun(ctx, r.ID, w.Spec, trigger, func(entry *store.Run) (err error) {
-		if state, warnings, err = c.carryOut(ctx, run, set); err == nil {
-			entry.Counts, entry.Notes = &state.Counts, messages(warnings)
+	open := func(ctx context.Context, p api.Pattern) (job, error) {
+		j, err := c.patternJob(ctx, p)
+		if trigger == byApply {
+			j.before = func() error { return c.holdTask(ctx, cmp.Or(stored, p.Name), w) }
 		}
-		return err
-	})
-	// Whatever came of it, the set no longer describes what is left to do.
-	if dropErr := c.Store.DropChangeSet(context.WithoutCancel(ctx), w.Digest); err == nil {
-		err = dropErr
+		return j, err
 	}
-	if api.Is(err, api.EndpointFailed) {
-		failure := api.AsError(err).Problems[0]
-		err = api.Errorf(api.EndpointFailed, failure.Path, "%s. Some of the changes may have been made; plan again to see the rest", failure.Message)
-	}
-	if err != nil {
-		return PatternRecord{}, err
-	}
-	r.Spec, r.State = w.Spec, state
+	r, warnings, err := apply(ctx, c, c.patterns, open, stored, w, trigger)
 	record := patternRecord(r)
 	record.Warnings = warnings
-	return record, save(ctx, c, c.patterns, r)
+	return record, err
 }
 
-// carryOut makes a set of changes, and returns the pattern's state after them.
-func (c *Control) carryOut(ctx context.Context, run *tags.Run, set store.ChangeSet) (patternState, api.Problems, error) {
-	c.running.Store(run.OwnerID, ctx)
-	defer c.running.Delete(run.OwnerID)
-	counts, warnings, err := run.Apply(ctx, set.Batches, set.Counts)
-	if err == nil {
-		err = c.Store.RecordRun(ctx, run.OwnerID, run.Pattern.Retention(), run.Pattern.TestTagCount == nil)
+func (c *Control) patternJob(ctx context.Context, p api.Pattern) (job, error) {
+	l, err := c.link(ctx, p, nil)
+	if err != nil {
+		return job{}, err
 	}
-	return patternState{Counts: counts, QueryCounts: set.QueryCounts, LastRunAt: time.Now().UTC()}, warnings, err
+	return job{subject: l.subject(p), lock: l.destination.Scope(), partial: p.TestTagCount != nil,
+		start: func(ctx context.Context, ownerID int64, trigger string, progress func(float64)) (engine, error) {
+			run, err := c.tagRun(ctx, l, p, ownerID, trigger)
+			if err != nil {
+				return nil, err
+			}
+			if run.Progress = progress; trigger == bySchedule {
+				err = run.Settle(ctx)
+			}
+			return run, err
+		},
+	}, nil
 }
 
 // DeletePattern stops the pattern's work. Its destination tags stay.

@@ -20,7 +20,7 @@ const (
 )
 
 var errPlanAgain = api.Errorf(api.Conflict, nil,
-	"the runtime does not have the reviewed changes for these settings: the plan is over 14 days old, already applied or displaced by very many newer ones, or the pattern or an endpoint has changed since. Nothing was written; plan again")
+	"the runtime does not have the reviewed changes for these settings: the plan is over 14 days old, already applied or displaced by very many newer ones, or the resource or an endpoint has changed since. Nothing was written; plan again")
 
 // Preview returns what a pattern would do. It writes to no endpoint.
 func (c *Control) Preview(ctx context.Context, request api.PreviewRequest) (api.Preview, error) {
@@ -33,14 +33,8 @@ func (c *Control) Preview(ctx context.Context, request api.PreviewRequest) (api.
 		return api.Preview{}, err
 	}
 	subject := l.subject(p)
-	if pin != nil && !pin.Renew && !pin.Aside {
-		preview, err := c.Store.Pinned(ctx, api.Hash(subject, pin.Nonce))
-		if !errors.Is(err, store.ErrNotFound) {
-			return preview, err
-		}
-		if pin.Require {
-			return preview, errPlanAgain
-		}
+	if preview, found, err := c.pinned(ctx, subject, pin); found || err != nil {
+		return preview, err
 	}
 	ownerID, err := c.patterns.OwnerID(ctx, cmp.Or(request.Stored, p.Name))
 	if err != nil {
@@ -58,15 +52,24 @@ func (c *Control) Preview(ctx context.Context, request api.PreviewRequest) (api.
 	if err == nil {
 		err = c.warnOfUnknownGivers(ctx, p, &preview.Warnings)
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return api.Preview{}, err
-	case pin == nil:
-		preview.Explain(p.Policies)
-		return preview, nil
-	default:
-		return c.keep(ctx, p, subject, *pin, preview, batches)
 	}
+	return c.keep(ctx, p, subject, pin, preview, batches)
+}
+
+// pinned returns the preview that a plan has kept, if the pin asks for that.
+func (c *Control) pinned(ctx context.Context, subject string, pin *api.Pin) (preview api.Preview, found bool, err error) {
+	if pin == nil || pin.Renew || pin.Aside {
+		return preview, false, nil
+	}
+	if preview, err = c.Store.Pinned(ctx, api.Hash(subject, pin.Nonce)); !errors.Is(err, store.ErrNotFound) {
+		return preview, true, err
+	}
+	if pin.Require {
+		return preview, false, errPlanAgain
+	}
+	return preview, false, nil
 }
 
 func (c *Control) warnOfUnknownGivers(ctx context.Context, p api.Pattern, warnings *api.Problems) error {

@@ -11,17 +11,17 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/work"
 )
 
-// runSchedule waits for the pattern's next run, and makes it. The wait counts
+// runSchedule waits for a resource's next run, and makes it. The wait counts
 // from the last run, so one that fell due while the runtime was down is made once.
-func (c *Control) runSchedule(ctx context.Context, id int64) error {
-	r, err := c.patterns.ByID(ctx, id)
+func runSchedule[S governed](ctx context.Context, c *Control, table store.Resources[S, runState], open func(context.Context, S) (job, error), id int64) error {
+	r, err := table.ByID(ctx, id)
 	if err != nil {
 		return err
 	}
-	if r.Spec.Schedule == nil {
+	if r.Spec.Terms().Schedule == nil {
 		return transport.Sleep(ctx, work.Slice) // the runner is about to stop this unit
 	}
-	due, err := r.Spec.NextRun(r.State.LastRunAt)
+	due, err := r.Spec.Terms().NextRun(r.State.LastRunAt)
 	if err != nil {
 		return err
 	}
@@ -29,41 +29,43 @@ func (c *Control) runSchedule(ctx context.Context, id int64) error {
 		return transport.Sleep(ctx, min(wait, work.Slice))
 	}
 	defer c.Runner.Nudge()
-	l, err := c.link(ctx, r.Spec, nil)
+	j, err := open(ctx, r.Spec)
 	if err != nil {
 		return c.logRun(ctx, id, r.Spec, bySchedule, func(*store.Run) error { return err })
 	}
-	unlock, err := c.pool.lockDefinitions(ctx, l.destination.Scope())
+	unlock, err := c.pool.lockDefinitions(ctx, j.lock)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	// An apply may have edited the pattern while this waited.
-	if now, err := c.patterns.ByID(ctx, id); err != nil || now.Revision != r.Revision {
+	// An apply may have edited it while this waited.
+	if now, err := table.ByID(ctx, id); err != nil || now.Revision != r.Revision {
 		return err
 	}
-	return c.logRun(ctx, id, r.Spec, bySchedule, func(entry *store.Run) error { return c.runScheduled(ctx, l, r, entry) })
+	return c.logRun(ctx, id, r.Spec, bySchedule, func(entry *store.Run) (err error) {
+		if r.State, err = c.runScheduled(ctx, j, id, r.Spec.Terms(), entry); err != nil {
+			return err
+		}
+		return table.SaveState(ctx, r)
+	})
 }
 
-func (c *Control) runScheduled(ctx context.Context, l link, r storedPattern, entry *store.Run) error {
-	run, err := c.tagRun(ctx, l, r.Spec, r.ID, bySchedule)
+func (c *Control) runScheduled(ctx context.Context, j job, id int64, policies api.Policies, entry *store.Run) (state runState, err error) {
+	run, err := j.start(ctx, id, bySchedule, nil)
 	if err != nil {
-		return err
-	}
-	if err := run.Settle(ctx); err != nil {
-		return err
+		return state, err
 	}
 	preview, batches, err := run.Preview(ctx, api.Scheduled)
 	if err != nil {
-		return err
+		return state, err
 	}
 	var notes api.Problems
-	if stop := r.Spec.Guard(preview.Changes, api.Scheduled); stop != nil {
-		r.State, notes = patternState{Counts: preview.Counts, QueryCounts: preview.QueryCounts, LastRunAt: time.Now().UTC()}, api.AsError(stop).Problems
-	} else if r.State, notes, err = c.carryOut(ctx, run, store.ChangeSet{Counts: preview.Counts, QueryCounts: preview.QueryCounts, Batches: batches}); err != nil {
-		return err
+	if set, stop := changeSet(preview, batches), policies.Guard(&preview, api.Scheduled); stop != nil {
+		state, notes = stateAfter(set, set.Counts), api.AsError(stop).Problems
+	} else if state, notes, err = c.carryOut(ctx, j, run, id, policies, set); err != nil {
+		return state, err
 	}
-	entry.Counts, entry.Notes = &r.State.Counts, messages(append(notes, preview.Warnings...))
-	r.State.Error = strings.Join(entry.Notes, "\n")
-	return c.patterns.SaveState(ctx, r)
+	entry.Counts, entry.Notes = &state.Counts, messages(append(notes, preview.Warnings...))
+	state.Error = strings.Join(entry.Notes, "\n")
+	return state, nil
 }

@@ -36,25 +36,16 @@ type summarizer func(context.Context, store.Feed) (store.Summary, []api.Trouble,
 func (c *Control) status(ctx context.Context, summarize summarizer) (api.Status, error) {
 	status := api.Status{Runtime: c.Runtime, Endpoints: []api.EndpointState{}, Patterns: []api.PatternState{}, Tasks: []api.TaskState{}}
 	endpoints, endpointsErr := c.endpoints.List(ctx)
-	patterns, patternsErr := c.patterns.List(ctx)
+	patterns, patternsErr := statesOf(ctx, c.patterns)
+	syncs, syncsErr := statesOf(ctx, c.assetSyncs)
 	tasks, tasksErr := c.tasks.List(ctx)
-	if err := cmp.Or(endpointsErr, patternsErr, tasksErr); err != nil {
+	if err := cmp.Or(endpointsErr, patternsErr, syncsErr, tasksErr); err != nil {
 		return status, fmt.Errorf("the runtime cannot read its store, and its work waits for that: %w", err)
 	}
 	for _, e := range endpoints {
 		status.Endpoints = append(status.Endpoints, api.EndpointState{Name: e.Spec.Name, Type: e.Spec.Type()})
 	}
-	for _, p := range patterns {
-		state := api.PatternState{Name: p.Spec.Name, Counts: p.State.Counts, LastRunAt: p.State.LastRunAt, Error: p.State.Error}
-		if p.Spec.Schedule != nil {
-			report, err := c.Store.Report(ctx, work.Unit{Kind: api.KindPattern, ID: p.ID})
-			if err != nil {
-				return status, err
-			}
-			state.Error = cmp.Or(report.Error, state.Error)
-		}
-		status.Patterns = append(status.Patterns, state)
-	}
+	status.Patterns, status.AssetSyncs = append(status.Patterns, patterns...), syncs
 	for _, t := range tasks {
 		state, err := c.taskState(ctx, t, summarize)
 		if err != nil {
@@ -63,6 +54,22 @@ func (c *Control) status(ctx context.Context, summarize summarizer) (api.Status,
 		status.Tasks = append(status.Tasks, state)
 	}
 	return status, nil
+}
+
+func statesOf[S governed](ctx context.Context, table store.Resources[S, runState]) (states []api.PatternState, err error) {
+	all, err := table.List(ctx)
+	for _, r := range all {
+		state := api.PatternState{Name: r.Spec.ResourceName(), Counts: r.State.Counts, LastRunAt: r.State.LastRunAt, Error: r.State.Error}
+		if r.Spec.Terms().Schedule != nil {
+			report, err := table.Store.Report(ctx, work.Unit{Kind: r.Spec.Kind(), ID: r.ID})
+			if err != nil {
+				return nil, err
+			}
+			state.Error = cmp.Or(report.Error, state.Error)
+		}
+		states = append(states, state)
+	}
+	return states, err
 }
 
 func (c *Control) taskState(ctx context.Context, t storedTask, summarize summarizer) (api.TaskState, error) {

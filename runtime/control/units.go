@@ -15,7 +15,8 @@ func (c *Control) Assignments(ctx context.Context) ([]work.Assignment, error) {
 	endpoints, endpointsErr := c.endpoints.List(ctx)
 	patterns, patternsErr := c.patterns.List(ctx)
 	tasks, tasksErr := c.tasks.List(ctx)
-	if err := errors.Join(endpointsErr, patternsErr, tasksErr); err != nil {
+	syncs, syncsErr := c.assetSyncs.List(ctx)
+	if err := errors.Join(endpointsErr, patternsErr, tasksErr, syncsErr); err != nil {
 		return nil, err
 	}
 	revisions := map[string][2]int64{}
@@ -31,6 +32,12 @@ func (c *Control) Assignments(ctx context.Context) ([]work.Assignment, error) {
 		// Not the revision: a scheduled run raises that, and would stop itself.
 		if p.Spec.Schedule != nil {
 			assignments = append(assignments, work.Assignment{Unit: work.Unit{Kind: api.KindPattern, ID: p.ID}, Version: api.Hash(p.Spec, sides)})
+		}
+	}
+	for _, s := range syncs {
+		if s.Spec.Schedule != nil {
+			version := api.Hash(s.Spec, revisions[series.Fold(s.Spec.Source)], revisions[series.Fold(s.Spec.Destination)])
+			assignments = append(assignments, work.Assignment{Unit: work.Unit{Kind: api.KindAssetSync, ID: s.ID}, Version: version})
 		}
 	}
 	for _, t := range tasks {
@@ -52,12 +59,15 @@ func (c *Control) Run(ctx context.Context, unit work.Unit) error {
 	if err != nil {
 		return fmt.Errorf("start the %s: %w", unit.Kind, err)
 	}
-	if unit.Kind == api.KindTask {
+	switch unit.Kind {
+	case api.KindTask:
 		if err = c.noteInterruption(ctx, lease, ""); err == nil {
 			err = c.runTask(ctx, lease)
 		}
-	} else {
-		err = c.runSchedule(ctx, unit.ID)
+	case api.KindAssetSync:
+		err = runSchedule(ctx, c, c.assetSyncs, c.assetJob, unit.ID)
+	default:
+		err = runSchedule(ctx, c, c.patterns, c.patternJob, unit.ID)
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()

@@ -41,7 +41,13 @@ var wantedRoles = map[string]api.Role{
 	"probe-endpoint":     api.RolePlan,
 	"search-points":      api.RolePlan,
 
-	"search-assets": api.RolePlan,
+	"get-asset_sync":     api.RoleRead,
+	"search-assets":      api.RolePlan,
+	"preview-assets":     api.RolePlan,
+	"sync-assets":        api.RoleApply,
+	"create-asset_sync":  api.RoleApply,
+	"replace-asset_sync": api.RoleApply,
+	"delete-asset_sync":  api.RoleApply,
 
 	"check-endpoint":   api.RolePlan,
 	"preview":          api.RolePlan,

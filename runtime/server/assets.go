@@ -10,4 +10,7 @@ import (
 // assets adds what concerns the Asset Framework.
 func assets(routes huma.API, c *control.Control) {
 	command(routes, "search-assets", api.RouteAssets, api.RolePlan, c.Assets)
+	command(routes, "preview-assets", api.RouteAssetPreview, api.RolePlan, c.PreviewAssets)
+	command(routes, "sync-assets", api.RouteAssetRun, api.RoleApply, c.SyncAssets)
+	resource(routes, c.GetAssetSync, c.PutAssetSync, c.DeleteAssetSync)
 }

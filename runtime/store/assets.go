@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"strings"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
@@ -15,7 +14,7 @@ func (s *Store) OwnedPairs(ctx context.Context, ownerID int64) ([]Pair, error) {
 
 // DropPairs forgets some of an owner's pairs.
 func (s *Store) DropPairs(ctx context.Context, ownerID int64, pairs []plan.Pair) error {
-	return transactInChunks(ctx, s, pairs, func(tx *sql.Tx, chunk []plan.Pair) error {
+	return transactInChunks(ctx, s, pairs, func(tx bulkTx, chunk []plan.Pair) error {
 		return execEach(ctx, tx, `DELETE FROM pairs WHERE owner_id = $1 AND kind = $2 AND source_id = $3`,
 			chunk, func(p *plan.Pair) []any { return []any{ownerID, p.Kind, p.SourceID} })
 	})

@@ -22,6 +22,7 @@ type ChangeSet struct {
 	Refusal          api.Problems
 	Counts           api.Counts
 	api.QueryCounts
+	PlugIns []string     `json:",omitzero"`
 	Batches []plan.Batch `json:"-"`
 }
 

@@ -89,7 +89,7 @@ func (a *application) record(ctx context.Context, done []plan.Change) error {
 			a.counts.Found++
 		}
 	}
-	entries := slices.DeleteFunc(a.audit(done), func(e api.AuditEntry) bool { return a.repeated[e.SourceID] })
+	entries := slices.DeleteFunc(Audit(a.Pattern.Name, a.Origin, done), func(e api.AuditEntry) bool { return a.repeated[e.SourceID] })
 	if err := a.Store.AddAudit(ctx, a.OwnerID, plan.Tag, entries); err != nil {
 		return fmt.Errorf("write the audit trail: %w", err)
 	}

@@ -9,15 +9,15 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
 )
 
-// audit returns the entries for changes that have been made.
-func (r *Run) audit(done []plan.Change) (entries []api.AuditEntry) {
+// Audit returns the entries for changes that an owner has made.
+func Audit(owner string, origin api.Origin, done []plan.Change) (entries []api.AuditEntry) {
 	now := time.Now().UTC()
 	for i := range done {
 		c := &done[i]
 		if c.Action == plan.Refresh {
 			continue
 		}
-		entry := api.AuditEntry{At: now, Pattern: r.Pattern.Name, Action: api.Abandon, Tag: c.Name, SourceID: c.SourceID, Key: c.Abandons, Origin: r.Origin}
+		entry := api.AuditEntry{At: now, Pattern: owner, Action: api.Abandon, Tag: c.Name, SourceID: c.SourceID, Key: c.Abandons, Origin: origin}
 		if c.Abandons != "" {
 			entries = append(entries, entry)
 		}

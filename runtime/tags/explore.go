@@ -18,7 +18,7 @@ func Explore(ctx context.Context, source connector.Catalog, search api.AssetSear
 		model, err = source.ReadAssets(ctx, connector.AssetQuery{Path: f.path, Attributes: shown || f.FiltersAttributes(), Values: shown})
 	}
 	if err != nil {
-		return found, endpointFailed(ctx, "source", search.Source, err)
+		return found, EndpointFailed(ctx, "source", search.Source, err)
 	}
 	if err := f.check(model); err != nil {
 		return found, api.Errorf(api.Invalid, api.Path{"path"}, "%v", err)
@@ -52,7 +52,7 @@ func Explore(ctx context.Context, source connector.Catalog, search api.AssetSear
 	}
 	resolved, err := s.resolve(ctx, all)
 	if err != nil {
-		return found, endpointFailed(ctx, "source", search.Source, err)
+		return found, EndpointFailed(ctx, "source", search.Source, err)
 	}
 	for i, e := range elements {
 		element := api.Element{

@@ -37,6 +37,11 @@ func (n *notes) warn(warnings *api.Problems, at api.Path, heading string) {
 	warnings.Add(at, "%s", text)
 }
 
+// Warn adds a warning that lists the first few lines, unless there are none.
+func Warn(warnings *api.Problems, at api.Path, heading string, lines []string) {
+	notesOf(lines).warn(warnings, at, heading)
+}
+
 // WarnUnmatched adds a warning of a list's entries that fit no tag, if there are any.
 func WarnUnmatched(warnings *api.Problems, attribute string, entries api.Unmatched) {
 	notesOf(entries.Rest()).warn(warnings, api.Path{attribute}, "Entries of "+attribute+" that fit none of the pattern's tags, and so do nothing")

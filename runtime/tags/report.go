@@ -38,7 +38,7 @@ func (r *report) add(p *part) {
 		r.batches = append(r.batches, p.batch)
 	}
 	r.preview.Add(p.result, r.survey.Pattern.NameLimit())
-	if left := untouched(p.result); len(left) > 0 {
+	if left := Untouched(p.result); len(left) > 0 {
 		r.preview.Untouched = append(r.preview.Untouched, plan.PackFindings(left))
 	}
 	for _, f := range p.result.Findings {
@@ -54,8 +54,8 @@ func (r *report) add(p *part) {
 	}
 }
 
-// untouched returns the tags that are not Found, and that no change puts right.
-func untouched(result plan.Result) (left []plan.Finding) {
+// Untouched returns the tags that are not Found, and that no change puts right.
+func Untouched(result plan.Result) (left []plan.Finding) {
 	written := map[string]bool{}
 	for i := range result.Changes {
 		if c := &result.Changes[i]; c.Action == plan.Create || len(c.Edits) > 0 {

@@ -17,7 +17,7 @@ func Search(ctx context.Context, source connector.Catalog, search api.PointSearc
 		err = s.find(ctx, search.Pattern(), new(api.Problems))
 	}
 	if err != nil {
-		return found, endpointFailed(ctx, "source", search.Source, err)
+		return found, EndpointFailed(ctx, "source", search.Source, err)
 	}
 	found = api.Points{
 		Total: len(s.tags), Truncated: len(s.tags) > search.Rows(), QueryCounts: s.countByQuery(search.Queries),
@@ -34,7 +34,7 @@ func Search(ctx context.Context, source connector.Catalog, search api.PointSearc
 	}
 	slices.Sort(attributes)
 	if err := s.loadAttributes(ctx, slices.Compact(attributes)); err != nil {
-		return found, endpointFailed(ctx, "source", search.Source, err)
+		return found, EndpointFailed(ctx, "source", search.Source, err)
 	}
 	for _, tag := range s.tags {
 		found.Names, found.Points = append(found.Names, tag.Name), append(found.Points, api.NewPoint(tag))

@@ -31,14 +31,15 @@ type Run struct {
 }
 
 func (r *Run) sourceFailed(ctx context.Context, err error) error {
-	return endpointFailed(ctx, "source", r.Pattern.Source, err)
+	return EndpointFailed(ctx, "source", r.Pattern.Source, err)
 }
 
 func (r *Run) destinationFailed(ctx context.Context, err error) error {
-	return endpointFailed(ctx, "destination", r.Pattern.Destination, err)
+	return EndpointFailed(ctx, "destination", r.Pattern.Destination, err)
 }
 
-func endpointFailed(ctx context.Context, side, name string, err error) error {
+// EndpointFailed puts a failure on the attribute that names the endpoint. It passes nil on.
+func EndpointFailed(ctx context.Context, side, name string, err error) error {
 	if err == nil {
 		return nil
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/internal/sim/pi"
 	"github.com/tagsync/terraform-provider-tagsync/internal/testenv"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 )
 
 // ExampleDatabase is the path of the example model, whose attributes name the first ExampleTags generated tags.
@@ -86,4 +87,22 @@ func (m Modeller) Move(element, parent string) {
 
 func (m Modeller) reference(element string) string {
 	return "referencedelements?referencedElementWebId=<" + m.path(element) + ">"
+}
+
+// AssetSync copies the example model under one element of the archive's, and lets an apply create what is missing.
+func AssetSync() api.AssetSync {
+	return api.AssetSync{
+		Name: "model", Source: "plant", Destination: "central", SourcePath: ExampleDatabase, DestinationPath: `\\AF01\Central\Site A`,
+		Policies: api.Policies{CreateMissing: new(api.Manual)},
+	}
+}
+
+// TryPlanAssets previews an asset sync as a Terraform plan does.
+func (r *Runtime) TryPlanAssets(s api.AssetSync) (api.Preview, error) {
+	return r.PreviewAssets(r.t.Context(), api.AssetPreviewRequest{Sync: s, Pin: &api.Pin{Renew: true}})
+}
+
+// TryApplyAssets carries out a plan.
+func (r *Runtime) TryApplyAssets(s api.AssetSync, plan api.Preview) (api.Record[api.AssetSync, api.AssetSyncStatus], error) {
+	return upsert(r.t.Context(), r.AssetSyncs(), api.Write[api.AssetSync]{Spec: s, Digest: plan.Changes.Digest})
 }

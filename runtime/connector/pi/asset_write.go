@@ -135,15 +135,15 @@ func (d *Destination) CreateAssets(ctx context.Context, writes []connector.Asset
 		}
 		w.ID = outcome.ID
 	}
-	return outcomes, d.finish(ctx, writes, outcomes, func(connector.AssetWrite) []command { return nil })
+	return outcomes, d.complete(ctx, writes, outcomes, func(connector.AssetWrite) []command { return nil })
 }
 
 func (d *Destination) reference(method string, parent connector.AssetRef, element string) command {
 	return command{action: "change its parents", subRequest: subRequest{Method: method, Resource: d.source.root + routeOf(parent) + "/referencedelements?referencedElementWebId=" + element}}
 }
 
-// finish runs a script for each write that has not failed, and then writes what is no part of the object: a value, or rows.
-func (d *Destination) finish(ctx context.Context, writes []connector.AssetWrite, outcomes []connector.Outcome, script func(connector.AssetWrite) []command) error {
+// complete runs a script for each write that has not failed, and then writes what is no part of the object: a value, or rows.
+func (d *Destination) complete(ctx context.Context, writes []connector.AssetWrite, outcomes []connector.Outcome, script func(connector.AssetWrite) []command) error {
 	scripts := make([][]command, len(writes))
 	for i, w := range writes {
 		if outcomes[i].Err != nil {
@@ -199,7 +199,7 @@ func (d *Destination) UpdateAssets(ctx context.Context, writes []connector.Asset
 			}
 		}
 	}
-	return outcomes, d.finish(ctx, writes, outcomes, func(w connector.AssetWrite) []command {
+	return outcomes, d.complete(ctx, writes, outcomes, func(w connector.AssetWrite) []command {
 		members := assetShapes[w.Kind].body(w.Fields)
 		if len(members) == 0 {
 			return nil

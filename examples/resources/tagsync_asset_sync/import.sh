@@ -1,0 +1,1 @@
+terraform import tagsync_asset_sync.model model
