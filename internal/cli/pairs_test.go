@@ -57,12 +57,12 @@ func TestPairsAndAudit(t *testing.T) {
 		{"audit --tag a1", 0, "boilers create A1 pi:A1"},
 		{"audit boilers --limit 1", 0, "boilers orphan GONE pi:GONE"},
 		{"audit --action abandon", 0, "No entries."},
-		{"audit nope", 1, `no endpoint, pattern or task named "nope"`},
+		{"audit nope", 1, `no endpoint, pattern, asset sync or task named "nope"`},
 		{"audit plant", 0, "endpoint plant add"},
 		{"audit --kind pattern", 0, `keep_in_sync_off: "" -> "[\"A2\"]"`},
 		{"audit --kind pair", 1, `--kind: "pair" is not allowed`},
 		{"audit --limit=-1", 1, "--limit cannot be negative"},
-		{"audit --action delete", 1, `--action: "delete" is not allowed`},
+		{"audit --action erase", 1, `--action: "erase" is not allowed`},
 		{"audit --tag [", 1, "--tag: mask"},
 	} {
 		plant.Contains(t, run(t, test.code, strings.Fields(test.line)...), test.says)

@@ -29,7 +29,7 @@ func TestAssetSyncExample(t *testing.T) {
 	s, archive := newScenario(t, "SIM.0000001", "SIM.0000002"), plant.NewArchive(t)
 	s.LoadExampleModel()
 	s.config.Pattern, s.config.Task = nil, nil
-	s.config.Extra = plant.Block(`resource "tagsync_endpoint" "central"`, archive.Endpoint()) + s.examples("resources/tagsync_asset_sync/resource.tf")
+	s.config.Extra = plant.Block(`resource "tagsync_endpoint" "central"`, archive.Endpoint()) + s.Examples("resources/tagsync_asset_sync/resource.tf")
 	model := s.Model(plant.ExampleDatabase)
 	pointsAt := func(tag string) func() {
 		return func() {

@@ -19,7 +19,7 @@ const (
 // AssetSync says which part of an AF model to replicate, where to, and what may be written.
 type AssetSync struct {
 	Name            string   `json:"name" doc:"Unique among the runtime's asset syncs, ignoring case. A rename keeps the pairs."`
-	Description     *string  `json:"description,omitzero" doc:"Free text."`
+	Description     *string  `json:"description,omitzero" doc:"Free text. Default: none."`
 	Source          string   `json:"source" doc:"The name of the PI endpoint to read. Refer to its resource, so that Terraform plans that first."`
 	Destination     string   `json:"destination" doc:"The name of the endpoint to write. Refer to its resource, so that Terraform plans that first."`
 	SourcePath      string   `json:"source_path" doc:"An AF database, whose top elements go under destination_path, or an element, which goes there itself with all that is below it. In HCL each backslash is doubled."`

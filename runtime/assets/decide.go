@@ -100,7 +100,9 @@ func (s *survey) wanted(it *item) (plan.Wanted, *plan.Pair) {
 		w.Paired = &existing
 		return w, &it.pair.Pair
 	}
-	w.Candidates = []plan.Existing{existing}
+	if w.Candidates = []plan.Existing{existing}; it.heir {
+		w.MatchedOn = plan.Created
+	}
 	return w, nil
 }
 

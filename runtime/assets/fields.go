@@ -148,11 +148,13 @@ func (s *survey) ignoreUnknown(it *item) {
 	s.unread = append(s.unread, it.name)
 }
 
+func (it *item) edits(field string) bool { return it.want[field] != it.have[field] }
+
 // differences returns the fields in which an item's copy differs, sorted.
 func (it *item) differences() (fields []string) {
 	for _, side := range []map[string]string{it.want, it.have} {
 		for field := range side {
-			if it.want[field] != it.have[field] && !slices.Contains(fields, field) {
+			if it.edits(field) && !slices.Contains(fields, field) {
 				fields = append(fields, field)
 			}
 		}

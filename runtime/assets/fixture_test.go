@@ -66,7 +66,9 @@ func (f *fixture) apply() api.Preview {
 	plan := f.plan()
 	record, err := f.runtime.TryApplyAssets(f.sync, plan)
 	plant.Must(f.t, err)
-	plant.Equal(f.t, "warnings of the apply", record.Warnings, nil)
+	if record.Warnings != nil {
+		f.t.Errorf("the apply warns: %s", record.Warnings)
+	}
 	if next := f.plan(); next.Pending() {
 		f.t.Fatalf("after the apply, the plan is %+v %+v", next.Changes, next.Assets)
 	}

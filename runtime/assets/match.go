@@ -29,6 +29,8 @@ type item struct {
 	// copy is its counterpart at the destination, if there is one, and pair is set if that is by a stored pair.
 	copy *series.Asset
 	pair *store.Pair
+	// heir says that this sync made the copy, for a namesake that the source no longer has.
+	heir bool
 
 	want, have map[string]string
 	fault      string
@@ -193,19 +195,25 @@ func (s *survey) occupants(it *item, name string) []*series.Asset {
 func (s *survey) match() {
 	s.copies, s.spots, s.taken = map[string]*series.Asset{}, map[spot][]*series.Asset{}, make(map[*series.Asset]*item, len(s.items))
 	byPath := map[string]*series.Asset{}
+	s.linkAt = map[spot]*series.Asset{}
 	for a := range s.destination.Server.All() {
 		linkedID, _, _ := strings.Cut(a.Fields[series.FieldElements], series.ListSeparator)
 		if a.Linked != nil {
 			linkedID = a.Linked.ID
+			s.linkAt[spot{a.Parent, series.Element, series.Fold(a.Name)}] = a
 		}
 		at := spotOf(a.Parent, a, a.Name, linkedID)
 		if s.spots[at] = append(s.spots[at], a); a.Kind != series.Attribute || a.Template == nil {
 			s.copies[a.ID], byPath[string(a.Kind)+series.Fold(a.Path)] = a, a
 		}
 	}
+	created := map[*series.Asset]bool{}
 	for _, pair := range s.pairs {
 		if a := byPath[string(pair.Kind)+series.Fold(pair.DestinationKey)]; a != nil && strings.HasPrefix(pair.DestinationID, intended) {
 			s.copies[pair.DestinationID] = a
+		}
+		if a := s.copies[pair.DestinationID]; a != nil && pair.MatchedOn == plan.Created {
+			created[a] = true
 		}
 	}
 	s.take(s.items[0], s.destination.Server)
@@ -220,6 +228,7 @@ func (s *survey) match() {
 	for _, it := range s.items[1:] {
 		if it.copy == nil {
 			s.matchByPlace(it)
+			it.heir = created[it.copy]
 		}
 	}
 }

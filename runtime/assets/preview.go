@@ -35,6 +35,8 @@ type survey struct {
 	copies map[string]*series.Asset
 	spots  map[spot][]*series.Asset
 	taken  map[*series.Asset]*item
+	// linkAt holds the links by the element name that each takes up.
+	linkAt map[spot]*series.Asset
 	// waits holds the item that must give up its place for each that needs it.
 	waits       map[*item]*item
 	usedOutside map[string]bool
@@ -168,9 +170,12 @@ func (s *survey) report(result plan.Result) (api.Preview, []plan.Batch) {
 	preview, limit := api.NewPreview(), s.Sync.NameLimit()
 	preview.Assets = &api.AssetFacts{Deletions: api.Deletions{Delete: map[string]string{}}}
 	deletions, orphans := s.removals()
-	slices.SortStableFunc(deletions, func(a, b plan.Change) int { return a.Place.Step - b.Place.Step })
+	steps := slices.Concat(result.Changes, deletions)
+	slices.SortStableFunc(steps, func(a, b plan.Change) int {
+		return api.Or(a.Place, plan.Place{}).Step - api.Or(b.Place, plan.Place{}).Step
+	})
 	// Orphans go first, since an adoption may take over the copy of one.
-	result.Changes = slices.Concat(orphans.Changes, result.Changes, deletions)
+	result.Changes = append(orphans.Changes, steps...)
 	preview.Add(result, limit)
 	for left := range slices.Chunk(tags.Untouched(result), changesPerBatch) {
 		preview.Untouched = append(preview.Untouched, plan.PackFindings(left))

@@ -121,8 +121,12 @@ func (s *survey) doomParts(ctx context.Context, a *series.Asset, used map[string
 	return nil
 }
 
-// deletionStep comes after all other steps, and goes the other way: children and users first. A link goes before any element.
+// deletionStep comes after all other steps, and goes the other way: children and users first.
+// Only a link goes before all else, as it can be in the way of a move.
 func deletionStep(a *series.Asset) int {
+	if a.Kind == series.ElementLink {
+		return 0
+	}
 	return (2*len(kinds)-slices.Index(kinds, a.Kind))*stepsPerKind - depthOf(a)
 }
 

@@ -1,6 +1,7 @@
 package assets
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -14,7 +15,9 @@ import (
 
 func (s *survey) ownsAll() bool { return api.Or(s.Sync.OwnsDefinitions, false) }
 
-func (s *survey) created(it *item) bool { return it.pair != nil && it.pair.MatchedOn == plan.Created }
+func (s *survey) created(it *item) bool {
+	return it.heir || (it.pair != nil && it.pair.MatchedOn == plan.Created)
+}
 
 // neighbours returns the ids of the definitions that the database's elements outside the destination's path use.
 // It reads the whole database, and so is called only once a definition is to be edited or deleted.
@@ -130,19 +133,27 @@ func (s *survey) guardClaims(ctx context.Context) error {
 // guardNames finds who is in the way of each object. One that is itself renamed, moved or deleted steps aside first.
 func (s *survey) guardNames() {
 	for _, it := range s.items {
-		if it.implied() || it.source.Kind == series.EventFrame || it.source.Kind == series.ElementLink {
+		if it.implied() || it.source.Kind == series.EventFrame {
 			continue
 		}
 		// On its way it has the new parent and the old name, which may be taken there.
-		if fields := it.differences(); it.copy != nil && slices.Contains(fields, fieldParent) && slices.Contains(fields, series.FieldName) {
+		if it.copy != nil && it.edits(fieldParent) && it.edits(series.FieldName) {
 			it.aside = true
 		}
-		for _, occupant := range s.occupants(it, it.source.Name) {
-			switch holder := s.taken[occupant]; {
-			case occupant == it.copy || (holder != nil && holder.implied()):
-			case holder != nil:
-				holder.aside = true
-				s.waits[it] = holder
+		own, occupants := it.copy, s.occupants(it, it.source.Name)
+		at := spot{it.parent.copy, series.Element, series.Fold(it.source.Name)}
+		if it.source.Kind == series.ElementLink {
+			own, occupants = s.links(it)[0].copy, s.spots[at]
+		}
+		if link := s.linkAt[at]; link != nil && s.doomed[link] == nil && !isDefinition(it.source.Kind) && it.source.Kind != series.Attribute {
+			occupants = append(slices.Clone(occupants), link)
+		}
+		for _, occupant := range occupants {
+			element := cmp.Or(occupant.Linked, occupant)
+			switch holder := s.taken[element]; {
+			case element == own || (holder != nil && holder.implied()):
+			case holder != nil && (holder.edits(series.FieldName) || (element == occupant && holder.edits(fieldParent))):
+				holder.aside, s.waits[it] = true, holder
 			case s.doomed[occupant] != nil:
 				s.doomed[occupant].Place.Aside = occupant.Name != passingName(occupant.ID)
 			default:

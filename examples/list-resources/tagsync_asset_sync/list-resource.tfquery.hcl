@@ -1,0 +1,7 @@
+list "tagsync_asset_sync" "model" {
+  provider = tagsync
+
+  config {
+    name_mask = "site*"
+  }
+}

@@ -1,0 +1,4 @@
+import {
+  to       = tagsync_asset_sync.model
+  identity = { name = "model" }
+}

@@ -1,0 +1,33 @@
+package cli_test
+
+import (
+	"testing"
+
+	"github.com/tagsync/terraform-provider-tagsync/internal/rig/plant"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+)
+
+func TestCommandsTakeAnAssetSyncsName(t *testing.T) {
+	p, r := plant.Connected(t)
+	isolate(t, r.Home)
+	p.LoadExampleModel()
+	r.PutEndpoint(plant.NewArchive(t).Endpoint())
+	sync := plant.AssetSync()
+	sync.DeleteRemoved = new(api.Manual)
+	plan, err := r.TryPlanAssets(sync)
+	plant.Must(t, err)
+	_, err = r.TryApplyAssets(sync, plan)
+	plant.Must(t, err)
+
+	p.Model(plant.ExampleDatabase).Delete(`North|Levels`)
+	plant.Contains(t, run(t, 2, "preview", "model"), "objects:", "delete", "North|Levels", "1 to delete")
+	plant.Contains(t, run(t, 2, "preview", "model", "--csv"), "delete,", "North|Levels")
+	plant.Contains(t, run(t, 0, "sync", "model", "--yes"), "Done.")
+	plant.Contains(t, run(t, 0, "status", "model"), "ASSET SYNC")
+
+	namesake := plant.Pattern()
+	namesake.Name = sync.Name
+	r.Apply(namesake)
+	plant.Contains(t, run(t, 0, "preview", "model"), "0 tags")
+	plant.Contains(t, run(t, 0, "audit", "model", "--asset-sync", "--action", "delete"), "North|Levels")
+}
