@@ -127,6 +127,7 @@ linters:
           list-mode: lax
           files: ["**/runtime/assets/*.go", "!$test"]
           allow:
+            - github.com/tagsync/terraform-provider-tagsync/runtime/mapping$
             - github.com/tagsync/terraform-provider-tagsync/runtime/series$
             - github.com/tagsync/terraform-provider-tagsync/runtime/plan$
             - github.com/tagsync/terraform-provider-tagsync/runtime/api$

@@ -2,9 +2,11 @@ package api
 
 import (
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
 
 // KindAssetSync is the kind of AssetSync.
@@ -23,8 +25,8 @@ type AssetSync struct {
 	Source          string   `json:"source" doc:"The name of the PI endpoint to read. Refer to its resource, so that Terraform plans that first."`
 	Destination     string   `json:"destination" doc:"The name of the endpoint to write. Refer to its resource, so that Terraform plans that first."`
 	SourcePath      string   `json:"source_path" doc:"An AF database, whose top elements go under destination_path, or an element, which goes there itself with all that is below it. In HCL each backslash is doubled."`
-	DestinationPath string   `json:"destination_path" doc:"The AF database or element to put it under, which is created if it is missing. After a change the model is copied anew, and the old copy stays."`
-	Patterns        []string `json:"patterns,omitzero" doc:"The patterns whose pairs give the destination's tag for each point that an attribute names; one for each source archive. The first to have a pair wins. Refer to their resources. Default: none, so attributes keep pointing at the source."`
+	DestinationPath string   `json:"destination_path" doc:"What to put it under, which is created if it is missing: on PI an AF database or element, and on CDF and CDS one or more names, with backslashes between them. After a change the model is copied anew, and the old copy stays."`
+	Patterns        []string `json:"patterns,omitzero" doc:"The patterns whose pairs give the destination's tag for each point that an attribute names; one for each source archive. The first to have a pair wins. Refer to their resources. Default: none, so attributes keep pointing at the source, and on CDF and CDS no tag is linked."`
 
 	InstalledPlugIns []string `json:"installed_plug_ins,omitzero" doc:"The custom data references that the destination has, which PI Web API cannot tell. A plan stops if the source uses any other. Default: none."`
 	EventFramesFrom  *string  `json:"event_frames_from,omitzero" doc:"Also copies the event frames that had not ended by this time, in RFC 3339. Default: none are copied."`
@@ -95,7 +97,7 @@ func (s AssetSync) Validate() (p Problems) {
 	p.checkName(Path{"source"}, s.Source)
 	p.checkName(Path{"destination"}, s.Destination)
 	p.checkAssetPath(Path{"source_path"}, s.SourcePath, databaseDepth)
-	p.checkAssetPath(Path{"destination_path"}, s.DestinationPath, databaseDepth)
+	p.checkAssetPath(Path{"destination_path"}, s.rooted(), serverDepth)
 	for i, name := range s.Patterns {
 		p.checkName(Path{"patterns", strconv.Itoa(i)}, name)
 	}
@@ -104,6 +106,26 @@ func (s AssetSync) Validate() (p Problems) {
 	}
 	p.checkOneOf(Path{"delete_removed"}, s.DeleteRemoved, Never, Manual, Auto)
 	s.validate(&p)
+	return p
+}
+
+func (s AssetSync) rooted() string {
+	return `\\` + strings.TrimPrefix(strings.TrimSpace(s.DestinationPath), `\\`)
+}
+
+// PlainPath returns the names in DestinationPath, for a destination that has no AF.
+func (s AssetSync) PlainPath() []string {
+	path, _ := series.ParseAssetPath(s.rooted()) // Validate has checked it
+	return path
+}
+
+// ValidateFor finds the mistakes that depend on the kind of destination.
+func (s AssetSync) ValidateFor(destination Endpoint) (p Problems) {
+	if destination.PI != nil {
+		p.checkAssetPath(Path{"destination_path"}, s.DestinationPath, databaseDepth)
+	} else if s.EventFramesFrom != nil {
+		p.Add(Path{"event_frames_from"}, "event frames are copied only to PI, and %q is a %s endpoint; remove it", destination.Name, destination.Type())
+	}
 	return p
 }
 

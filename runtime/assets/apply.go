@@ -29,14 +29,19 @@ type application struct {
 func (r *Run) Apply(ctx context.Context, batches []plan.Batch, before api.Counts) (api.Counts, api.Problems, error) {
 	a := &application{Run: r, counts: before, created: map[string]string{}}
 	// All step aside before any takes a name.
-	for _, pass := range []func(context.Context, []plan.Change) error{a.prepare, a.carryOut} {
+	return a.inPasses(ctx, batches, a.recordUnwritten, a.prepare, a.carryOut)
+}
+
+// inPasses gives all the changes to each pass in turn.
+func (a *application) inPasses(ctx context.Context, batches []plan.Batch, passes ...func(context.Context, []plan.Change) error) (api.Counts, api.Problems, error) {
+	for _, pass := range passes {
 		for _, batch := range batches {
 			changes, err := batch.Changes()
 			if err != nil {
-				return before, nil, fmt.Errorf("read the planned changes: %w", err)
+				return a.counts, nil, fmt.Errorf("read the planned changes: %w", err)
 			}
 			if err := pass(ctx, changes); err != nil {
-				return before, nil, err
+				return a.counts, nil, err
 			}
 		}
 	}
@@ -51,11 +56,12 @@ func only(changes []plan.Change, keep func(*plan.Change) bool) []plan.Change {
 
 func passingName(id string) string { return "tagsync renaming " + api.Hash(id)[:12] }
 
-// prepare records the changes that write nothing, and gives passing names to the objects that are in another's way.
+func (a *application) recordUnwritten(ctx context.Context, changes []plan.Change) error {
+	return a.record(ctx, only(changes, func(c *plan.Change) bool { return c.Place == nil }))
+}
+
+// prepare gives passing names to the objects that are in another's way.
 func (a *application) prepare(ctx context.Context, changes []plan.Change) error {
-	if err := a.record(ctx, only(changes, func(c *plan.Change) bool { return c.Place == nil })); err != nil {
-		return err
-	}
 	aside := only(changes, func(c *plan.Change) bool { return c.Place != nil && c.Place.Aside })
 	// The next run must know an adopted object, whose passing name does not tell.
 	if err := a.store(ctx, pairsOf(only(aside, func(c *plan.Change) bool { return c.Action == plan.Adopt }))); err != nil {

@@ -24,6 +24,8 @@ type Run struct {
 	Origin      api.Origin
 	Source      connector.Catalog
 	Destination connector.AssetDestination
+	// Scope names the destination, where its ids alone do not.
+	Scope string
 	// Targets is needed only for a preview.
 	Targets Targets
 	Store   *store.Store
@@ -35,6 +37,17 @@ func (r *Run) sourceFailed(ctx context.Context, err error) error {
 
 func (r *Run) destinationFailed(ctx context.Context, err error) error {
 	return tags.EndpointFailed(ctx, "destination", r.Sync.Destination, err)
+}
+
+// readSource fails if the branch does not exist.
+func (r *Run) readSource(ctx context.Context, query connector.AssetQuery) (model series.AssetModel, err error) {
+	if _, err = r.Source.Refresh(ctx); err == nil {
+		model, err = r.Source.ReadAssets(ctx, query)
+	}
+	if err == nil {
+		err = tags.NoSuchBranch(model, query.Path)
+	}
+	return model, r.sourceFailed(ctx, err)
 }
 
 // kinds are in the order in which they are written: each refers only to earlier ones, and to its own kind.
@@ -55,5 +68,5 @@ func (r *Run) scope(kind plan.Kind) string {
 	if isDefinition(series.AssetKind(kind)) {
 		return "assets of " + strconv.FormatInt(r.OwnerID, 10)
 	}
-	return "assets"
+	return "assets " + r.Scope
 }

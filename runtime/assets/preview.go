@@ -1,6 +1,7 @@
 package assets
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -74,8 +75,13 @@ func (r *Run) Preview(ctx context.Context, trigger api.Trigger) (api.Preview, []
 		}
 	}
 	s.guardNames()
-	preview, batches := s.report(s.decide())
+	result := s.decide()
+	deletions, orphans := s.removals()
+	preview, batches := r.report(trigger, result, deletions, orphans)
 	preview.Assets.PlugIns = plugIns
+	tags.Warn(&preview.Warnings, api.Path{"patterns"}, "Attributes that keep pointing at the source, as no pattern has a pair for their point", s.unpaired)
+	tags.Warn(&preview.Warnings, api.Path{"source"}, "Values and tables that could not be read, and are left as they are", s.unread)
+	tags.Warn(&preview.Warnings, api.Path{"delete_removed"}, "Objects that are not deleted, although the source no longer has them", s.kept)
 	return preview, batches, nil
 }
 
@@ -93,17 +99,10 @@ func (r *Run) look(ctx context.Context, trigger api.Trigger, thorough bool) (*su
 		s.destination, err = r.Destination.ReadAssets(ctx, query(s.to))
 		return r.destinationFailed(ctx, err)
 	})
-	_, err := r.Source.Refresh(ctx)
-	if err == nil {
-		s.source, err = r.Source.ReadAssets(ctx, query(s.from))
-	}
-	if err == nil {
-		err = tags.NoSuchBranch(s.source, s.from)
-	}
-	if destinationErr := destination.Wait(); err != nil {
-		return nil, r.sourceFailed(ctx, err)
-	} else if destinationErr != nil {
-		return nil, destinationErr
+	var err error
+	s.source, err = r.readSource(ctx, query(s.from))
+	if err := cmp.Or(err, destination.Wait()); err != nil {
+		return nil, err
 	}
 	if s.destination.Database != nil && s.destination.Database.ID == s.source.Database.ID {
 		return nil, api.Errorf(api.Invalid, api.Path{"destination_path"}, "%s is the source's own database, and a source is never written to; name another", s.source.Database.Path)
@@ -166,10 +165,9 @@ func (s *survey) plugIns() ([]string, error) {
 // changesPerBatch bounds what is unpacked at a time.
 const changesPerBatch = 2000
 
-func (s *survey) report(result plan.Result) (api.Preview, []plan.Batch) {
-	preview, limit := api.NewPreview(), s.Sync.NameLimit()
+func (r *Run) report(trigger api.Trigger, result plan.Result, deletions []plan.Change, orphans plan.Result) (api.Preview, []plan.Batch) {
+	preview, limit := api.NewPreview(), r.Sync.NameLimit()
 	preview.Assets = &api.AssetFacts{Deletions: api.Deletions{Delete: map[string]string{}}}
-	deletions, orphans := s.removals()
 	steps := slices.Concat(result.Changes, deletions)
 	slices.SortStableFunc(steps, func(a, b plan.Change) int {
 		return api.Or(a.Place, plan.Place{}).Step - api.Or(b.Place, plan.Place{}).Step
@@ -187,16 +185,13 @@ func (s *survey) report(result plan.Result) (api.Preview, []plan.Batch) {
 	for _, f := range result.Findings {
 		if f.Status == plan.Conflict && !strings.HasPrefix(f.Reason, needsPrefix) {
 			conflicts = append(conflicts, f.Name+": "+f.Reason)
-		} else if f.Status == plan.Missing && !s.allowed.Create && s.trigger == api.Reviewed {
+		} else if f.Status == plan.Missing && !r.Sync.Allowed(trigger).Create && trigger == api.Reviewed {
 			missing = append(missing, f.Name)
 		}
 	}
 	warnings := &preview.Warnings
 	tags.Warn(warnings, api.Path{"destination"}, "Objects in conflict, which hold back all that needs them", conflicts)
 	tags.Warn(warnings, api.Path{"create_missing"}, `Missing objects, which are not created until create_missing = "manual"`, missing)
-	tags.Warn(warnings, api.Path{"patterns"}, "Attributes that keep pointing at the source, as no pattern has a pair for their point", s.unpaired)
-	tags.Warn(warnings, api.Path{"source"}, "Values and tables that could not be read, and are left as they are", s.unread)
-	tags.Warn(warnings, api.Path{"delete_removed"}, "Objects that are not deleted, although the source no longer has them", s.kept)
 	var batches []plan.Batch
 	for changes := range slices.Chunk(result.Changes, changesPerBatch) {
 		batches = append(batches, plan.Pack(changes))

@@ -198,6 +198,8 @@ func TestPlansThatMustStop(t *testing.T) {
 		{func(s *api.AssetSync) { s.DestinationPath = `\\AF02\Central` }, api.EndpointFailed, "destination", "[AF01]"},
 		{func(s *api.AssetSync) { s.Patterns = []string{"boilers"} }, api.Invalid, "patterns.0", "no PI archive"},
 		{func(s *api.AssetSync) { s.Patterns = []string{"pumps"} }, api.EndpointFailed, "patterns.0", "no pattern named"},
+		{func(s *api.AssetSync) { s.DestinationPath = "Central" }, api.Invalid, "destination_path", "two backslashes"},
+		{func(s *api.AssetSync) { s.Destination = "cloud" }, api.Invalid, "event_frames_from", "only to PI"},
 		{func(s *api.AssetSync) { s.EventFramesFrom = new("*-30d") }, api.Invalid, "event_frames_from", "RFC 3339"},
 	} {
 		sync := f.sync

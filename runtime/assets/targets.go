@@ -24,6 +24,17 @@ func (t *Targets) Add(source, destination series.PointName) {
 	}
 }
 
+// keys returns the destination's tags, sorted.
+func (t *Targets) keys() (keys []string) {
+	for _, tag := range t.byID {
+		if tag.Name != "" {
+			keys = append(keys, tag.Name)
+		}
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
 // of returns the tag for a point. One that AF knows by id has no other pair, whatever its name once belonged to.
 func (t *Targets) of(point series.PointName) (series.PointName, bool) {
 	if point.ID != "" {

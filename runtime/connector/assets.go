@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
 
@@ -60,4 +61,48 @@ type AssetRef struct {
 	ID   string
 	// Within, if set, leads from there to an attribute, whose id is not known as its template makes it.
 	Within string
+}
+
+// AssetHolder is a destination that has an AssetStore.
+type AssetHolder interface{ AssetStore() AssetStore }
+
+// AssetStore keeps each element as a plain asset, under an id that the caller chooses.
+// Its errors are as those of Definitions.
+type AssetStore interface {
+	AssetRules() AssetRules
+	// StoredAssets returns the properties of those that exist, by id. Of their metadata and tags, it gives only what SaveAssets wrote.
+	StoredAssets(ctx context.Context, ids []string) (map[string]map[string]string, error)
+	// SaveAssets creates assets, or writes their Edits and touches nothing else. A change's Key is its id. Repeating it makes none twice.
+	SaveAssets(ctx context.Context, changes []plan.Change) ([]Outcome, error)
+	// RemoveAssets counts one that is gone as removed.
+	RemoveAssets(ctx context.Context, ids []string) ([]Outcome, error)
+}
+
+// The properties of a stored asset, beside its name and description. A parent is an id, and a tag a key.
+const (
+	AssetParent   = "parent"
+	AssetMetadata = "metadata."
+	AssetTag      = "tag."
+)
+
+// AssetRules is what an AssetStore can hold. Lengths are in bytes, and zero means that it holds none.
+type AssetRules struct {
+	Hierarchy                     bool
+	NameLength, DescriptionLength int
+	// LabelLength bounds the name of a metadata item or of a tag.
+	LabelLength, MetadataItems, MetadataLength int
+}
+
+// TagLinker is an AssetStore in which a tag names its asset, and an asset no tags.
+type TagLinker interface {
+	// LinkedAssets returns the ids of the assets of each tag that exists, by key. It also tells whether a tag can have only one.
+	LinkedAssets(ctx context.Context, keys []string) (assets map[string][]string, single bool, err error)
+	// LinkTags replaces the old asset of each tag by the new. Either can be empty.
+	LinkTags(ctx context.Context, links []TagLink) ([]Outcome, error)
+}
+
+// TagLink is a change of a tag's asset.
+type TagLink struct {
+	Key string
+	plan.Edit
 }

@@ -90,9 +90,13 @@ func (c *Control) plannedAssetJob(ctx context.Context, request api.AssetPreviewR
 	if err != nil {
 		return job{}, err
 	}
-	destination, ok := l.destination.(connector.AssetDestination)
-	if !ok {
-		return job{}, api.Errorf(api.Invalid, api.Path{"destination"}, "%q is a %s endpoint, to which no asset model can be copied; name a pi endpoint", l.to.Name, l.to.Type())
+	destination, _ := l.destination.(connector.AssetDestination)
+	plain := assetStoreOf(l.destination)
+	if destination == nil && plain == nil {
+		return job{}, api.Errorf(api.Invalid, api.Path{"destination"}, "%q is a %s endpoint, which holds no assets; name a pi, cdf or cds endpoint", l.to.Name, l.to.Type())
+	}
+	if err := s.ValidateFor(l.to).Err(); err != nil {
+		return job{}, err
 	}
 	// Endpoints with different archives can lead to one AF server, so all asset syncs take turns.
 	return job{subject: api.Hash(s, l.from.Fingerprint(), l.to.Fingerprint()), lock: string(api.KindAssetSync),
@@ -100,17 +104,30 @@ func (c *Control) plannedAssetJob(ctx context.Context, request api.AssetPreviewR
 			run := &assets.Run{
 				Sync: s, OwnerID: ownerID, Origin: api.Origin{Caller: callerOf(ctx).Name, Trigger: trigger}, Store: c.Store, Source: l.source, Destination: destination,
 			}
+			if plain != nil {
+				run.Scope = l.destination.Scope()
+			}
 			// Reviewed changes hold their tags already.
 			for i := 0; i < len(s.Patterns) && err == nil && trigger != byApply && trigger != bySync; i++ {
-				err = c.addTargets(ctx, &run.Targets, request, i)
+				err = c.addTargets(ctx, run, request, i)
+			}
+			if plain != nil {
+				return &assets.PlainRun{Run: *run, Assets: plain}, err
 			}
 			return run, err
 		},
 	}, nil
 }
 
+func assetStoreOf(destination connector.Destination) connector.AssetStore {
+	if holder, ok := destination.(connector.AssetHolder); ok {
+		return holder.AssetStore()
+	}
+	return nil
+}
+
 // addTargets adds the pairs of one of a sync's patterns, as they will be once the same plan has been applied.
-func (c *Control) addTargets(ctx context.Context, targets *assets.Targets, request api.AssetPreviewRequest, index int) error {
+func (c *Control) addTargets(ctx context.Context, run *assets.Run, request api.AssetPreviewRequest, index int) error {
 	p, at := api.PlannedPattern{Name: request.Sync.Patterns[index]}, api.Path{"patterns", strconv.Itoa(index)}
 	if i := slices.IndexFunc(request.Patterns, func(planned api.PlannedPattern) bool { return strings.EqualFold(planned.Name, p.Name) }); i >= 0 {
 		p = request.Patterns[i]
@@ -126,13 +143,16 @@ func (c *Control) addTargets(ctx context.Context, targets *assets.Targets, reque
 	if err != nil {
 		return err
 	}
-	if l.to.PI == nil {
+	if run.Scope != "" && run.Scope != l.destination.Scope() {
+		return api.Errorf(api.Invalid, at, "the pattern %q writes to %q, whose tags cannot be linked to assets in %q; name a pattern with that destination", p.Name, l.to.Name, run.Sync.Destination)
+	}
+	if run.Scope == "" && l.to.PI == nil {
 		return api.Errorf(api.Invalid, at, "the pattern %q writes to %q, which is no PI archive, so an attribute cannot point at its tags; name a pattern with a pi destination", p.Name, l.to.Name)
 	}
 	pairs, err := c.pairsAfter(ctx, p, l.destination.Scope())
 	for _, pair := range pairs {
-		targets.Add(series.PointName{Archive: strings.TrimSpace(l.from.PI.DataArchive), Name: pair.SourceName, ID: series.TagID(pair.SourceID)},
-			series.PointName{Archive: strings.TrimSpace(l.to.PI.DataArchive), Name: pair.DestinationKey})
+		run.Targets.Add(series.PointName{Archive: strings.TrimSpace(l.from.PI.DataArchive), Name: pair.SourceName, ID: series.TagID(pair.SourceID)},
+			series.PointName{Archive: strings.TrimSpace(api.Or(l.to.PI, api.PI{}).DataArchive), Name: pair.DestinationKey})
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"reflect"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -41,6 +42,8 @@ type node struct {
 	serial int64
 	// values is nil for a node that is no time series.
 	values values
+	// asset is nil for a node that is no CogniteAsset.
+	asset values
 }
 
 type nodeWrite struct {
@@ -112,10 +115,12 @@ func applyNodes(p *project, r *request) (reply, error) {
 			}
 			continue
 		}
-		if target, ok := relationOf(next.values["source"]); ok && p.nodes[target].Version == 0 {
-			targets = append(targets, target)
+		for _, target := range next.relations() {
+			if p.nodes[target].Version == 0 && !slices.Contains(old.relations(), target) {
+				targets = append(targets, target)
+			}
 		}
-		written = append(written, nodeWritten{next, old.Version == 0 || !reflect.DeepEqual(old.values, next.values)})
+		written = append(written, nodeWritten{next, old.Version == 0 || !reflect.DeepEqual(old.values, next.values) || !reflect.DeepEqual(old.asset, next.asset)})
 	}
 	if len(targets) > 0 && !orElse(true, in.AutoCreateDirectRelations) {
 		return reply{}, errors.New("the target of a direct relation does not exist")
@@ -140,7 +145,9 @@ func (p *project) patched(n node, item nodeWrite, replace bool) (node, error) {
 	}
 	n.nodeName = item.nodeName
 	for _, source := range item.Sources {
-		if sent, _ := source.Properties.(map[string]any); err == nil {
+		if sent, _ := source.Properties.(map[string]any); err == nil && source.Source == assetView {
+			n.asset, err = n.asset.patchedAsset(sent, replace)
+		} else if err == nil {
 			n.values, err = n.values.patched(source.Source, sent, replace, p.quirks)
 		}
 	}

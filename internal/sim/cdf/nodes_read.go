@@ -32,10 +32,10 @@ func (s selection) validate() (err error) {
 func (s selection) show(n node) (shown nodeShown, whole bool) {
 	shown, whole = nodeShown{n, map[string]map[string]values{}}, true
 	for _, source := range s.Sources {
-		if v := source.Source; n.values.through(v) == nil {
+		if v := source.Source; n.through(v) == nil {
 			whole = false
 		} else {
-			shown.Properties[v.Space] = map[string]values{v.key(): n.values.through(v)}
+			shown.Properties[v.Space] = map[string]values{v.key(): n.through(v)}
 		}
 	}
 	return shown, whole

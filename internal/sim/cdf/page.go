@@ -20,6 +20,7 @@ const (
 	seriesScope = -iota
 	eventScope
 	nodeScope
+	assetScope
 )
 
 type paging struct {

@@ -19,6 +19,7 @@ type project struct {
 	mu        sync.Mutex
 	created   int64
 	series    *table[timeSeries]
+	assets    *table[asset]
 	events    *table[event]
 	dataSets  *table[dataSet]
 	pipelines *table[pipeline]
@@ -44,6 +45,7 @@ type rangeDelete struct {
 func (s *Server) newProject() *project {
 	p := &project{quirks: s.quirks, spaces: map[string]space{}, nodes: map[instanceID]node{}}
 	p.series = newTable[timeSeries](p, "Time series not found", http.StatusUnprocessableEntity)
+	p.assets = newTable[asset](p, assetsNotFound, http.StatusBadRequest)
 	p.events = newTable[event](p, "Events not found", http.StatusBadRequest)
 	p.pipelines = newTable[pipeline](p, "Extraction pipelines not found", http.StatusBadRequest)
 	p.dataSets = newTable[dataSet](p, "Data set ids not found", http.StatusBadRequest)
@@ -89,6 +91,6 @@ func (r *references) add(dataSetID *int64, assetIDs ...int64) {
 
 func (r *references) check(p *project) error {
 	unknown := slices.DeleteFunc(slices.Clone(r.dataSets), func(id identifier) bool { return p.dataSets.find(id) != nil })
-	// A project has no assets.
-	return cmp.Or(p.notFound("Asset ids not found", r.assets), p.notFound(p.dataSets.missingMessage, unknown))
+	lost := slices.DeleteFunc(slices.Clone(r.assets), func(id identifier) bool { return p.assets.find(id) != nil })
+	return cmp.Or(p.notFound(assetsNotFound, lost), p.notFound(p.dataSets.missingMessage, unknown))
 }

@@ -1,4 +1,4 @@
-// Package cdf simulates the time series, their nodes and units, events, data
+// Package cdf simulates the time series, their nodes and units, assets, events, data
 // sets and extraction pipelines of Cognite Data Fusion.
 //
 // It keeps state and refuses what the real service is documented to refuse.
@@ -114,6 +114,11 @@ func (s *Server) addRoutes() {
 		"/timeseries/data/list":    s.reading(s.listDatapoints),
 		"/timeseries/data/latest":  s.reading(s.latestDatapoints),
 		"/timeseries/data/delete":  s.writing(s.deleteDatapoints),
+		"/assets":                  s.writing(createAssets),
+		"/assets/byids":            s.reading(func(p *project, r *request) (reply, error) { return p.assets.retrieve(r) }),
+		"/assets/list":             s.reading(listAssets),
+		"/assets/update":           s.writing(updateAssets),
+		"/assets/delete":           s.writing(deleteAssets),
 		"/events":                  s.writing(s.createEvents),
 		"/events/byids":            s.reading(func(p *project, r *request) (reply, error) { return p.events.retrieve(r) }),
 		"/events/list":             s.reading(s.listEvents),

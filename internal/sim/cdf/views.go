@@ -32,7 +32,7 @@ var (
 func (v view) key() string { return v.ExternalID + "/" + v.Version }
 
 func (v view) validate() error {
-	if v != seriesView && v != extractorView {
+	if v != seriesView && v != extractorView && v != assetView {
 		return fmt.Errorf("the view %s:%s does not exist", v.Space, v.key())
 	}
 	return nil
@@ -89,6 +89,12 @@ func (v view) check(name string, value any) error {
 		_, fits = value.(bool)
 	case "source":
 		_, fits = relationOf(value)
+	case "assets":
+		list, ok := value.([]any)
+		fits = ok && len(list) <= 1200 && !slices.ContainsFunc(list, func(item any) bool {
+			_, isRelation := relationOf(item)
+			return !isRelation
+		})
 	case "unit":
 		id, ok := relationOf(value)
 		fits = ok && id.Space == unitSpace && inCatalogue(id.ExternalID)

@@ -43,6 +43,8 @@ type call struct {
 	ids   []string
 	query url.Values
 	body  []byte
+	// etag, if set, goes into the reply.
+	etag string
 	// borrowed goes back to scratch once the reply is sent.
 	borrowed []*bytes.Buffer
 }
@@ -208,6 +210,9 @@ func (c *call) send(w http.ResponseWriter, out reply) {
 		w.Header().Set("Location", c.origin()+c.URL.EscapedPath())
 	case http.StatusUnauthorized:
 		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	if c.etag != "" {
+		w.Header().Set("ETag", c.etag)
 	}
 	if len(out.body) > 0 {
 		w.Header().Set("Content-Type", "application/json; charset=utf-8")

@@ -18,6 +18,12 @@ var routes = map[string]operation{
 	"GET /":      (*call).describeNamespace,
 	"GET /units": (*call).listUnits,
 
+	"GET /assets":      defining((*call).listAssets),
+	"GET /assets/*":    defining((*call).getAsset),
+	"POST /assets/*":   defining((*call).saveAsset),
+	"PUT /assets/*":    defining((*call).saveAsset),
+	"DELETE /assets/*": defining((*call).deleteAsset),
+
 	"GET /types":      defining((*call).listTypes),
 	"GET /types/*":    defining((*call).getType),
 	"POST /types/*":   defining((*call).getOrCreateType),

@@ -1,5 +1,5 @@
-// Package cds simulates the types, streams, metadata, units and values of AVEVA
-// CONNECT data services. It serves neither OMF, assets nor joins.
+// Package cds simulates the types, streams, metadata, units, values and assets of AVEVA
+// CONNECT data services. It serves neither OMF, asset types nor joins.
 //
 // It keeps state and refuses what the real service is documented to refuse.
 // Where no source settles a behaviour, the likelier one is the default and the
@@ -61,6 +61,7 @@ type namespace struct {
 	mu      sync.RWMutex
 	types   map[string]*sdsType
 	streams map[string]*stream
+	assets  map[string]asset
 	// byID is nil from a change of the streams until the next list.
 	byID []*stream
 }
@@ -114,7 +115,7 @@ func (s *Server) namespace(tenant, name string) (*namespace, error) {
 	defer s.mu.Unlock()
 	key := [2]string{fold(tenant), fold(name)}
 	if s.namespaces[key] == nil {
-		s.namespaces[key] = &namespace{types: map[string]*sdsType{}, streams: map[string]*stream{}}
+		s.namespaces[key] = &namespace{types: map[string]*sdsType{}, streams: map[string]*stream{}, assets: map[string]asset{}}
 	}
 	return s.namespaces[key], nil
 }

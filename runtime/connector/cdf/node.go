@@ -52,8 +52,10 @@ type source struct {
 	Properties map[string]any    `json:"properties,omitzero"`
 }
 
-func throughView(properties map[string]any) []source {
-	name, version, _ := strings.Cut(viewKey, "/")
+func throughView(properties map[string]any) []source { return through(viewKey, properties) }
+
+func through(view string, properties map[string]any) []source {
+	name, version, _ := strings.Cut(view, "/")
 	return []source{{map[string]string{"type": "view", "space": viewSpace, "externalId": name, "version": version}, properties}}
 }
 
@@ -68,7 +70,8 @@ type node struct {
 type nodeProperties struct {
 	Type, Name, Description, SourceUnit, SourceID, SourceContext string
 	IsStep                                                       bool
-	Unit                                                         instanceID
+	Unit, Parent                                                 instanceID
+	Assets                                                       []instanceID
 	Tags                                                         []string
 }
 

@@ -85,7 +85,7 @@ func (s *space) retrieve(ctx context.Context, keys []string, sources []source) (
 	}
 	nodes := make(map[string]node, len(found))
 	for _, n := range found {
-		if sources == nil || n.series().Type != "" {
+		if _, isAsset := n.Properties[viewSpace][assetViewKey]; sources == nil || n.series().Type != "" || isAsset {
 			nodes[n.ExternalID] = n
 		}
 	}

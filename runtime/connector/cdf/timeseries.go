@@ -20,6 +20,7 @@ type timeSeries struct {
 	Unit        string            `json:"unit,omitzero"`
 	UnitID      string            `json:"unitExternalId,omitzero"`
 	DataSetID   int64             `json:"dataSetId,omitzero"`
+	AssetID     int64             `json:"assetId,omitzero"`
 	IsString    bool              `json:"isString"`
 	IsStep      bool              `json:"isStep"`
 	Type        string            `json:"type,omitzero"`

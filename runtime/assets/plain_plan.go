@@ -1,0 +1,259 @@
+package assets
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/tags"
+)
+
+const (
+	// tagLink is the kind of a tag's link to its asset, and linkedAsset its one property.
+	tagLink     plan.Kind = "tag link"
+	linkedAsset           = "asset"
+	// Links follow all assets, and deletions follow those.
+	linkStep   = stepsPerKind
+	deleteStep = 3 * stepsPerKind
+)
+
+// plainSurvey is what one preview of a PlainRun knows.
+type plainSurvey struct {
+	*outline
+	allowed plan.Allowed
+	// removed holds the pairs whose elements the source no longer has.
+	pairs, removed map[string]store.Pair
+	stored         map[string]map[string]string
+	// usable holds the ids of the assets that exist after this run.
+	usable map[string]bool
+	result plan.Result
+}
+
+// Preview is as Run's.
+func (r *PlainRun) Preview(ctx context.Context, trigger api.Trigger) (api.Preview, []plan.Batch, error) {
+	s, err := r.look(ctx)
+	// Nothing counts as removed until two reads agree.
+	if err == nil && slices.ContainsFunc(slices.Collect(maps.Values(s.removed)), func(p store.Pair) bool { return !p.Orphaned || r.Sync.Deletes(trigger) }) {
+		s, err = r.look(ctx)
+	}
+	if err != nil {
+		return api.Preview{}, nil, err
+	}
+	s.allowed = r.Sync.Allowed(trigger)
+	for _, step := range []func(context.Context) error{s.planAssets, s.planLinks} {
+		if err := step(ctx); err != nil {
+			return api.Preview{}, nil, err
+		}
+	}
+	deletions, orphans := s.removals(r.Sync.Deletes(trigger))
+	preview, batches := r.report(trigger, s.result, deletions, orphans)
+	preview.Assets.PlugIns = []string{}
+	tags.Warn(&preview.Warnings, api.Path{"destination"}, "Texts that are cut, and attributes that are left out, to fit the destination", s.cut)
+	tags.Warn(&preview.Warnings, api.Path{"patterns"}, "Attributes whose tag is not linked, as no pattern has a pair with a key for their point", s.unpaired)
+	tags.Warn(&preview.Warnings, api.Path{"source"}, "Values that could not be read, and are left as they are", s.unread)
+	return preview, batches, nil
+}
+
+func (r *PlainRun) look(ctx context.Context) (*plainSurvey, error) {
+	from, _ := series.ParseAssetPath(r.Sync.SourcePath) // Validate has checked it
+	model, err := r.readSource(ctx, connector.AssetQuery{Path: from, Attributes: true, Values: true, Definitions: true})
+	if err != nil {
+		return nil, err
+	}
+	pairs, err := r.Store.OwnedPairs(ctx, r.OwnerID)
+	if err != nil {
+		return nil, fmt.Errorf("load the pairs: %w", err)
+	}
+	s := &plainSurvey{outline: r.outline(model), pairs: map[string]store.Pair{}, usable: map[string]bool{}}
+	for _, pair := range pairs {
+		s.pairs[pair.SourceID] = pair
+	}
+	s.removed = maps.Clone(s.pairs)
+	for _, a := range s.assets {
+		delete(s.removed, a.SourceID)
+	}
+	return s, nil
+}
+
+func (s *plainSurvey) planAssets(ctx context.Context) (err error) {
+	var ids []string
+	for _, a := range s.assets {
+		ids = append(ids, a.Key)
+	}
+	claims, err := s.Store.PairsTo(ctx, plan.Kind(series.Element), s.scope(plan.Kind(series.Element)), ids)
+	if err != nil {
+		return fmt.Errorf("load the pairs: %w", err)
+	}
+	rivals := map[string]string{}
+	for _, pair := range claims {
+		if pair.FedBy != "" && pair.OwnerID != s.OwnerID {
+			rivals[pair.DestinationID] = fmt.Sprintf("its asset is fed by the asset sync %q; give each its own destination_path", pair.FedBy)
+		}
+	}
+	for _, pair := range s.removed {
+		ids = append(ids, pair.DestinationID)
+	}
+	if s.stored, err = s.Assets.StoredAssets(ctx, ids); err != nil {
+		return s.destinationFailed(ctx, err)
+	}
+	for _, a := range s.assets {
+		w := plan.Wanted{Object: a.Object, Fault: rivals[a.Key], Unwritable: a.unknown}
+		var pair *plan.Pair
+		if stored, paired := s.pairs[a.SourceID]; paired && stored.DestinationID == a.Key {
+			pair = &stored.Pair
+		}
+		have := s.stored[a.Key]
+		if a.container && have != nil {
+			have = a.Properties
+		}
+		planned := s.diff(w, have, pair, plan.Place{Step: a.depth, Implied: a.container}, a.parent == nil || s.usable[a.parent.Key])
+		s.usable[a.Key] = w.Fault == "" && (have != nil || planned)
+	}
+	return nil
+}
+
+// diff plans one object, which exists if have is set. Its id shows that an asset sync made it, so it needs no review to be paired.
+// It reports whether that gave a change, which only a ready one does.
+func (s *plainSurvey) diff(w plan.Wanted, have map[string]string, pair *plan.Pair, place plan.Place, ready bool) bool {
+	in := plan.Input{Allowed: s.allowed, Watched: slices.Collect(maps.Keys(w.Properties))}
+	for name := range have {
+		// A destination can change the case of a metadata key.
+		if !slices.ContainsFunc(slices.Concat(in.Watched, w.Unwritable), func(wanted string) bool { return wanted == name || strings.ToLower(wanted) == name }) {
+			in.Watched = append(in.Watched, name)
+		}
+	}
+	w.Fits, w.MatchedOn = []string{""}, plan.Created
+	switch existing := (plan.Existing{ID: w.Key, Key: w.Key, Mark: w.SourceID, Properties: have}); {
+	case have == nil:
+	case place.Implied:
+		w.Paired, in.Pairs = &existing, []plan.Pair{{SourceID: w.SourceID}}
+	case pair != nil:
+		w.Paired, in.Pairs = &existing, []plan.Pair{*pair}
+	default:
+		w.Candidates = []plan.Existing{existing}
+	}
+	in.Wanted = []plan.Wanted{w}
+	result := plan.Diff(in)
+	s.result.Findings = append(s.result.Findings, result.Findings...)
+	if !ready || len(result.Changes) == 0 || (place.Implied && result.Changes[0].Action == plan.Refresh) {
+		return false
+	}
+	c := result.Changes[0]
+	if c.DestinationID = w.Key; c.Action != plan.Refresh {
+		c.Place = &place
+	}
+	s.result.Changes = append(s.result.Changes, c)
+	return true
+}
+
+// planLinks gives each tag its asset, where that is the tag's to name. It leaves others' links alone.
+func (s *plainSurvey) planLinks(ctx context.Context) error {
+	linker, ok := s.Assets.(connector.TagLinker)
+	if !ok {
+		return nil
+	}
+	keys := s.Targets.keys()
+	linked, single, err := linker.LinkedAssets(ctx, keys)
+	if err != nil {
+		return s.destinationFailed(ctx, err)
+	}
+	for _, key := range keys {
+		w := plan.Wanted{Object: plan.Object{Kind: tagLink, SourceID: key, Name: "link of " + key, Key: key, Properties: map[string]string{}}}
+		var have map[string]string
+		if i := slices.IndexFunc(linked[key], func(id string) bool { return strings.HasPrefix(id, s.prefix) }); i >= 0 {
+			have = map[string]string{linkedAsset: linked[key][i]}
+		}
+		home := s.homes[key]
+		if home == nil && (have == nil || s.unread != nil || !s.ownsAsset(have[linkedAsset])) {
+			continue
+		}
+		if home != nil {
+			w.Properties[linkedAsset] = home.Key
+		}
+		if single && have == nil && len(linked[key]) > 0 {
+			w.Fault = "the time series belongs to the asset " + linked[key][0] + " already; clear its assetId to have it linked"
+		}
+		s.diff(w, have, nil, plan.Place{Step: linkStep, Implied: true}, home == nil || s.usable[home.Key])
+	}
+	return nil
+}
+
+// ownsAsset tells this sync's assets from those of another with the same destination_path.
+func (s *plainSurvey) ownsAsset(id string) bool { return s.stored[id] != nil }
+
+func (s *plainSurvey) removals(deletes bool) (deletions []plan.Change, orphans plan.Result) {
+	var pairs []plan.Pair
+	for _, id := range slices.Sorted(maps.Keys(s.removed)) {
+		pair := s.removed[id]
+		// Without updates, a child that has moved away at the source is still below it.
+		if !deletes || !s.allowed.Update || s.stored[pair.DestinationID] == nil || !strings.HasPrefix(pair.DestinationID, s.prefix) {
+			pairs = append(pairs, pair.Pair)
+			continue
+		}
+		step := deleteStep
+		for above := s.stored[pair.DestinationID]; above != nil && step > linkStep+1; above = s.stored[above[connector.AssetParent]] {
+			step--
+		}
+		deletions = append(deletions, plan.Change{
+			Action: plan.Delete, DestinationID: pair.DestinationID, Place: &plan.Place{Step: step},
+			Object: plan.Object{Kind: pair.Kind, SourceID: id, Name: pair.SourceName, Key: pair.DestinationID},
+		})
+	}
+	return deletions, plan.Diff(plan.Input{Pairs: pairs})
+}
+
+// Apply is as Run's.
+func (r *PlainRun) Apply(ctx context.Context, batches []plan.Batch, before api.Counts) (api.Counts, api.Problems, error) {
+	a := &application{Run: &r.Run, counts: before}
+	return a.inPasses(ctx, batches, a.recordUnwritten, func(ctx context.Context, changes []plan.Change) error {
+		for rest := only(changes, func(c *plan.Change) bool { return c.Place != nil }); len(rest) > 0; {
+			var step []plan.Change
+			step, rest = leadingRun(rest, func(c plan.Change) int { return c.Place.Step })
+			silent := func(c *plan.Change) bool { return c.Action == plan.Adopt && len(c.Edits) == 0 }
+			done, writes := only(step, silent), only(step, func(c *plan.Change) bool { return !silent(c) })
+			outcomes, err := r.send(ctx, writes)
+			if err != nil {
+				return r.destinationFailed(ctx, err)
+			}
+			for i, outcome := range outcomes {
+				if outcome.Err == nil {
+					done = append(done, writes[i])
+				} else {
+					a.refuse(&writes[i], outcome.Err)
+				}
+			}
+			if err := a.record(context.WithoutCancel(ctx), done); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (r *PlainRun) send(ctx context.Context, changes []plan.Change) ([]connector.Outcome, error) {
+	var ids []string
+	var links []connector.TagLink
+	for _, c := range changes {
+		edit, edited := c.Edits[linkedAsset]
+		if !edited {
+			edit.New = c.Properties[linkedAsset]
+		}
+		ids, links = append(ids, c.Key), append(links, connector.TagLink{Key: c.Key, Edit: edit})
+	}
+	switch linker, _ := r.Assets.(connector.TagLinker); {
+	case len(changes) == 0:
+		return nil, nil
+	case changes[0].Action == plan.Delete:
+		return r.Assets.RemoveAssets(ctx, ids)
+	case changes[0].Kind == tagLink:
+		return linker.LinkTags(ctx, links)
+	}
+	return r.Assets.SaveAssets(ctx, changes)
+}
