@@ -38,17 +38,14 @@ type plainSurvey struct {
 
 // Preview is as Run's.
 func (r *PlainRun) Preview(ctx context.Context, trigger api.Trigger) (api.Preview, []plan.Batch, error) {
-	s, err := r.look(ctx)
-	// Nothing counts as removed until two reads agree.
-	if err == nil && slices.ContainsFunc(slices.Collect(maps.Values(s.removed)), func(p store.Pair) bool { return !p.Orphaned || r.Sync.Deletes(trigger) }) {
-		s, err = r.look(ctx)
-	}
+	s, err := r.look(ctx, trigger, false)
 	if err != nil {
 		return api.Preview{}, nil, err
 	}
-	s.allowed = r.Sync.Allowed(trigger)
-	for _, step := range []func(context.Context) error{s.planAssets, s.planLinks} {
-		if err := step(ctx); err != nil {
+	// Nothing counts as removed until two reads agree.
+	thorough := slices.ContainsFunc(s.result.Changes, losesAttribute)
+	if thorough || slices.ContainsFunc(slices.Collect(maps.Values(s.removed)), func(p store.Pair) bool { return !p.Orphaned || r.Sync.Deletes(trigger) }) {
+		if s, err = r.look(ctx, trigger, thorough); err != nil {
 			return api.Preview{}, nil, err
 		}
 	}
@@ -61,9 +58,20 @@ func (r *PlainRun) Preview(ctx context.Context, trigger api.Trigger) (api.Previe
 	return preview, batches, nil
 }
 
-func (r *PlainRun) look(ctx context.Context) (*plainSurvey, error) {
+// losesAttribute reports whether a change takes away a value or a link.
+func losesAttribute(c plan.Change) bool {
+	for name, edit := range c.Edits {
+		if edit.New == "" && name != series.FieldDescription {
+			return true
+		}
+	}
+	return false
+}
+
+// look reads both sides, and plans all but the removals.
+func (r *PlainRun) look(ctx context.Context, trigger api.Trigger, thorough bool) (*plainSurvey, error) {
 	from, _ := series.ParseAssetPath(r.Sync.SourcePath) // Validate has checked it
-	model, err := r.readSource(ctx, connector.AssetQuery{Path: from, Attributes: true, Values: true, Definitions: true})
+	model, err := r.readSource(ctx, connector.AssetQuery{Path: from, Attributes: true, Values: true, Definitions: true, Thorough: thorough})
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +79,7 @@ func (r *PlainRun) look(ctx context.Context) (*plainSurvey, error) {
 	if err != nil {
 		return nil, fmt.Errorf("load the pairs: %w", err)
 	}
-	s := &plainSurvey{outline: r.outline(model), pairs: map[string]store.Pair{}, usable: map[string]bool{}}
+	s := &plainSurvey{outline: r.outline(model), allowed: r.Sync.Allowed(trigger), pairs: map[string]store.Pair{}, usable: map[string]bool{}}
 	for _, pair := range pairs {
 		s.pairs[pair.SourceID] = pair
 	}
@@ -79,7 +87,10 @@ func (r *PlainRun) look(ctx context.Context) (*plainSurvey, error) {
 	for _, a := range s.assets {
 		delete(s.removed, a.SourceID)
 	}
-	return s, nil
+	if err := s.planAssets(ctx); err != nil {
+		return nil, err
+	}
+	return s, s.planLinks(ctx)
 }
 
 func (s *plainSurvey) planAssets(ctx context.Context) (err error) {

@@ -173,6 +173,9 @@ func TestDestinationsWithoutAF(t *testing.T) {
 			plant.Equal(t, "the moved pump's id", after[`Acme\A\West\P-2`].id, before[`Acme\A\North\P-1`].id)
 			plant.Equal(t, "a removed value", after[`Acme\A\West\P-2`].metadata["Maker"], "")
 
+			f.withstandsEmptyList(f.Source, "/elementattributes")
+			f.withstandsEmptyList(f.Source, "/elements")
+
 			f.model.Delete(`West\P-2|Rate|Backup`)
 			f.model.Delete("South")
 			f.apply()

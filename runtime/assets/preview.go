@@ -121,7 +121,7 @@ func (r *Run) look(ctx context.Context, trigger api.Trigger, thorough bool) (*su
 	return s, nil
 }
 
-// doubts reports whether something seems newly gone, and whether that is an attribute that a bulk list may have left out.
+// doubts reports whether something seems gone on either side, and whether that is an attribute that a bulk list may have left out.
 func (s *survey) doubts() (again, thorough bool) {
 	for _, pair := range s.removed {
 		a := s.copies[pair.DestinationID]
@@ -130,8 +130,8 @@ func (s *survey) doubts() (again, thorough bool) {
 		}
 	}
 	for _, it := range s.items {
-		if it.source.Kind == series.Attribute && it.copy == nil && it.parent.copy != nil && s.pairs[it.source.ID] != nil {
-			return true, true
+		if pair := s.pairs[it.source.ID]; pair != nil && it.copy == nil {
+			again, thorough = true, thorough || (it.source.Kind == series.Attribute && it.parent.copy != nil)
 		}
 	}
 	return again, thorough

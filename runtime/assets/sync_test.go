@@ -280,24 +280,31 @@ func TestAnElementThatGainsAChildAfterThePlanIsNotDeleted(t *testing.T) {
 	plant.Contains(t, f.copies()["South/Inlet/Local"].fields, "Local")
 }
 
-func TestAnIncompleteReadDeletesNothing(t *testing.T) {
+func TestAnIncompleteReadChangesNothing(t *testing.T) {
 	for _, route := range []string{"/elements", "/elementattributes", "/elementtemplates", "/eventframes"} {
 		t.Run(route, func(t *testing.T) {
 			f := newFixture(t)
 			f.sync.DeleteRemoved = new(api.Manual)
 			f.apply()
-			var spoiled atomic.Bool
-			f.Source.Intercept(func(w http.ResponseWriter, r *http.Request) {
-				if strings.HasSuffix(r.URL.Path, route) && !spoiled.Swap(true) {
-					_, _ = io.WriteString(w, `{"Items":[]}`)
-				} else {
-					f.PI.ServeHTTP(w, r)
-				}
-			})
-			if plan := f.plan(); plan.Pending() || !spoiled.Load() {
-				t.Errorf("with a reply spoiled (%t), the plan is %s", spoiled.Load(), plan.Changes.Summary)
-			}
+			f.withstandsEmptyList(f.Source, route)
+			f.withstandsEmptyList(f.archive.Host, route)
 		})
+	}
+}
+
+// withstandsEmptyList answers one list with nothing, and checks that the plan stays empty.
+func (f *fixture) withstandsEmptyList(host *plant.Host, route string) {
+	f.t.Helper()
+	var spoiled atomic.Bool
+	host.Intercept(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, route) && !spoiled.Swap(true) {
+			_, _ = io.WriteString(w, `{"Items":[]}`)
+		} else {
+			host.Server.ServeHTTP(w, r)
+		}
+	})
+	if plan := f.plan(); plan.Pending() || !spoiled.Load() {
+		f.t.Errorf("with %s spoiled (%t), the plan is %s", route, spoiled.Load(), plan.Changes.Summary)
 	}
 }
 
