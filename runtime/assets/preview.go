@@ -173,7 +173,7 @@ func (r *Run) report(trigger api.Trigger, result plan.Result, deletions []plan.C
 		return api.Or(a.Place, plan.Place{}).Step - api.Or(b.Place, plan.Place{}).Step
 	})
 	// Orphans go first, since an adoption may take over the copy of one.
-	result.Changes = append(orphans.Changes, steps...)
+	result.Changes = slices.Concat(orphans.Changes, steps)
 	preview.Add(result, limit)
 	for left := range slices.Chunk(tags.Untouched(result), changesPerBatch) {
 		preview.Untouched = append(preview.Untouched, plan.PackFindings(left))

@@ -297,7 +297,7 @@ func (f *fixture) withstandsEmptyList(host *plant.Host, route string) {
 	f.t.Helper()
 	var spoiled atomic.Bool
 	host.Intercept(func(w http.ResponseWriter, r *http.Request) {
-		if strings.HasSuffix(r.URL.Path, route) && !spoiled.Swap(true) {
+		if strings.HasSuffix(r.URL.Path, route) && !r.URL.Query().Has("path") && !spoiled.Swap(true) {
 			_, _ = io.WriteString(w, `{"Items":[]}`)
 		} else {
 			host.Server.ServeHTTP(w, r)
