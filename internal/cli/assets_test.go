@@ -29,5 +29,6 @@ func TestCommandsTakeAnAssetSyncsName(t *testing.T) {
 	namesake.Name = sync.Name
 	r.Apply(namesake)
 	plant.Contains(t, run(t, 0, "preview", "model"), "0 tags")
-	plant.Contains(t, run(t, 0, "audit", "model", "--asset-sync", "--action", "delete"), "North|Levels")
+	plant.Contains(t, run(t, 0, "preview", "model", "--asset-sync"), "objects:")
+	plant.Contains(t, run(t, 0, "audit", "model", "--action", "delete"), "North|Levels")
 }

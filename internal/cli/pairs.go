@@ -54,10 +54,10 @@ func (c pairsCommand) Run(ctx context.Context, con console) error {
 
 type auditCommand struct {
 	pageFlags
-	Name   string `arg:"" optional:"" help:"Only the endpoint, pattern or task that has or had this name, with a pattern's tags."`
-	Kind   string `help:"Only what was done to a tag, endpoint, pattern, task or token."`
-	Tag    string `help:"Only the source tags that fit this mask." placeholder:"MASK"`
-	Action string `help:"Only create, update, adopt, orphan or abandon, for tags; or add, change, destroy, pause, resume, repair or revoke."`
+	Name   string `arg:"" optional:"" help:"Only the endpoint, pattern, asset sync or task that has or had this name, with its tags or objects."`
+	Kind   string `help:"Only what was done to a tag, endpoint, pattern, asset_sync, task or token."`
+	Tag    string `help:"Only the source tags, or AF paths, that fit this mask." placeholder:"MASK"`
+	Action string `help:"Only create, update, adopt, orphan, abandon or delete, for tags and AF objects; or add, change, destroy, pause, resume, repair or revoke."`
 }
 
 var auditColumns = []column[api.AuditEntry]{

@@ -34,7 +34,11 @@ func describeRun(r api.Run) string {
 		parts = append(parts, action+" "+display(r.Changes[action]))
 	}
 	if c := r.Counts; c != nil {
-		parts = append(parts, fmt.Sprintf("then %s of %s found", display(c.Found), count(c.Total, "tag")))
+		noun := "tag"
+		if r.Kind == api.KindAssetSync {
+			noun = "object"
+		}
+		parts = append(parts, fmt.Sprintf("then %s of %s found", display(c.Found), count(c.Total, noun)))
 	}
 	values := func(n int64, verb string) {
 		if n != 0 {

@@ -33,7 +33,7 @@ func TestAssetSyncExample(t *testing.T) {
 	model := s.Model(plant.ExampleDatabase)
 	pointsAt := func(tag string) func() {
 		return func() {
-			trail, err := s.runtime.Audit(t.Context(), api.AuditFilter{Pattern: "model", TagMask: "*Inlet|Feed"})
+			trail, err := s.runtime.Audit(t.Context(), api.AuditFilter{Name: "model", TagMask: "*Inlet|Feed"})
 			plant.Must(t, err)
 			plant.Equal(t, "the point of "+feed, trail.Items[0].Changes["config_string"].New, `\\CENTRAL\A.`+tag)
 		}

@@ -58,7 +58,7 @@ type AuditEntry struct {
 
 // AuditFilter selects among the audit trail's entries, which are listed newest first.
 type AuditFilter struct {
-	Name    string `json:"name,omitzero" doc:"Only the endpoint, pattern or task that has or had this name, with a pattern's tags."`
+	Name    string `json:"name,omitzero" doc:"Only the endpoint, pattern, asset sync or task that has or had this name, with its tags or objects."`
 	Kind    Kind   `json:"kind,omitzero"`
 	TagMask string `json:"tag_mask,omitzero"`
 	Action  string `json:"action,omitzero"`
@@ -68,8 +68,8 @@ type AuditFilter struct {
 // Validate finds the mistakes in a filter.
 func (f AuditFilter) Validate() (p Problems) {
 	p.checkMask(Path{"tag_mask"}, given(f.TagMask))
-	p.checkOneOf(Path{"kind"}, given(string(f.Kind)), string(KindTag), string(KindEndpoint), string(KindPattern), string(KindTask), string(KindToken))
-	p.checkOneOf(Path{"action"}, given(f.Action), string(plan.Create), string(plan.Update), string(plan.Adopt), string(plan.Orphan), Abandon,
+	p.checkOneOf(Path{"kind"}, given(string(f.Kind)), string(KindTag), string(KindEndpoint), string(KindPattern), string(KindAssetSync), string(KindTask), string(KindToken))
+	p.checkOneOf(Path{"action"}, given(f.Action), string(plan.Create), string(plan.Update), string(plan.Adopt), string(plan.Orphan), string(plan.Delete), Abandon,
 		AuditAdd, AuditChange, AuditDestroy, AuditPause, AuditResume, AuditRepair, AuditRevoke)
 	f.validate(&p)
 	f.checkAfter(&p, isInteger(f.After))

@@ -106,7 +106,7 @@ func TestChangesFollowBySourceID(t *testing.T) {
 	plant.Equal(t, "the edits of a pump, whose template's new name is none", changes.Update[plant.ExampleDatabase+`\South\P-1`], map[string]plan.Edit{
 		"name": {Old: "P-2", New: "P-1"}, "parent": {Old: siteA + `\North`, New: siteA + `\South`},
 	})
-	trail, err := f.runtime.Audit(t.Context(), api.AuditFilter{Pattern: f.sync.Name, Action: "delete", TagMask: "*Wear"})
+	trail, err := f.runtime.Audit(t.Context(), api.AuditFilter{Name: f.sync.Name, Action: "delete", TagMask: "*Wear"})
 	plant.Must(t, err)
 	plant.Equal(t, "deletions of the attribute in the audit trail", len(trail.Items), 1)
 }

@@ -64,7 +64,10 @@ func (s *Store) Audit(ctx context.Context, owners []int64, filter api.AuditFilte
 		}
 		where += ` AND ` + owner + ` IN (` + strings.Join(marks, ", ") + `)`
 	}
-	if filter.TagMask != "" || filter.Kind == api.KindTag {
+	if filter.TagMask != "" {
+		where += ` AND (kind = 'tag' OR source_id <> '')` // the second is an asset's
+	}
+	if filter.Kind == api.KindTag {
 		where += ` AND kind = 'tag'`
 	}
 	if filter.Kind != "" && filter.Kind != api.KindTag {
