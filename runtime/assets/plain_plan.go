@@ -15,10 +15,12 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/tags"
 )
 
+// tagLink is the kind of a tag's link to its asset.
+const tagLink plan.Kind = "tag link"
+
 const (
-	// tagLink is the kind of a tag's link to its asset, and linkedAsset its one property.
-	tagLink     plan.Kind = "tag link"
-	linkedAsset           = "asset"
+	// linkedAsset is a link's one property.
+	linkedAsset = "asset"
 	// Links follow all assets, and deletions follow those.
 	linkStep   = stepsPerKind
 	deleteStep = 3 * stepsPerKind
