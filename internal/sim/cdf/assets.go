@@ -36,7 +36,7 @@ func (p *project) admitAssets(rows []asset) error {
 	var refs references
 	for i := range rows {
 		a := &rows[i]
-		if err := cmp.Or(checkFilled("name", a.Name, 140), checkLength("externalId", a.ExternalID, maxExternalIDLength), checkLength("description", a.Description, 500),
+		if err := cmp.Or(checkFilled("name", new(orElse("", a.Name)), 140), checkLength("externalId", a.ExternalID, maxExternalIDLength), checkLength("description", a.Description, 500),
 			checkLength("source", a.Source, 128), assetMetadata.check(a.Metadata), p.placeAsset(a)); err != nil {
 			return err
 		}
