@@ -112,18 +112,20 @@ func (f *fixture) editAtRandom(random *rand.Rand) {
 			elements = append(elements, plant.ExampleDatabase+`\`+strings.ReplaceAll(path, "/", `\`))
 		}
 	}
-	element, other, name := pick(elements...), pick(elements...), pick("A", "B", "a", "P-1", "North")
+	element, other, name := pick(elements...), pick(elements...), pick("A", "B", "a")
 	template := plant.ExampleDatabase + `\ElementTemplates[` + pick("Pump", "Machine", "A", "B") + "]"
 	attribute, reference := "|"+pick("A", "B", "Maker", "Flow"), "referencedelements?referencedElementWebId=<"+element+">"
 	call := func(method, path, below, body string) bool {
 		return (path != plant.ExampleDatabase || below != "") && f.PI.EditAsset(method, path, below, body) == nil
 	}
-	named := `{"Name":"` + name + `"}`
+	named, place := `{"Name":"`+name+`"}`, pick("E", "e", "P-1", "North")
 	switch random.IntN(14) {
 	case 0, 1, 2:
-		call(http.MethodPost, element, "elements", `{"Name":"`+name+`","TemplateName":"`+pick("", "Pump", "Machine", "A")+`"}`)
-	case 3, 4:
-		call(http.MethodPatch, pick(element, element, template, element+attribute, template+attribute), "", named)
+		call(http.MethodPost, element, "elements", `{"Name":"`+place+`","TemplateName":"`+pick("", "Pump", "Machine", "A")+`"}`)
+	case 3:
+		call(http.MethodPatch, element, "", `{"Name":"`+place+`"}`)
+	case 4:
+		call(http.MethodPatch, pick(template, element+attribute, template+attribute), "", named)
 	case 5, 6:
 		if call(http.MethodPost, other, reference, "") {
 			call(http.MethodDelete, element[:strings.LastIndex(element, `\`)], reference, "")

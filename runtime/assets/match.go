@@ -250,7 +250,7 @@ func (s *survey) matchByPlace(it *item) {
 		}
 	}
 	for _, a := range s.occupants(it, name) {
-		if s.taken[a] != nil {
+		if s.taken[a] != nil || (a.Kind == series.Attribute && a.Template != nil && !it.templated()) {
 			continue
 		}
 		if pair := s.pairs[it.source.ID]; pair != nil && strings.HasPrefix(pair.DestinationID, intended) {

@@ -130,10 +130,19 @@ func (s *survey) guardClaims(ctx context.Context) error {
 	return nil
 }
 
+func (s *survey) stepAside(doomed *series.Asset) {
+	s.doomed[doomed].Place.Aside = doomed.Name != passingName(doomed.ID)
+}
+
+// changesTemplate reports whether this run gives an element or event frame another template.
+func (s *survey) changesTemplate(a *series.Asset) bool {
+	return s.taken[a] != nil && s.taken[a].edits(series.FieldTemplate)
+}
+
 // guardNames finds who is in the way of each object. One that is itself renamed, moved or deleted steps aside first.
 func (s *survey) guardNames() {
 	for _, it := range s.items {
-		if it.implied() || it.source.Kind == series.EventFrame {
+		if it.container || it.source.Kind == series.EventFrame {
 			continue
 		}
 		// On its way it has the new parent and the old name, which may be taken there.
@@ -152,10 +161,14 @@ func (s *survey) guardNames() {
 			element := cmp.Or(occupant.Linked, occupant)
 			switch holder := s.taken[element]; {
 			case element == own || (holder != nil && holder.implied()):
+			case occupant.Kind == series.Attribute && occupant.Template != nil && s.doomed[occupant.Template] != nil:
+				s.stepAside(occupant.Template)
+			case occupant.Kind == series.Attribute && occupant.Template != nil && (s.taken[occupant.Template] != nil || s.changesTemplate(occupant.Owner())):
 			case holder != nil && (holder.edits(series.FieldName) || (element == occupant && holder.edits(fieldParent))):
 				holder.aside, s.waits[it] = true, holder
 			case s.doomed[occupant] != nil:
-				s.doomed[occupant].Place.Aside = occupant.Name != passingName(occupant.ID)
+				s.stepAside(occupant)
+			case it.templated():
 			default:
 				it.fault = occupant.Path + " exists already, as another object; delete or rename that one, or set delete_removed if this sync created it"
 			}

@@ -289,7 +289,9 @@ func (m *assetModel) instantiate(holder *node, sources []*node) {
 		}
 	}
 	for _, attribute := range renamed {
-		attribute.name = attribute.template.name
+		if attribute.name = attribute.template.name; holder.children[attribute.key()] != nil {
+			m.discard(holder.children[attribute.key()])
+		}
 		holder.hold(attribute)
 	}
 	for name, templates := range wanted {
@@ -298,7 +300,7 @@ func (m *assetModel) instantiate(holder *node, sources []*node) {
 			attribute = &node{kind: afAttribute, id: uuid.New(), name: templates[0].name, parent: holder}
 			m.add(attribute)
 		}
-		attribute.template = templates[0]
+		attribute.template, attribute.name = templates[0], templates[0].name
 		maps.DeleteFunc(attribute.props, func(field string, _ any) bool { return field != "Value" && !slices.Contains(overridable, field) })
 		m.instantiate(attribute, templates)
 	}
