@@ -40,10 +40,10 @@ func (r row) columns(headings []string) (found []int) {
 	return found
 }
 
-// findHeader returns the index of the row that names the columns, or -1. A title such as "Tags" is not that row.
+// findHeader returns the index of the row that names the columns, or -1. A title such as "Tags" is not that row, nor is a tag's definition.
 func findHeader(rows []row) int {
 	rows = rows[:min(len(rows), mostTitleRows+1)]
-	hasName := func(r row) bool { return r.columns(nameHeadings) != nil }
+	hasName := func(r row) bool { return r.columns(nameHeadings) != nil && !isDefinition(r) }
 	first := slices.IndexFunc(rows, hasName)
 	if first >= 0 && first+1 < len(rows) && rows[first].filled() == 1 && rows[first+1].filled() > 1 && hasName(rows[first+1]) {
 		return first + 1
@@ -70,6 +70,9 @@ func newHeader(r row) (header, error) {
 	}
 	return h, nil
 }
+
+// lastColumn is the last of those that are read.
+func (h header) lastColumn() int { return max(h.name, h.selection, h.objectType) }
 
 // checkTitle refuses rows above the header that could as well be tags.
 func (h header) checkTitle(above []row) error {

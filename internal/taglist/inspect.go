@@ -20,47 +20,71 @@ const uncalculated = "\x00formula"
 // uncalculatedCells gives their columns, by row number.
 type uncalculatedCells map[int][]int
 
-// inspect finds what the library would read as empty cells or as the end of a sheet: damage, and formulas with no result.
-func inspect(file []byte) (uncalculatedCells, error) {
+// checkArchive refuses what is too large, damaged or no workbook.
+func checkArchive(file []byte) error {
 	archive, err := zip.NewReader(bytes.NewReader(file), int64(len(file)))
 	if err != nil {
-		return nil, damaged(err)
+		return damaged(err)
 	}
 	// The zip reader refuses a part that is longer than it declares.
 	room := uint64(maxUnpackedBytes)
 	for _, part := range archive.File {
 		if part.UncompressedSize64 > room {
-			return nil, fmt.Errorf("the workbook unpacks to more than %d MB; %s", maxUnpackedBytes>>20, shrinkAdvice)
+			return fmt.Errorf("the workbook unpacks to more than %d MB; %s", maxUnpackedBytes>>20, shrinkAdvice)
 		}
 		room -= part.UncompressedSize64
 	}
 	if !slices.ContainsFunc(archive.File, func(part *zip.File) bool { return strings.HasSuffix(part.Name, "workbook.xml") }) {
-		return nil, errors.New("the file is a zip archive, but not an .xlsx workbook; save the list as .xlsx or CSV")
+		return errors.New("the file is a zip archive, but not an .xlsx workbook; save the list as .xlsx or CSV")
 	}
-	found := uncalculatedCells{}
 	for _, part := range archive.File {
-		if path.Ext(part.Name) != ".xml" || path.Dir(part.Name) == "customXml" {
-			continue
+		if err := checkSum(part); err != nil {
+			return damaged(fmt.Errorf("%s: %w", part.Name, err))
 		}
-		if err := found.scan(part); err != nil {
-			return nil, damaged(fmt.Errorf("%s: %w", part.Name, err))
+	}
+	return nil
+}
+
+// checkSum reads a part to its end, since the library ignores the errors of unpacking.
+func checkSum(part *zip.File) error {
+	content, err := part.Open()
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(io.Discard, content)
+	return errors.Join(err, content.Close())
+}
+
+// inspect finds what the library would read as empty cells or as the end of a sheet: damage, and formulas with no result.
+func inspect(book *excelize.File) (uncalculatedCells, error) {
+	found := uncalculatedCells{}
+	for name, content := range sheetParts(book) {
+		if err := found.scan(content); err != nil {
+			return nil, damaged(fmt.Errorf("%s: %w", name, err))
 		}
 	}
 	return found, nil
 }
 
-func (u uncalculatedCells) scan(part *zip.File) error {
-	content, err := part.Open()
-	if err != nil {
-		return err
+// sheetParts returns the XML of the sheets, by its name in the archive.
+func sheetParts(book *excelize.File) map[string][]byte {
+	parts := map[string][]byte{}
+	for key, value := range book.Pkg.Range {
+		name, content := key.(string), value.([]byte)
+		if path.Ext(name) == ".xml" && (strings.Contains(name, "worksheets/") || bytes.Contains(content, []byte("sheetData"))) && path.Dir(name) != "customXml" {
+			parts[name] = content
+		}
 	}
-	defer func() { _ = content.Close() }()
+	return parts
+}
+
+func (u uncalculatedCells) scan(content []byte) error {
 	var (
 		cell            xml.StartElement
 		inside          string
 		formula, result bool
 	)
-	for decoder := xml.NewDecoder(content); ; {
+	for decoder := xml.NewDecoder(bytes.NewReader(content)); ; {
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) {
 			return nil

@@ -33,8 +33,8 @@ func readTable(rows []row) ([]string, error) {
 func (h header) read(rows []row) ([]string, error) {
 	var found names
 	for i, r := range rows {
-		// Exports that were joined repeat their header.
-		if h.filled() > 1 && slices.EqualFunc(r.cells, h.cells, strings.EqualFold) {
+		// Exports that were joined repeat their header, of which a narrowed sheet has only the start.
+		if r.filled() > 1 && len(r.cells) > h.lastColumn() && slices.EqualFunc(r.cells, h.cells[:min(len(r.cells), len(h.cells))], strings.EqualFold) {
 			continue
 		}
 		selected, err := h.selects(r)
@@ -89,7 +89,7 @@ func readHeadless(rows []row) ([]string, error) {
 		column := rows[0].first()
 		name := r.cell(column)
 		switch {
-		case slices.Contains(nameHeadings, keyword(name)):
+		case slices.Contains(nameHeadings, keyword(name)) && !isDefinition(r):
 			return nil, r.errorf("%q could be a tag name, or a header with more than %d rows above it; move the header to the top", name, mostTitleRows)
 		case definitions && (!isDefinition(r) || name == ""):
 			return nil, r.errorf("it does not start with a name and a point type, as other rows do; correct or delete it, or %s", headerAdvice)

@@ -3,7 +3,6 @@ package taglist
 import (
 	"encoding/csv"
 	"errors"
-	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -20,22 +19,26 @@ const separators = "\t;|,"
 
 var (
 	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-	// remark is a comment, or the line by which a file tells Excel its separator. No tag name starts with "#".
+	// declaration is the first line by which a file tells Excel its separator.
+	declaration = regexp.MustCompile(`^"?sep=([` + separators + `])"?\n`)
+	// remark is a comment or a declaration. No tag name starts with "#".
 	remark = regexp.MustCompile(`^(#+( +[^\s,;|].*)?|"?sep=.?"?)$`)
 )
 
 func readText(file []byte) ([]string, error) {
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), file)
-	if err != nil {
-		return nil, fmt.Errorf("the file is not text (%w); save it as CSV UTF-8, or as .xlsx", err)
+	if err != nil || slices.Contains(decoded, 0) {
+		return nil, errors.New("the file is not UTF-8 text, nor UTF-16 with a BOM; save it as CSV UTF-8, or as .xlsx")
 	}
 	text := lineEnds.Replace(string(decoded))
 	if strings.Count(text, "\n") > maxRows {
 		return nil, errTooManyCells
 	}
 	lines := splitLines(text)
-	separator, err := findSeparator(lines)
-	if err != nil {
+	var separator rune
+	if declared := declaration.FindStringSubmatch(text); declared != nil {
+		separator = rune(declared[1][0])
+	} else if separator, err = findSeparator(lines); err != nil {
 		return nil, err
 	}
 	if separator == 0 {
@@ -91,6 +94,10 @@ func findSeparator(lines []row) (rune, error) {
 		}
 	}
 	if findHeader(splitRoughly(top, ',')) >= 0 {
+		// No name ends in a comma, so that is an empty column.
+		if slices.ContainsFunc(lines, func(line row) bool { return strings.HasSuffix(line.cells[0], ",") }) {
+			return ',', nil
+		}
 		return 0, nil
 	}
 	return commaOrNone(lines)

@@ -9,6 +9,8 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
+var notesSheets = strings.Fields("readme notes info about help instructions cover")
+
 type sheet struct {
 	name string
 	rows []row
@@ -38,13 +40,17 @@ func readWorkbook(file []byte) ([]string, error) {
 
 // isNotes reports whether nothing suggests that the sheet lists tags.
 func (s sheet) isNotes() bool {
-	words := 0
+	// On any other sheet, a few words can be a name with spaces.
+	words, isNote := 0, isSentence
+	if slices.Contains(notesSheets, keyword(s.name)) {
+		isNote = isProse
+	}
 	for _, r := range s.rows {
 		text := r.cell(r.first())
 		if isDefinition(r) || (tagLike.MatchString(text) && r.filled() == 1) {
 			return false
 		}
-		if !isProse(text) && !strings.EqualFold(text, s.name) && (r.filled() == 1 || tagLike.MatchString(text)) {
+		if !isNote(text) && !strings.EqualFold(text, s.name) && (r.filled() == 1 || tagLike.MatchString(text) || isCapitals(text)) {
 			words++
 		}
 	}
@@ -53,8 +59,7 @@ func (s sheet) isNotes() bool {
 
 // readSheets returns those that are not empty. Hidden rows and sheets count, since a filter that was left on must drop no name.
 func readSheets(file []byte) (sheets []sheet, err error) {
-	formulas, err := inspect(file)
-	if err != nil {
+	if err := checkArchive(file); err != nil {
 		return nil, err
 	}
 	// The library indexes its tables by what the file says.
@@ -69,9 +74,16 @@ func readSheets(file []byte) (sheets []sheet, err error) {
 		return nil, damaged(err)
 	}
 	defer func() { _ = book.Close() }()
+	if err := narrow(book); err != nil {
+		return nil, err
+	}
+	formulas, err := inspect(book)
+	if err != nil {
+		return nil, err
+	}
 	reader := sheetReader{book: book, formulas: formulas}
 	for _, name := range book.GetSheetList() {
-		rows, err := reader.rows(name)
+		rows, err := reader.rows(name, maxRows)
 		if err != nil {
 			return nil, err
 		}
@@ -89,12 +101,13 @@ type sheetReader struct {
 	cells int
 }
 
-func (s *sheetReader) rows(name string) (rows []row, err error) {
+// rows returns those that are not blank, and stops once it has more than enough.
+func (s *sheetReader) rows(name string, enough int) (rows []row, err error) {
 	cursor, err := s.book.Rows(name)
 	if err != nil {
 		return nil, damaged(err)
 	}
-	for number := 1; cursor.Next(); number++ {
+	for number := 1; len(rows) <= enough && cursor.Next(); number++ {
 		cells, err := cursor.Columns()
 		if err != nil {
 			return nil, damaged(err)

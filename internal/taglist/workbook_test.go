@@ -45,12 +45,14 @@ func formulaIn(cell string) func(*excelize.File) error {
 func TestWorkbooksAsTheyAreKept(t *testing.T) {
 	hide := func(book *excelize.File) error { return book.SetRowVisible("Tags", 2, false) }
 	for name, file := range map[string][]byte{
-		"a PI Builder sheet":             workbook(t, sheets{"Tags": builderSheet}),
-		"a title":                        workbook(t, sheets{"Tags": append([][]any{{"Boilers"}, {}}, builderSheet...)}),
-		"a sheet of notes":               workbook(t, sheets{"Notes": {{"Notes"}, {"Ask the control room first."}}, "Tags": builderSheet}),
-		"one column, away from the edge": workbook(t, sheets{"Tags": {{}, {nil, clean[0]}, {nil, clean[1]}, {nil, clean[2]}}}),
-		"a row that a filter hides":      workbook(t, sheets{"Tags": builderSheet}, hide),
-		"a formula in another column":    workbook(t, sheets{"Tags": builderSheet}, formulaIn("C4")),
+		"a PI Builder sheet":                  workbook(t, sheets{"Tags": builderSheet}),
+		"a title":                             workbook(t, sheets{"Tags": append([][]any{{"Boilers"}, {}}, builderSheet...)}),
+		"a sheet of notes":                    workbook(t, sheets{"Notes": {{"Notes"}, {"Ask the control room first."}}, "Tags": builderSheet}),
+		"short notes on a sheet that says so": workbook(t, sheets{"Read me": {{"Boiler export"}, {"Second revision"}}, "Tags": builderSheet}),
+		"sentences on any sheet":              workbook(t, sheets{"Other": {{"Ask the control room first"}}, "Tags": builderSheet}),
+		"one column, away from the edge":      workbook(t, sheets{"Tags": {{}, {nil, clean[0]}, {nil, clean[1]}, {nil, clean[2]}}}),
+		"a row that a filter hides":           workbook(t, sheets{"Tags": builderSheet}, hide),
+		"a formula in another column":         workbook(t, sheets{"Tags": builderSheet}, formulaIn("C4")),
 	} {
 		t.Run(name, func(t *testing.T) { wantNames(t, file, clean) })
 	}
@@ -73,6 +75,9 @@ func TestAmbiguousWorkbooksAreRefusedWithTheirCause(t *testing.T) {
 		{"no cells", workbook(t, nil), "holds no tag names"},
 		{"two lists", workbook(t, sheets{"North": builderSheet, "South": builderSheet}), `the sheets "North" and "South"`},
 		{"a second list with no header", workbook(t, sheets{"More": {{"SINUSOID"}, {"CDT158"}}, "Tags": builderSheet}), `the sheets "More" and "Tags"`},
+		{"a second list of names with spaces", workbook(t, sheets{"More": {{"Boiler feed flow"}, {"TI 101"}}, "Tags": builderSheet}), `the sheets "More" and "Tags"`},
+		{"a second list with descriptions", workbook(t, sheets{"More": {{"TI-101", "Inlet"}, {"SINUSOID", "Wave"}}, "Tags": builderSheet}), `the sheets "More" and "Tags"`},
+		{"a checksum that is wrong", withWrongChecksums(t, whole), "damaged"},
 		{"a name that was never calculated", workbook(t, sheets{"Tags": {{"Name"}, {"A"}}}, formulaIn("A3")), `sheet "Tags": row 3: a formula has no saved result`},
 		{"a mark that was never calculated", workbook(t, sheets{"Tags": builderSheet}, formulaIn("A3")), "row 3: a formula has no saved result"},
 		{"a file that is cut short", whole[:len(whole)/2], "damaged"},
@@ -117,6 +122,19 @@ func declaring(t *testing.T, size uint64) []byte {
 	writer := zip.NewWriter(&out)
 	_, err := writer.CreateRaw(&zip.FileHeader{Name: "mimetype", UncompressedSize64: size})
 	plant.Must(t, err)
+	plant.Must(t, writer.Close())
+	return out.Bytes()
+}
+
+func withWrongChecksums(t *testing.T, file []byte) []byte {
+	archive, err := zip.NewReader(bytes.NewReader(file), int64(len(file)))
+	plant.Must(t, err)
+	var out bytes.Buffer
+	writer := zip.NewWriter(&out)
+	for _, part := range archive.File {
+		part.CRC32++
+		plant.Must(t, writer.Copy(part))
+	}
 	plant.Must(t, writer.Close())
 	return out.Bytes()
 }
