@@ -23,7 +23,7 @@ func newPatternResource(s *session) resource.Resource {
 func (s *session) planPattern(ctx context.Context, p planning[api.Pattern]) (tftypes.Value, error) {
 	pattern := p.config.value
 	r, err := review(s, p, "Pattern", pattern.Source, pattern.Destination, func(endpoints []api.EndpointCheck, pin *api.Pin) (api.Preview, error) {
-		return p.runtime.Preview(ctx, api.PreviewRequest{Pattern: pattern, Stored: p.stored, Endpoints: endpoints, Pin: pin})
+		return p.runtime.Preview(ctx, api.PreviewRequest{Pattern: pattern, Stored: p.stored, Endpoints: endpoints, Pin: pin, Round: p.runtime.round})
 	})
 	switch {
 	case err != nil:

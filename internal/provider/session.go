@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"sync"
 
@@ -54,6 +55,8 @@ type plannedEndpoint struct {
 type connection struct {
 	*client.Client
 	id string
+	// round tells this phase's previews from those of any other.
+	round string
 }
 
 func (s *session) configure(config settings, remote *client.Client) {
@@ -88,7 +91,7 @@ func (s *session) connect(ctx context.Context) (_ *connection, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s.runtime = &connection{c, runtime.ID}
+	s.runtime = &connection{c, runtime.ID, rand.Text()}
 	return s.runtime, nil
 }
 

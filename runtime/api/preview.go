@@ -16,6 +16,8 @@ type PreviewRequest struct {
 	Endpoints []EndpointCheck `json:"endpoints,omitzero"`
 	// PreviewLimit stands in for the pattern's, without making it another pattern.
 	PreviewLimit *int `json:"preview_limit,omitzero"`
+	// Round is a random text that the previews of one plan have in common, so that they need not each connect.
+	Round string `json:"round,omitzero" maxLength:"64"`
 	// Pin is nil for a preview that will not be applied.
 	Pin *Pin `json:"pin,omitzero"`
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/tags"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
 )
 
@@ -44,6 +45,7 @@ type Control struct {
 	assetSyncs store.Resources[api.AssetSync, runState]
 	tasks      store.Resources[api.Task, taskState]
 	pool       *pool
+	contacts   tags.Contacts
 
 	// naming makes "is this free?" and taking it one step.
 	naming sync.Mutex

@@ -48,6 +48,7 @@ func (c *Control) Preview(ctx context.Context, request api.PreviewRequest) (api.
 	if err != nil {
 		return api.Preview{}, err
 	}
+	run.Round, run.Contacts = request.Round, &c.contacts
 	preview, batches, err := run.Preview(ctx, api.Reviewed)
 	if err == nil {
 		err = c.warnOfUnknownGivers(ctx, p, &preview.Warnings)

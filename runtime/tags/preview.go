@@ -1,14 +1,13 @@
 package tags
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"hash/maphash"
 	"maps"
 	"slices"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
@@ -110,20 +109,9 @@ func (r *Run) compile() (*mapping.Mapper, error) {
 }
 
 func (s *survey) connect(ctx context.Context) error {
-	// Both finish, so that the error does not depend on which fails first.
-	var destination errgroup.Group
-	destination.Go(func() error { return s.Destination.Connect(ctx) })
-	asked := series.Now()
-	archive, sourceErr := s.Source.Refresh(ctx)
-	destinationErr := destination.Wait()
-	if sourceErr != nil {
-		return s.sourceFailed(ctx, sourceErr)
-	}
-	s.archive, s.skew = archive, archive.Now.Sub(asked)
-	if archive.Now.Std().Nanosecond() == 0 {
-		s.skew += time.Second // the clock may have been cut to seconds
-	}
-	return s.destinationFailed(ctx, destinationErr)
+	c, err := s.contact(ctx)
+	s.archive, s.skew = c.archive, c.skew
+	return cmp.Or(err, s.sourceFailed(ctx, c.sourceErr), s.destinationFailed(ctx, c.destinationErr))
 }
 
 func (s *survey) selectTags(ctx context.Context) error {

@@ -26,6 +26,9 @@ type Run struct {
 	Destination        connector.Destination
 	Rules              *mapping.Rules
 	Store              *store.Store
+	// Round, if set, names the plan whose previews share their Contacts.
+	Round    string
+	Contacts *Contacts
 	// Progress, if set, is told the share of an apply that is done.
 	Progress func(done float64)
 }
