@@ -21,7 +21,7 @@ func newTaskResource(s *session) resource.Resource {
 			"It runs in the runtime, after Terraform has finished.",
 		plan:   s.planTask,
 		local:  gateFields(),
-		finish: awaitTask,
+		finish: s.awaitTask,
 	}
 }
 
@@ -35,7 +35,9 @@ func (s *session) planTask(ctx context.Context, p planning[api.Task]) (tftypes.V
 	if err != nil {
 		return planned, err
 	}
-	planned = planGate(planned, p.prior, task, pattern.grows)
+	if planned, err = planGate(ctx, p, planned, pattern.grows); err != nil {
+		return planned, err
+	}
 	if pattern.digest != "" && pattern.grows && p.stored != "" {
 		if err := p.runtime.Hold(ctx, api.Hold{Digest: pattern.digest, Nonce: pattern.nonce, On: edited}); err != nil {
 			return planned, err

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -186,6 +187,50 @@ func TestTaskWaitsUntilCaughtUp(t *testing.T) {
 	)
 }
 
+func TestGateWaitsForTagsThatJoinedWithNoWait(t *testing.T) {
+	s := newScenario(t, "A")
+	s.Record("A", time.Hour, 1)
+	waiting, release := within(s.config, task, "wait_until_caught_up = true"), make(chan struct{})
+	s.run(
+		step{name: "create", text: waiting},
+		step{
+			name: "the pattern alone was applied", text: waiting, plans: actions{task: update},
+			before: func() {
+				waited := time.Now().Unix()
+				plant.Await(t, "the next second", func() bool { return time.Now().Unix() > waited })
+				s.Destination.Intercept(func(w http.ResponseWriter, r *http.Request) {
+					if strings.HasSuffix(r.URL.Path, "/timeseries/data") {
+						select {
+						case <-release:
+						case <-r.Context().Done():
+						}
+					}
+					s.CDF.ServeHTTP(w, r)
+				})
+				s.AddTags("B")
+				s.Record("B", time.Hour, 2, 3)
+				stored, err := s.runtime.Patterns().Get(t.Context(), "boilers")
+				plant.Must(t, err)
+				s.runtime.Apply(stored.Spec)
+			},
+			between: func() { close(release) },
+			after:   func() { plant.Equal(t, "values at the destination", s.CDF.Stats().DatapointsStored, 3) },
+		},
+	)
+}
+
+func TestGateFailsForATagThatWasRefused(t *testing.T) {
+	s := newScenario(t, "A", "B")
+	waiting := within(s.config, task, "wait_until_caught_up = true")
+	s.run(
+		step{
+			name: "its key is taken after the plan", text: waiting, between: func() { s.CreateSeries(plant.Series{ExternalID: "pi:B"}) },
+			base: failsAtApply(`1 tag of pattern "boilers" could not be created`),
+		},
+		step{name: "the rest", text: waiting, plans: actions{pattern: update, task: plancheck.ResourceActionReplace}},
+	)
+}
+
 func TestPatternTimesOut(t *testing.T) {
 	s := newScenario(t, "A")
 	s.config.Task = nil
@@ -204,4 +249,28 @@ func TestPatternTimesOut(t *testing.T) {
 		step{name: "the rest", before: s.Destination.Restore, plans: actions{pattern: create}, shows: creates("A")},
 		step{name: "only the limit changes", text: within(s.config, pattern, `timeouts { update = "1h" }`), plans: actions{pattern: update}},
 	)
+}
+
+func TestPatternsOfOnePlanConnectOnce(t *testing.T) {
+	const patterns = 12
+	s := newScenario(t, "A")
+	s.config.Task = nil
+	for i := range patterns {
+		other := *s.config.Pattern
+		other.Name, other.Queries, other.Tags = fmt.Sprint("p", i), nil, []string{"NONE"}
+		s.config.Extra += plant.Block(fmt.Sprintf(`resource "tagsync_pattern" %q`, other.Name), other)
+	}
+	var refreshes atomic.Int32
+	s.Source.Intercept(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Cache-Control") == "no-cache" {
+			refreshes.Add(1)
+		}
+		s.PI.ServeHTTP(w, r)
+	})
+	// A slow plan connects again now and then, so the count has no exact value.
+	s.run(step{name: "create", between: func() {
+		if got := refreshes.Load(); got == 0 || got > patterns/2 {
+			t.Errorf("the plan refreshed PI %d times", got)
+		}
+	}})
 }
