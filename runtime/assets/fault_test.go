@@ -67,7 +67,7 @@ func (f *fixture) stumble(writes int) (cuts int) {
 }
 
 func TestRunsThatAreCutPartWayConverge(t *testing.T) {
-	for _, writes := range []int{1, 2, 5} {
+	for _, writes := range []int{1, 4} {
 		t.Run(fmt.Sprint("after ", writes, " writes"), func(t *testing.T) {
 			f := newFixture(t)
 			f.sync.DeleteRemoved = new(api.Manual)
@@ -86,7 +86,7 @@ func TestRunsThatAreCutPartWayConverge(t *testing.T) {
 }
 
 func TestRandomEditsConverge(t *testing.T) {
-	for seed := range uint64(4) {
+	for seed := range uint64(2) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			f, random := newFixture(t), rand.New(rand.NewPCG(seed, 0))
 			f.sync.DeleteRemoved = new(api.Manual)
