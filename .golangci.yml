@@ -188,8 +188,9 @@ linters:
           deny: *module
         formats:
           list-mode: lax
-          files: ["**/internal/taglist/*.go", "**/internal/mappingfile/*.go", "**/internal/report/*.go", "!$test"]
+          files: ["**/internal/taglist/*.go", "**/internal/mappingfile/*.go", "**/internal/report/*.go", "**/internal/spreadsheet/*.go", "**/internal/valuefile/*.go", "!$test"]
           allow:
+            - github.com/tagsync/terraform-provider-tagsync/internal/spreadsheet$
             - github.com/tagsync/terraform-provider-tagsync/runtime/series$
             - github.com/tagsync/terraform-provider-tagsync/runtime/mapping$
             - github.com/tagsync/terraform-provider-tagsync/runtime/api$
@@ -207,6 +208,7 @@ linters:
             - github.com/tagsync/terraform-provider-tagsync/runtime/plan$
             - github.com/tagsync/terraform-provider-tagsync/internal/embedded$
             - github.com/tagsync/terraform-provider-tagsync/internal/report$
+            - github.com/tagsync/terraform-provider-tagsync/internal/valuefile$
             - github.com/tagsync/terraform-provider-tagsync/internal/sim/
           deny: *module
         simulators:

@@ -43,6 +43,7 @@ type commands struct {
 	Runs      runsCommand      `cmd:"" help:"List what each run of a pattern or task did."`
 	Verify    verifyCommand    `cmd:"" help:"Compare a task's values with their source. Exits 2 on a difference."`
 	Repair    repairCommand    `cmd:"" help:"Write the values that are missing or different. Exits 2 if extra ones remain."`
+	Load      loadCommand      `cmd:"" help:"Show what the rows of a CSV or Parquet file would write to existing tags, ask, and write exactly that."`
 	Pause     pauseCommand     `cmd:"" help:"Pause a task, without Terraform."`
 	Resume    resumeCommand    `cmd:"" help:"Let a paused task go on."`
 	Stop      stopCommand      `cmd:"" help:"Stop the runtime. Its tasks resume when it next starts."`

@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/tagsync/terraform-provider-tagsync/internal/spreadsheet"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
@@ -61,7 +62,7 @@ func checkName(name string) error {
 		return fmt.Errorf("%.40q... is longer than the %d characters of a tag name; put each name in a row of its own", name, longestName)
 	case strings.ContainsRune(name, utf8.RuneError):
 		return fmt.Errorf("%.80q is not UTF-8 text; save the file as CSV UTF-8, or as .xlsx", name)
-	case strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII && invisible(r) }):
+	case strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII && spreadsheet.Invisible(r) }):
 		return fmt.Errorf("%+q holds a no-break space or an invisible character, as text copied from a web page does; type the name again", name)
 	case strings.ContainsAny(name[:1], "#`\"'<{[=@"):
 		return fmt.Errorf("%q is not a tag name, since none starts with %s; correct or delete the row", name, name[:1])
@@ -72,10 +73,6 @@ func checkName(name string) error {
 }
 
 var errUncalculated = errors.New("a formula has no saved result; open the workbook in a spreadsheet program and save it again")
-
-func invisible(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) }
-
-func trim(cell string) string { return strings.TrimFunc(cell, invisible) }
 
 // isProse reports whether text reads as a title or a note: several words, not joined as the parts of a tag name are, nor a code such as "TI 101".
 func isProse(text string) bool {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/tagsync/terraform-provider-tagsync/internal/spreadsheet"
 )
 
 var (
@@ -16,7 +18,7 @@ var (
 func narrow(book *excelize.File) error {
 	wholeRows, width := 0, 0
 	for _, name := range book.GetSheetList() {
-		top, err := (&sheetReader{book: book}).rows(name, mostTitleRows)
+		top, err := (&sheetReader{book: book}).rows(name, spreadsheet.MostTitleRows)
 		if err != nil {
 			return err
 		}
@@ -28,7 +30,7 @@ func narrow(book *excelize.File) error {
 			h, _ := newHeader(top[at]) // if it is wrong, no row below it is read
 			// One more cell tells a repeated header from a tag that is called Name.
 			width = max(width, h.lastColumn()+2)
-		} else if len(top) > mostTitleRows {
+		} else if len(top) > spreadsheet.MostTitleRows {
 			return nil // with no header, any column can matter
 		}
 	}

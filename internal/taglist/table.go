@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tagsync/terraform-provider-tagsync/internal/spreadsheet"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 )
 
@@ -43,7 +44,7 @@ func (h header) read(rows []row) ([]string, error) {
 		case !selected:
 		case name == "":
 			err = r.errorf("the column %q is empty, but the row holds %.80q; enter the name, or delete the row", h.cells[h.name], r.cell(r.first()))
-		case h.selection < 0 && i == len(rows)-1 && slices.Contains([]string{"total", "totals", "sum"}, keyword(strings.TrimSuffix(name, ":"))):
+		case h.selection < 0 && i == len(rows)-1 && slices.Contains([]string{"total", "totals", "sum"}, spreadsheet.Keyword(strings.TrimSuffix(name, ":"))):
 			err = r.errorf("%q could be a line of totals or a tag name; delete the row, or move it up if it is a tag", name)
 		default:
 			err = found.add(r, name)
@@ -61,10 +62,10 @@ func (h header) read(rows []row) ([]string, error) {
 // selects reports whether a row below the header is one to read.
 func (h header) selects(r row) (bool, error) {
 	name, mark := r.cell(h.name), r.cell(h.selection)
-	if slices.Contains(nameHeadings, keyword(name)) {
+	if slices.Contains(spreadsheet.TagHeadings, spreadsheet.Keyword(name)) {
 		return false, r.errorf("%q could be a tag name, or a second header after that in row %d; keep one header, and name such a tag in the configuration", name, h.number)
 	}
-	selected, known := marks[keyword(mark)]
+	selected, known := marks[spreadsheet.Keyword(mark)]
 	switch kind := r.cell(h.objectType); {
 	case mark == uncalculated:
 		return false, r.errorf("%w", errUncalculated)
@@ -72,7 +73,7 @@ func (h header) selects(r row) (bool, error) {
 		return false, r.errorf("the column %q holds %.80q; put an x there to select the row, or nothing to leave it out", h.cells[h.selection], mark)
 	case h.selection >= 0 && !selected:
 		return false, nil
-	case kind != "" && keyword(kind) != "pipoint":
+	case kind != "" && spreadsheet.Keyword(kind) != "pipoint":
 		return false, r.errorf("%.80q has the ObjectType %.40q, so it is not a tag; unmark or delete the row", name, kind)
 	}
 	return true, nil
@@ -89,11 +90,11 @@ func readHeadless(rows []row) ([]string, error) {
 		column := rows[0].first()
 		name := r.cell(column)
 		switch {
-		case slices.Contains(nameHeadings, keyword(name)) && !isDefinition(r):
-			return nil, r.errorf("%q could be a tag name, or a header with more than %d rows above it; move the header to the top", name, mostTitleRows)
+		case slices.Contains(spreadsheet.TagHeadings, spreadsheet.Keyword(name)) && !isDefinition(r):
+			return nil, r.errorf("%q could be a tag name, or a header with more than %d rows above it; move the header to the top", name, spreadsheet.MostTitleRows)
 		case definitions && (!isDefinition(r) || name == ""):
 			return nil, r.errorf("it does not start with a name and a point type, as other rows do; correct or delete it, or %s", headerAdvice)
-		case definitions && (found.has(name) || slices.Contains(pointClasses, keyword(name))):
+		case definitions && (found.has(name) || slices.Contains(pointClasses, spreadsheet.Keyword(name))):
 			return nil, r.errorf("%q is repeated or is a point class, so the first column may not hold the names; %s", name, headerAdvice)
 		case !definitions && (r.filled() > 1 || name == ""):
 			return nil, r.errorf("there are several columns, and none is headed Name or Tag; %s", headerAdvice)

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/tagsync/terraform-provider-tagsync/internal/spreadsheet"
 )
 
 // The limits. A PI Builder sheet of 100,000 tags with every attribute has 5 million cells, and unpacks to 170 MB.
@@ -31,9 +33,9 @@ func Read(file []byte) ([]string, error) {
 	switch {
 	case len(file) > maxFileBytes:
 		return nil, errTooLarge
-	case bytes.HasPrefix(file, []byte("PK\x03\x04")):
+	case bytes.HasPrefix(file, []byte(spreadsheet.WorkbookMagic)):
 		return readWorkbook(file)
-	case bytes.HasPrefix(file, []byte("\xd0\xcf\x11\xe0")):
+	case bytes.HasPrefix(file, []byte(spreadsheet.OldWorkbookMagic)):
 		return nil, errors.New("the file is an old .xls workbook, or has a password; save it as .xlsx with no password, or as CSV")
 	default:
 		return readText(file)
@@ -49,7 +51,7 @@ type row struct {
 // appendRow leaves a blank row out.
 func appendRow(rows []row, number int, cells []string) []row {
 	for i, cell := range cells {
-		cells[i] = trim(cell)
+		cells[i] = spreadsheet.Trim(cell)
 	}
 	if r := (row{number, cells}); r.first() >= 0 {
 		return append(rows, r)

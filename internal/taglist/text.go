@@ -8,29 +8,21 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/tagsync/terraform-provider-tagsync/internal/spreadsheet"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 )
 
-// separators starts with those that no tag name can hold.
-const separators = "\t;|,"
-
-var (
-	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-	// declaration is the first line by which a file tells Excel its separator.
-	declaration = regexp.MustCompile(`^"?sep=([` + separators + `])"?\n`)
-	// remark is a comment or a declaration. No tag name starts with "#".
-	remark = regexp.MustCompile(`^(#+( +[^\s,;|].*)?|"?sep=.?"?)$`)
-)
+// declaration is the first line by which a file tells Excel its separator.
+var declaration = regexp.MustCompile(`^"?sep=([` + spreadsheet.Separators + `])"?\n`)
 
 func readText(file []byte) ([]string, error) {
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), file)
+	decoded, _, err := transform.Bytes(spreadsheet.Decoder(), file)
 	if err != nil || slices.Contains(decoded, 0) {
 		return nil, errors.New("the file is not UTF-8 text, nor UTF-16 with a BOM; save it as CSV UTF-8, or as .xlsx")
 	}
-	text := lineEnds.Replace(string(decoded))
+	text := string(decoded)
 	if strings.Count(text, "\n") > maxRows {
 		return nil, errTooManyCells
 	}
@@ -57,7 +49,7 @@ func readText(file []byte) ([]string, error) {
 // splitLines returns each line as a row of one cell.
 func splitLines(text string) (lines []row) {
 	for i, line := range strings.Split(text, "\n") {
-		if !remark.MatchString(trim(line)) {
+		if !spreadsheet.Remark.MatchString(spreadsheet.Trim(line)) {
 			lines = appendRow(lines, i+1, []string{line})
 		}
 	}
@@ -81,14 +73,14 @@ func isQuoted(line string) bool {
 
 // findSeparator returns the one that the header uses, or 0 where each line is one name.
 func findSeparator(lines []row) (rune, error) {
-	top := lines[:min(len(lines), mostTitleRows+1)]
-	for _, separator := range separators {
+	top := lines[:min(len(lines), spreadsheet.MostTitleRows+1)]
+	for _, separator := range spreadsheet.Separators {
 		split := splitRoughly(top, separator)
 		if at := findHeader(split); at >= 0 && len(split[at].cells) > 1 {
 			return separator, nil
 		}
 	}
-	for _, separator := range separators[:len(separators)-1] {
+	for _, separator := range spreadsheet.Separators[:len(spreadsheet.Separators)-1] {
 		if slices.ContainsFunc(lines, func(line row) bool { return strings.ContainsRune(line.cells[0], separator) }) {
 			return separator, nil
 		}
@@ -112,7 +104,7 @@ func splitRoughly(lines []row, separator rune) (rows []row) {
 			cells = strings.SplitN(cells[0], string(separator), mostColumns)
 		}
 		for i, cell := range cells {
-			cells[i] = strings.Trim(trim(cell), `"`)
+			cells[i] = strings.Trim(spreadsheet.Trim(cell), `"`)
 		}
 		rows = appendRow(rows, line.number, cells)
 	}
@@ -165,7 +157,7 @@ func splitRecords(text string, separator rune) (rows []row, err error) {
 			return nil, row{number: number}.errorf(`a quote (") is not closed, so it takes in the rows after it; close it, or remove it`)
 		}
 		// Only a row of one cell is a remark: another column than the name's may start with "#".
-		if !remark.MatchString(trim(record)) || (row{cells: cells}).filled() > 1 {
+		if !spreadsheet.Remark.MatchString(spreadsheet.Trim(record)) || (row{cells: cells}).filled() > 1 {
 			rows = appendRow(rows, number, cells)
 		}
 	}

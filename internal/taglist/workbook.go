@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/tagsync/terraform-provider-tagsync/internal/spreadsheet"
 )
 
 var notesSheets = strings.Fields("readme notes info about help instructions cover")
@@ -42,7 +44,7 @@ func readWorkbook(file []byte) ([]string, error) {
 func (s sheet) isNotes() bool {
 	// On any other sheet, a few words can be a name with spaces.
 	words, isNote := 0, isSentence
-	if slices.Contains(notesSheets, keyword(s.name)) {
+	if slices.Contains(notesSheets, spreadsheet.Keyword(s.name)) {
 		isNote = isProse
 	}
 	for _, r := range s.rows {

@@ -70,7 +70,7 @@ func (f AuditFilter) Validate() (p Problems) {
 	p.checkMask(Path{"tag_mask"}, given(f.TagMask))
 	p.checkOneOf(Path{"kind"}, given(string(f.Kind)), string(KindTag), string(KindEndpoint), string(KindPattern), string(KindAssetSync), string(KindTask), string(KindToken))
 	p.checkOneOf(Path{"action"}, given(f.Action), string(plan.Create), string(plan.Update), string(plan.Adopt), string(plan.Orphan), string(plan.Delete), Abandon,
-		AuditAdd, AuditChange, AuditDestroy, AuditPause, AuditResume, AuditRepair, AuditRevoke)
+		AuditAdd, AuditChange, AuditDestroy, AuditPause, AuditResume, AuditRepair, AuditLoad, AuditRevoke)
 	f.validate(&p)
 	f.checkAfter(&p, isInteger(f.After))
 	return p

@@ -68,6 +68,10 @@ var wantedRoles = map[string]api.Role{
 	"stop":             api.RoleApply,
 	"sync":             api.RoleApply,
 
+	"find-load-tags": api.RolePlan,
+	"preview-load":   api.RolePlan,
+	"load":           api.RoleApply,
+
 	"create-token": api.RoleOwner,
 	"list-tokens":  api.RoleOwner,
 	"revoke-token": api.RoleOwner,

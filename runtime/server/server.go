@@ -71,6 +71,7 @@ func New(c *control.Control, stop func()) *API {
 	command(routes, "list-runs", api.RouteRuns, api.RoleRead, c.Runs)
 	metrics(routes, c)
 	verify(routes, c)
+	load(routes, c)
 	handle(routes, "get-status", http.MethodGet, api.RouteStatus, api.RoleRead, func(ctx context.Context, _ *struct{}) (api.Status, error) {
 		return c.Status(ctx)
 	})

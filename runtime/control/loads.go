@@ -1,0 +1,130 @@
+package control
+
+import (
+	"context"
+	"strings"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/values"
+)
+
+// LoadTags returns the tag that each name stands for.
+func (c *Control) LoadTags(ctx context.Context, lookup api.LoadLookup) (list api.List[api.LoadTag], err error) {
+	if err := lookup.Validate().Err(); err != nil {
+		return list, err
+	}
+	load, err := c.load(ctx, lookup.LoadTarget)
+	if err == nil {
+		err = c.refuseSource(ctx, load)
+	}
+	if err == nil {
+		list.Items, err = load.Tags(ctx, lookup.Names)
+	}
+	return list, err
+}
+
+// PreviewLoad compares a batch with what its tags hold.
+func (c *Control) PreviewLoad(ctx context.Context, batch api.LoadBatch) (api.LoadResult, error) {
+	if err := batch.Validate().Err(); err != nil {
+		return api.LoadResult{}, err
+	}
+	load, err := c.load(ctx, batch.LoadTarget)
+	if err != nil {
+		return api.LoadResult{}, err
+	}
+	return load.Preview(ctx, batch)
+}
+
+// Load writes a batch. Nothing is kept between batches, so each passes every check again.
+func (c *Control) Load(ctx context.Context, batch api.LoadBatch) (api.LoadResult, error) {
+	if err := batch.Validate().Err(); err != nil {
+		return api.LoadResult{}, err
+	}
+	endpoint, err := get(ctx, c.endpoints, batch.Endpoint)
+	if err != nil {
+		return api.LoadResult{}, err
+	}
+	load, err := c.load(ctx, batch.LoadTarget)
+	if err == nil {
+		err = c.refuseSource(ctx, load)
+	}
+	if err != nil {
+		return api.LoadResult{}, err
+	}
+	return load.Write(ctx, batch, func(record values.LoadRecord) error {
+		return c.Store.NoteAudit(ctx, endpoint.ID, auditEntry(callerOf(ctx).Name, api.KindEndpoint, endpoint.Spec.Name, api.AuditLoad, api.Edits(nil, record)))
+	})
+}
+
+// load returns the engine for a target, connected.
+func (c *Control) load(ctx context.Context, target api.LoadTarget) (*values.Load, error) {
+	if _, err := get(ctx, c.endpoints, target.Endpoint); err != nil {
+		return nil, err
+	}
+	e, connection, err := c.side(ctx, "endpoint", target.Endpoint, nil)
+	if err != nil {
+		return nil, err
+	}
+	if connection.Destination == nil {
+		return nil, api.Errorf(api.Invalid, nil, "%q is a %s endpoint, which holds no tags; name a pi, cdf, cds or stage endpoint", e.Name, e.Type())
+	}
+	if err := connection.Destination.Connect(ctx); err != nil {
+		return nil, api.Errorf(api.EndpointFailed, nil, "endpoint %q: %v", e.Name, err)
+	}
+	load := &values.Load{
+		LoadTarget: target, Rules: e.Rules(), Store: c.Store, Destination: connection.Destination, Archive: connection.Source,
+		Sources: c.sources, TaskOf: map[string]string{},
+	}
+	tasks, err := c.tasks.List(ctx)
+	for _, task := range tasks {
+		load.TaskOf[series.Fold(task.Spec.Pattern)] = task.Spec.Name
+	}
+	return load, err
+}
+
+// sources returns the PI endpoints that can be opened.
+func (c *Control) sources(ctx context.Context) (sources []connector.Source, err error) {
+	endpoints, err := c.endpoints.List(ctx)
+	for _, e := range endpoints {
+		if e.Spec.PI == nil {
+			continue
+		}
+		if _, source, err := c.source(ctx, e.Spec.Name, nil); err == nil {
+			sources = append(sources, source)
+		}
+	}
+	return sources, err
+}
+
+// refuseSource keeps a load out of an archive that anything reads, by whichever endpoint.
+func (c *Control) refuseSource(ctx context.Context, load *values.Load) error {
+	if load.Archive == nil {
+		return nil
+	}
+	target, err := load.Archive.Connect(ctx)
+	if err != nil {
+		return api.Errorf(api.EndpointFailed, nil, "endpoint %q: %v", load.Endpoint, err)
+	}
+	readers, err := c.Store.Readers(ctx)
+	checked := map[string]bool{}
+	for _, r := range readers {
+		if checked[series.Fold(r.Source)] {
+			continue
+		}
+		checked[series.Fold(r.Source)] = true
+		var archive series.Archive
+		e, source, err := c.source(ctx, r.Source, nil)
+		if err == nil {
+			archive, err = source.Connect(ctx)
+		}
+		switch {
+		case strings.EqualFold(r.Source, load.Endpoint) || (err == nil && strings.EqualFold(archive.GUID, target.GUID)):
+			return api.Errorf(api.Conflict, nil, "the %s %q reads the archive %s, and tagsync never writes to a source; load into another endpoint", r.Kind, r.Name, target.Name)
+		case err != nil && e.PI != nil && strings.EqualFold(e.PI.DataArchive, target.Name):
+			return api.Errorf(api.EndpointFailed, nil, "the %s %q reads an archive named %s too, and whether that is the same one cannot be told: %v", r.Kind, r.Name, target.Name, err)
+		}
+	}
+	return err
+}
