@@ -1,0 +1,139 @@
+package connector
+
+import (
+	"math"
+	"strings"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+)
+
+// Field is a table's column. Any cell of it may be null.
+type Field struct {
+	Name string    `json:"name"`
+	Type FieldType `json:"type"`
+}
+
+// FieldType is what a column holds.
+type FieldType string
+
+// The types of a column.
+const (
+	NumberField  FieldType = "number"
+	IntegerField FieldType = "integer"
+	BooleanField FieldType = "boolean"
+	TextField    FieldType = "text"
+	TimeField    FieldType = "time"
+)
+
+// Cell is one value of a column, whose type says how to read it. The zero Cell is null. Cells compare with ==.
+type Cell struct {
+	text  string
+	bits  uint64
+	valid bool
+}
+
+// NumberCell returns a cell for a NumberField.
+func NumberCell(v float64) Cell { return Cell{bits: math.Float64bits(v), valid: true} }
+
+// IntegerCell returns a cell for an IntegerField.
+func IntegerCell(v int64) Cell { return Cell{bits: uint64(v), valid: true} }
+
+// BooleanCell returns a cell for a BooleanField.
+func BooleanCell(v bool) Cell {
+	if v {
+		return IntegerCell(1)
+	}
+	return IntegerCell(0)
+}
+
+// TextCell returns a cell for a TextField. An empty text is null, as CSV cannot tell them apart.
+func TextCell(v string) Cell { return Cell{text: v, valid: v != ""} }
+
+// TimeCell returns a cell for a TimeField, cut to the microsecond that databases and lakes hold.
+func TimeCell(v series.Time) Cell { return IntegerCell(v.Std().UnixMicro() * 1000) }
+
+// Null reports whether the cell has no value.
+func (c Cell) Null() bool { return !c.valid }
+
+// Number reads a NumberField's cell.
+func (c Cell) Number() float64 { return math.Float64frombits(c.bits) }
+
+// Integer reads an IntegerField's cell.
+func (c Cell) Integer() int64 { return int64(c.bits) }
+
+// Boolean reads a BooleanField's cell.
+func (c Cell) Boolean() bool { return c.bits != 0 }
+
+// Text reads a TextField's cell.
+func (c Cell) Text() string { return c.text }
+
+// Time reads a TimeField's cell.
+func (c Cell) Time() series.Time { return series.Time(c.bits) }
+
+// FitCell returns what every table holds for c: null for a number that is not finite, zero for minus zero,
+// and U+FFFD for NUL and for bytes that are not UTF-8. Write applies it; a caller needs it only to compare.
+func FitCell(t FieldType, c Cell) Cell {
+	switch {
+	case !c.valid:
+	case t == TextField:
+		return TextCell(strings.ReplaceAll(strings.ToValidUTF8(c.text, "\uFFFD"), "\x00", "\uFFFD"))
+	case t != NumberField:
+	case math.IsNaN(c.Number()) || math.IsInf(c.Number(), 0):
+		return Cell{}
+	case c.Number() == 0:
+		return NumberCell(0)
+	}
+	return c
+}
+
+// Cells is one column of some rows. One that is shorter than the rows repeats its last cell, and an
+// empty one is null throughout, so a match's name takes one cell however many rows it has.
+type Cells []Cell
+
+// At returns the cell of row i.
+func (c Cells) At(i int) Cell {
+	if len(c) == 0 {
+		return Cell{}
+	}
+	return c[min(i, len(c)-1)]
+}
+
+// Rows are one match's rows, column by column.
+type Rows struct {
+	// Times never falls. Rows that share a time get seq 0, 1 and so on.
+	Times []series.Time
+	// Columns has an entry for each of the spec's Fields, in order. It may be nil if there are no rows.
+	Columns []Cells
+}
+
+// Len is the number of rows.
+func (r *Rows) Len() int { return len(r.Times) }
+
+// Append adds a row, with a cell for each column. The columns must be of full length.
+func (r *Rows) Append(t series.Time, cells ...Cell) {
+	if r.Columns == nil {
+		r.Columns = make([]Cells, len(cells))
+	}
+	r.Times = append(r.Times, t)
+	for i, cell := range cells {
+		r.Columns[i] = append(r.Columns[i], cell)
+	}
+}
+
+// Row appends the cells of row i to buffer.
+func (r *Rows) Row(i int, buffer []Cell) []Cell {
+	for _, column := range r.Columns {
+		buffer = append(buffer, column.At(i))
+	}
+	return buffer
+}
+
+// Slice returns rows i up to j, sharing memory with r.
+func (r *Rows) Slice(i, j int) Rows {
+	part := Rows{r.Times[i:j:j], make([]Cells, len(r.Columns))}
+	for c, column := range r.Columns {
+		end := min(j, len(column))
+		part.Columns[c] = column[max(min(i, end-1), 0):end:end]
+	}
+	return part
+}
