@@ -1,8 +1,9 @@
 package connector
 
 import (
+	"fmt"
 	"math"
-	"strings"
+	"slices"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
@@ -24,6 +25,9 @@ const (
 	TextField    FieldType = "text"
 	TimeField    FieldType = "time"
 )
+
+// TimeLayout is how a table that has no type for times writes them, in UTC. It sorts as text.
+const TimeLayout = "2006-01-02T15:04:05.000000Z"
 
 // Cell is one value of a column, whose type says how to read it. The zero Cell is null. Cells compare with ==.
 type Cell struct {
@@ -76,7 +80,7 @@ func FitCell(t FieldType, c Cell) Cell {
 	switch {
 	case !c.valid:
 	case t == TextField:
-		return TextCell(strings.ReplaceAll(strings.ToValidUTF8(c.text, "\uFFFD"), "\x00", "\uFFFD"))
+		return TextCell(series.Storable(c.text))
 	case t != NumberField:
 	case math.IsNaN(c.Number()) || math.IsInf(c.Number(), 0):
 		return Cell{}
@@ -136,4 +140,65 @@ func (r *Rows) Slice(i, j int) Rows {
 		part.Columns[c] = column[max(min(i, end-1), 0):end:end]
 	}
 	return part
+}
+
+// Within returns the rows in a window, sharing memory with r.
+func (r *Rows) Within(window series.Range) Rows {
+	i, _ := slices.BinarySearch(r.Times, window.From)
+	j, _ := slices.BinarySearch(r.Times, window.To)
+	return r.Slice(i, max(i, j))
+}
+
+// Seq returns the place of row i among the rows at its time, given that of the row before it.
+func (r *Rows) Seq(i, before int) int {
+	if i > 0 && r.Times[i] == r.Times[i-1] {
+		return before + 1
+	}
+	return 0
+}
+
+// Reach is the least range that holds all that the change adds or removes. It is empty if there is nothing.
+func (c RowChange) Reach() series.Range {
+	if c.Rows.Len() == 0 {
+		return c.Replace
+	}
+	rows := series.Range{From: c.Rows.Times[0], To: c.Rows.Times[c.Rows.Len()-1] + 1}
+	if c.Replace.Empty() {
+		return rows
+	}
+	return series.Range{From: min(rows.From, c.Replace.From), To: max(rows.To, c.Replace.To)}
+}
+
+const longestMatch = 1000
+
+// CheckChanges refuses changes that break the contract of Write for a table of so many fields.
+func CheckChanges(changes []RowChange, fields int) error {
+	seen := make(map[string]bool, len(changes))
+	for _, c := range changes {
+		switch {
+		case c.Match == "" || len(c.Match) > longestMatch || series.Storable(c.Match) != c.Match:
+			return fmt.Errorf("%.100q cannot be a match's id", c.Match)
+		case seen[c.Match]:
+			return fmt.Errorf("a write holds %q twice", c.Match)
+		case c.Rows.Len() > 0 && len(c.Rows.Columns) != fields:
+			return fmt.Errorf("the rows of %q have %d columns, and the table has %d", c.Match, len(c.Rows.Columns), fields)
+		case !slices.IsSorted(c.Rows.Times):
+			return fmt.Errorf("the rows of %q are not in time order", c.Match)
+		}
+		seen[c.Match] = true
+	}
+	return nil
+}
+
+// Page cuts the query's page from rows in its window, which hold at least that page.
+func (q RowQuery) Page(rows Rows) RowPage {
+	covered := q.Window
+	switch limit := max(q.Limit, 1); {
+	case rows.Len() < limit:
+	case q.Newest:
+		covered.From = rows.Times[rows.Len()-limit]
+	default:
+		covered.To = rows.Times[limit-1] + 1
+	}
+	return RowPage{rows.Within(covered), covered}
 }

@@ -19,12 +19,8 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
 )
 
-const (
-	// lockPatience is short, as SQLite's wait for another program's lock cannot be cancelled.
-	lockPatience = 5 * time.Second
-	// rowsPerInsert is where the cost of a statement meets the driver's cost of finding each argument.
-	rowsPerInsert = 16
-)
+// lockPatience is short, as SQLite's wait for another program's lock cannot be cancelled.
+const lockPatience = 5 * time.Second
 
 var (
 	sqliteDialect = dialect("", "json_each")
@@ -129,32 +125,16 @@ func (f *file) migrate(ctx context.Context, _ *pools) error {
 	return format.Migrate(ctx, p.writer, goose.DialectSQLite3, sqliteWords)
 }
 
-func insertEvents(rows int) string {
-	row := "(?" + strings.Repeat(",?", len(eventColumns)-1) + ")"
-	return "INSERT INTO events (" + strings.Join(eventColumns, ",") + ") VALUES " + row + strings.Repeat(","+row, rows-1)
-}
-
 func (*file) insert(ctx context.Context, tx transaction, rows *eventRows) error {
-	statement, err := tx.PrepareContext(ctx, insertEvents(rowsPerInsert))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = statement.Close() }() // the transaction's end reports any failure
-	// The driver starts a goroutine for each statement that can be cancelled. The transaction still ends with ctx.
-	steady := context.WithoutCancel(ctx)
-	args := make([]any, 0, rowsPerInsert*len(eventColumns))
-	for rows.Next() {
-		if args = append(args, rows.current()...); len(args) == cap(args) {
-			if _, err := statement.ExecContext(steady, args...); err != nil {
-				return err
-			}
-			args = args[:0]
+	width := len(eventColumns)
+	return insertAll(ctx, tx, width, func(count int) string {
+		return "INSERT INTO events (" + strings.Join(eventColumns, ",") + ") " + valueList(count, width)
+	}, func() ([]any, bool) {
+		if !rows.Next() {
+			return nil, false
 		}
-	}
-	if len(args) > 0 {
-		_, err = tx.ExecContext(ctx, insertEvents(len(args)/len(eventColumns)), args...)
-	}
-	return err
+		return rows.current(), true
+	})
 }
 
 func (*file) scan(ctx context.Context, db *sql.DB, spans []span, by order, row *eventRow, visit func(int)) error {

@@ -60,6 +60,7 @@ type database interface {
 	insert(ctx context.Context, tx transaction, rows *eventRows) error
 	// scan reads the spans in order, calling visit with the index of one each time that row holds an event of it.
 	scan(ctx context.Context, db *sql.DB, spans []span, by order, row *eventRow, visit func(int)) error
+	tableDialect
 }
 
 // pools may be one and the same.
