@@ -26,19 +26,23 @@ type Run struct {
 	Destination        connector.Destination
 	Rules              *mapping.Rules
 	Store              *store.Store
+	// Round, if set, names the plan whose previews share their Contacts.
+	Round    string
+	Contacts *Contacts
 	// Progress, if set, is told the share of an apply that is done.
 	Progress func(done float64)
 }
 
 func (r *Run) sourceFailed(ctx context.Context, err error) error {
-	return endpointFailed(ctx, "source", r.Pattern.Source, err)
+	return EndpointFailed(ctx, "source", r.Pattern.Source, err)
 }
 
 func (r *Run) destinationFailed(ctx context.Context, err error) error {
-	return endpointFailed(ctx, "destination", r.Pattern.Destination, err)
+	return EndpointFailed(ctx, "destination", r.Pattern.Destination, err)
 }
 
-func endpointFailed(ctx context.Context, side, name string, err error) error {
+// EndpointFailed puts a failure on the attribute that names the endpoint. It passes nil on.
+func EndpointFailed(ctx context.Context, side, name string, err error) error {
 	if err == nil {
 		return nil
 	}
