@@ -135,6 +135,6 @@ type OAuth struct {
 	TokenURL     string   `json:"token_url" doc:"The identity provider's token endpoint."`
 	ClientID     string   `json:"client_id" doc:"The client's id."`
 	ClientSecret *string  `json:"client_secret_wo,omitzero" writeOnly:"true" doc:"The client's secret. Needed on create and whenever the connection settings change; otherwise null keeps the stored one. A new value rotates it."`
-	Scopes       []string `json:"scopes,omitzero" doc:"The scopes to ask for. Default: for CDF, the cluster's URL followed by /.default; otherwise none."`
+	Scopes       []string `json:"scopes,omitzero" doc:"The scopes to ask for. Default: for CDF, the cluster's URL followed by /.default; for Azure storage, https://storage.azure.com/.default; otherwise none."`
 	Audience     *string  `json:"audience,omitzero" doc:"The audience parameter, for identity providers that want one. Default: none."`
 }

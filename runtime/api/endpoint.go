@@ -12,10 +12,12 @@ import (
 type Endpoint struct {
 	Name        string  `json:"name" doc:"The name that patterns refer to. Unique in the runtime, ignoring case."`
 	Description *string `json:"description,omitzero" doc:"Free text, for the people who read the configuration. Default: none."`
-	PI          *PI     `json:"pi,omitzero" doc:"A PI Data Archive, reached through PI Web API. Set exactly one of pi, cdf, cds and stage."`
-	CDF         *CDF    `json:"cdf,omitzero" doc:"A Cognite Data Fusion project. Set exactly one of pi, cdf, cds and stage."`
-	CDS         *CDS    `json:"cds,omitzero" doc:"A namespace of AVEVA CONNECT data services. Set exactly one of pi, cdf, cds and stage."`
-	Stage       *Stage  `json:"stage,omitzero" doc:"tagsync's own tag store, with tables that SQL can query: a SQLite file in the runtime's home, or else a PostgreSQL schema. Set exactly one of pi, cdf, cds and stage."`
+	PI          *PI     `json:"pi,omitzero" doc:"A PI Data Archive, reached through PI Web API. Set exactly one of pi, cdf, cds, stage, files and kafka."`
+	CDF         *CDF    `json:"cdf,omitzero" doc:"A Cognite Data Fusion project. Set exactly one of pi, cdf, cds, stage, files and kafka."`
+	CDS         *CDS    `json:"cds,omitzero" doc:"A namespace of AVEVA CONNECT data services. Set exactly one of pi, cdf, cds, stage, files and kafka."`
+	Stage       *Stage  `json:"stage,omitzero" doc:"tagsync's own tag store, with tables that SQL can query: a SQLite file in the runtime's home, or else a PostgreSQL schema. Set exactly one of pi, cdf, cds, stage, files and kafka."`
+	Files       *Files  `json:"files,omitzero" doc:"A folder, an S3 bucket or an Azure container, for the Parquet, CSV or JSON Lines files of views. Set exactly one of pi, cdf, cds, stage, files and kafka."`
+	Kafka       *Kafka  `json:"kafka,omitzero" doc:"A Kafka cluster or an Event Hubs namespace, for the messages of views. Set exactly one of pi, cdf, cds, stage, files and kafka."`
 	Limits      *Limits `json:"limits,omitzero" doc:"The most load that all patterns and tasks together put on this endpoint. Default: that of each limit."`
 }
 
@@ -71,6 +73,12 @@ func (e Endpoint) kinds() map[string]settings {
 	if e.Stage != nil {
 		kinds["stage"] = e.Stage
 	}
+	if e.Files != nil {
+		kinds["files"] = e.Files
+	}
+	if e.Kafka != nil {
+		kinds["kafka"] = e.Kafka
+	}
 	return kinds
 }
 
@@ -91,7 +99,7 @@ func (e Endpoint) ResourceName() string { return e.Name }
 func (e Endpoint) Validate() (p Problems) {
 	p.checkName(Path{"name"}, e.Name)
 	if len(e.kinds()) != 1 {
-		p.Add(nil, "set exactly one of pi, cdf, cds and stage")
+		p.Add(nil, "set exactly one of pi, cdf, cds, stage, files and kafka")
 		return p
 	}
 	name, s := e.settings()

@@ -86,13 +86,20 @@ func (p *Problems) checkFile(at Path, file string) {
 		name = file[strings.LastIndexAny(file, `/\`)+1:]
 	}
 	switch {
-	case name != file && (detour.MatchString(file) || len(file) > longestPath):
-		p.Add(at, `this is not a plain path; give up to %d bytes, with no "." or ".." among its folders, and no control character`, longestPath)
+	case name != file && !p.checkPath(at, file):
 	case !fileName.MatchString(name):
 		p.Add(at, `%q is not a plain file name; use up to 100 ASCII letters, digits, "_", and inner "-" and ".", such as "plant.db", alone or after a full path`, name)
 	case reservedFile.MatchString(name):
 		p.Add(at, "%q is reserved by SQLite or Windows; choose another name", name)
 	}
+}
+
+func (p *Problems) checkPath(at Path, path string) bool {
+	plain := !detour.MatchString(path) && len(path) <= longestPath
+	if !plain {
+		p.Add(at, `this is not a plain path; give up to %d bytes, with no "." or ".." among its folders, and no control character`, longestPath)
+	}
+	return plain
 }
 
 func (s *Postgres) validate(p *Problems, at Path) {

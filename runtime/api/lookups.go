@@ -40,7 +40,7 @@ type Probe struct {
 
 // Reachability says whether an endpoint can be used.
 type Reachability struct {
-	Type      string `json:"type" doc:"The kind of endpoint: pi, cdf, cds or stage."`
+	Type      string `json:"type" doc:"The kind of endpoint: pi, cdf, cds, stage, files or kafka."`
 	Reachable bool   `json:"reachable" doc:"Whether the runtime reached the server just now, and could log in and use it."`
 	Error     string `json:"error" doc:"Why the endpoint is not reachable, and what to check. Empty if it is."`
 	ServerFacts
@@ -48,12 +48,12 @@ type Reachability struct {
 
 // ServerFacts is what a server tells of itself and of the login, without a write. What it does not tell is left unset.
 type ServerFacts struct {
-	ServerVersion  string   `json:"server_version,omitzero" doc:"The version of PI Web API, PostgreSQL or SQLite, such as 1.19.0.621. Null for CDF and CDS, which have none, for a stage file that is not made yet, and where the login may not see it."`
+	ServerVersion  string   `json:"server_version,omitzero" doc:"The version of PI Web API, PostgreSQL or SQLite, such as 1.19.0.621. Null for the other kinds, for a stage file that is not made yet, and where the login may not see it."`
 	ArchiveVersion string   `json:"archive_version,omitzero" doc:"The version of the PI Data Archive. Null for other kinds, and until PI Web API has connected to the archive."`
 	ArchiveGUID    string   `json:"archive_guid,omitzero" doc:"The GUID of the PI Data Archive, which the marks on destination tags hold. Null for other kinds."`
-	Identity       string   `json:"identity,omitzero" doc:"Who the server takes the login for. Null for CDS and a stage file, and where the login may not see it."`
-	CanRead        *bool    `json:"can_read,omitzero" doc:"Whether the login can read tags. PI hides points that it may not read, so there it is false if no point at all can be seen. Null if the endpoint is not reachable."`
-	CanWrite       *bool    `json:"can_write,omitzero" doc:"Whether the login may write tags and values, as CDF and PostgreSQL declare it. Null for PI, CDS and a stage file, where only a write would tell."`
+	Identity       string   `json:"identity,omitzero" doc:"Who the server takes the login for. Null for CDS, a stage file, files and Kafka, and where the login may not see it."`
+	CanRead        *bool    `json:"can_read,omitzero" doc:"Whether the login can read tags. PI hides points that it may not read, so there it is false if no point at all can be seen. Null for files and Kafka, and if the endpoint is not reachable."`
+	CanWrite       *bool    `json:"can_write,omitzero" doc:"Whether the login may write tags and values, as CDF and PostgreSQL declare it. Null for the other kinds, where only a write would tell."`
 	Rights         []string `json:"rights,omitzero" doc:"The capabilities that CDF lists for the project, sorted, such as timeSeriesAcl:WRITE. One may hold for only part of the project. Null for other kinds."`
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
@@ -54,7 +55,9 @@ func BooleanCell(v bool) Cell {
 func TextCell(v string) Cell { return Cell{text: v, valid: v != ""} }
 
 // TimeCell returns a cell for a TimeField, cut to the microsecond that databases and lakes hold.
-func TimeCell(v series.Time) Cell { return IntegerCell(v.Std().UnixMicro() * 1000) }
+func TimeCell(v series.Time) Cell {
+	return IntegerCell(int64(series.Grid{Step: time.Microsecond}.Snap(v)))
+}
 
 // Null reports whether the cell has no value.
 func (c Cell) Null() bool { return !c.valid }

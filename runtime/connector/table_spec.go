@@ -21,6 +21,9 @@ const (
 // KeyColumns come first in every table.
 var KeyColumns = []string{"match_id", "time", "time_ns", "seq"}
 
+// KeyFields are KeyColumns with their types.
+var KeyFields = []Field{{KeyColumns[0], TextField}, {KeyColumns[1], TimeField}, {KeyColumns[2], IntegerField}, {KeyColumns[3], IntegerField}}
+
 var (
 	// takenColumns are PostgreSQL's own, and those that readers of a lake make from the folders' names.
 	takenColumns  = append([]string{"tableoid", "xmin", "xmax", "cmin", "cmax", "ctid", "utc_month", "utc_date", "utc_hour"}, KeyColumns...)

@@ -83,9 +83,12 @@ func (c *Control) CheckEndpoint(ctx context.Context, check api.EndpointCheck) (a
 	if err != nil {
 		return api.EndpointVerdict{}, err
 	}
-	if connection.Source != nil {
+	switch {
+	case connection.Source != nil:
 		_, err = connection.Source.Connect(ctx)
-	} else {
+	case connection.Outlet != nil:
+		err = connection.Outlet.Connect(ctx)
+	default:
 		err = connection.Destination.Connect(ctx)
 	}
 	if err != nil {

@@ -29,6 +29,9 @@ func (c *Control) link(ctx context.Context, p api.Pattern, planned []api.Endpoin
 	if err != nil {
 		return link{}, err
 	}
+	if destination.Destination == nil {
+		return link{}, api.Errorf(api.Invalid, api.Path{"destination"}, "%q is a %s endpoint, which holds no tags; publish to it with a tagsync_view, or name another", to.Name, to.Type())
+	}
 	return link{from, to, source, destination.Destination, destination.Source}, nil
 }
 

@@ -18,6 +18,8 @@ func (c *Control) Probe(ctx context.Context, request api.ProbeRequest) (api.Prob
 	facts, err := api.ServerFacts{}, errors.ErrUnsupported
 	if prober, ok := connection.Destination.(connector.Prober); ok {
 		facts, err = prober.Probe(ctx)
+	} else if connection.Outlet != nil {
+		err = connection.Outlet.Connect(ctx)
 	}
 	health := api.Reachability{Type: e.Type(), Reachable: true, ServerFacts: facts}
 	if err != nil {

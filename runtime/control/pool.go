@@ -16,10 +16,12 @@ import (
 // keepUnused outlasts the pause after a refused login, which a connection remembers.
 const keepUnused = time.Hour
 
-// Connection is what an endpoint can be used as. Every kind is a destination, and Source is set for PI.
+// Connection is what an endpoint can be used as. Source is set for PI, Outlet for a stage, files and Kafka,
+// and Destination for all but files and Kafka.
 type Connection struct {
 	Source      connector.Source
 	Destination connector.Destination
+	Outlet      connector.Outlet
 }
 
 // Opener makes the connection for an endpoint, without any request.

@@ -1,10 +1,14 @@
 package service
 
 import (
+	"path/filepath"
+
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector/cdf"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector/cds"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector/files"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector/kafka"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector/pi"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector/stage"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/control"
@@ -38,7 +42,31 @@ func (o opener) open(e api.Endpoint, limiter *transport.Limiter) (c control.Conn
 				return c, err
 			}
 		}
-		c.Destination, err = stage.New(e, folder, limiter)
+		var store *stage.Destination
+		if store, err = stage.New(e, folder, limiter); err == nil {
+			c.Destination, c.Outlet = store, store
+		}
+	case e.Files != nil:
+		c.Outlet, err = o.openFiles(e.Files, limiter)
+	case e.Kafka != nil:
+		c.Outlet, err = kafka.New(e.Kafka, limiter)
 	}
 	return c, err
+}
+
+func (o opener) openFiles(settings *api.Files, limiter *transport.Limiter) (*files.Tables, error) {
+	scratch := o.home.File("scratch")
+	switch {
+	case settings.S3 != nil:
+		return files.InS3(settings.S3, scratch, limiter)
+	case settings.Azure != nil:
+		return files.InAzure(settings.Azure, scratch, limiter)
+	case !settings.HasPath():
+		return files.InFolder(string(o.home), filepath.Join("files", *settings.Folder), scratch), nil
+	}
+	allowed, err := o.allowed.holding(api.Path{"files", "folder"}, *settings.Folder)
+	if err != nil {
+		return nil, err
+	}
+	return files.InFolder(allowed, *settings.Folder, scratch), nil
 }

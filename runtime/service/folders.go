@@ -47,5 +47,5 @@ func (f folders) holding(at api.Path, path string) (string, error) {
 			return folder, nil
 		}
 	}
-	return "", api.Errorf(api.Forbidden, at, "%q is not under one of the runtime's allowed folders; give a file's name alone, or have the operator add its folder to --allow-folder", path)
+	return "", api.Errorf(api.Forbidden, at, "%q is not under one of the runtime's allowed folders; give a name alone, or have the operator add its folder to --allow-folder", path)
 }

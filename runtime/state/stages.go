@@ -38,7 +38,7 @@ func (p Place) restoreStages(ctx context.Context, r *Restored, work string) erro
 	return nil
 }
 
-// holdsAllOf reports whether a stage file has each tag of another, and a value at each of its times.
+// holdsAllOf reports whether a stage file has each tag of another, a value at each of its times, and each row of its views.
 func holdsAllOf(ctx context.Context, path, other string) (whole bool, err error) {
 	reader, writer, err := sqldb.OpenSQLite(path, time.Minute)
 	if err != nil {
@@ -53,5 +53,14 @@ func holdsAllOf(ctx context.Context, path, other string) (whole bool, err error)
 		NOT EXISTS (SELECT 1 FROM other.tags o WHERE NOT EXISTS (SELECT 1 FROM main.tags t WHERE t.id = o.id)) AND
 		NOT EXISTS (SELECT 1 FROM other.events o WHERE NOT EXISTS (
 			SELECT 1 FROM main.events e WHERE e.tag_id = o.tag_id AND e.time_ns = o.time_ns AND e.seq = o.seq))`).Scan(&whole)
-	return whole, err
+	if err != nil {
+		return false, err
+	}
+	tables, err := sqldb.All(ctx, reader, sqldb.Column[string], `SELECT format('"%w"', t.name) FROM other.sqlite_schema t
+		WHERE t.type = 'table' AND (SELECT count(*) FROM pragma_table_info(t.name, 'other') WHERE name IN ('match_id', 'time_ns', 'seq')) = 3`)
+	for i := 0; i < len(tables) && whole && err == nil; i++ {
+		// Whole rows are compared, as views correct theirs in place. A table with other columns fails, and so counts as lacking.
+		err = reader.QueryRowContext(ctx, `SELECT NOT EXISTS (SELECT * FROM other.`+tables[i]+` EXCEPT SELECT * FROM main.`+tables[i]+`)`).Scan(&whole)
+	}
+	return whole && err == nil, err
 }

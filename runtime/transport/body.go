@@ -29,7 +29,8 @@ var (
 
 // readBody puts a reply's body, decompressed, into an empty buffer.
 func readBody(into *bytes.Buffer, response *http.Response, limit int64) error {
-	if response.ContentLength > limit {
+	// The reply to HEAD gives the length of a body that it does not have.
+	if response.ContentLength > limit && response.Request.Method != http.MethodHead {
 		return tooLarge(limit)
 	}
 	if !strings.EqualFold(response.Header.Get("Content-Encoding"), "gzip") {

@@ -41,17 +41,9 @@ type Client struct {
 
 // New returns a client. Clients for the same endpoint must share their limiter.
 func New(settings api.Connection, login Login, limiter *Limiter) (*Client, error) {
-	roots, err := Authorities(settings)
+	config, err := TLS(settings)
 	if err != nil {
 		return nil, err
-	}
-	config := &tls.Config{MinVersion: tls.VersionTLS12, RootCAs: roots}
-	if settings.ClientCertificate != nil {
-		pair, err := settings.KeyPair()
-		if err != nil {
-			return nil, fmt.Errorf("client_key_wo: %w", err)
-		}
-		config.Certificates = []tls.Certificate{pair}
 	}
 	proxy, err := proxyFor(settings.Proxy)
 	if err != nil {
@@ -61,7 +53,7 @@ func New(settings api.Connection, login Login, limiter *Limiter) (*Client, error
 		k.account.hosts = limiter.hosts
 	}
 	c := &Client{
-		dial:  limiter.hosts.dial,
+		dial:  limiter.hosts.Dial,
 		login: login, limiter: limiter, lockout: NewLockout(), maxReply: maxReplyBytes,
 		proxySecret: api.Or(api.Or(settings.Proxy, api.Proxy{}).Password, ""),
 	}
@@ -80,6 +72,23 @@ func New(settings api.Connection, login Login, limiter *Limiter) (*Client, error
 		OnProxyConnectResponse: c.checkTunnel,
 	}
 	return c, nil
+}
+
+// TLS returns the configuration that trusts and presents the certificates in settings.
+func TLS(settings api.Connection) (*tls.Config, error) {
+	roots, err := Authorities(settings)
+	if err != nil {
+		return nil, err
+	}
+	config := &tls.Config{MinVersion: tls.VersionTLS12, RootCAs: roots}
+	if settings.ClientCertificate != nil {
+		pair, err := settings.KeyPair()
+		if err != nil {
+			return nil, fmt.Errorf("client_key_wo: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return config, nil
 }
 
 // Limiter returns the endpoint's limiter.

@@ -182,7 +182,8 @@ func (h Hosts) dialer(host, port string) *net.Dialer {
 	}}
 }
 
-func (h Hosts) dial(ctx context.Context, network, address string) (net.Conn, error) {
+// Dial connects to an address, if it is allowed.
+func (h Hosts) Dial(ctx context.Context, network, address string) (net.Conn, error) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
 		return nil, err

@@ -38,10 +38,6 @@ var (
 	_ connector.Tables = (*Destination)(nil)
 
 	fieldTypes = []connector.FieldType{connector.NumberField, connector.IntegerField, connector.BooleanField, connector.TextField, connector.TimeField}
-	keyFields  = []connector.Field{
-		{Name: "match_id", Type: connector.TextField}, {Name: "time", Type: connector.TimeField},
-		{Name: "time_ns", Type: connector.IntegerField}, {Name: "seq", Type: connector.IntegerField},
-	}
 	errDropped = errors.New("the database no longer exists")
 )
 
@@ -87,10 +83,10 @@ func (d *Destination) published(ctx context.Context, on sqldb.Querier, name stri
 			}
 		}
 	}
-	if !slices.Equal(fields[:min(len(fields), len(keyFields))], keyFields) {
+	if !slices.Equal(fields[:min(len(fields), len(connector.KeyFields))], connector.KeyFields) {
 		return nil, true, errors.New("tagsync did not make it; choose another name")
 	}
-	return fields[len(keyFields):], true, nil
+	return fields[len(connector.KeyFields):], true, nil
 }
 
 // Open implements connector.Tables.

@@ -101,7 +101,7 @@ type tableRows struct {
 }
 
 func (t *table) rowsOf(changes []connector.RowChange) *tableRows {
-	columns := slices.Concat(keyFields, t.fields)
+	columns := slices.Concat(connector.KeyFields, t.fields)
 	return &tableRows{table: t, columns: columns, changes: changes, values: make([]any, len(columns))}
 }
 
@@ -120,7 +120,7 @@ func (r *tableRows) Next() bool {
 	r.values[1], r.values[2], r.values[3] = r.table.db.timeValue(connector.TimeCell(rows.Times[i]).Time()), int64(rows.Times[i]), int64(r.seq)
 	for c, column := range rows.Columns {
 		if i == 0 || column.At(i) != column.At(i-1) {
-			r.values[len(keyFields)+c] = r.table.argument(r.table.fields[c].Type, column.At(i))
+			r.values[len(connector.KeyFields)+c] = r.table.argument(r.table.fields[c].Type, column.At(i))
 		}
 	}
 	return true
@@ -152,7 +152,7 @@ func (r *tableRows) upsertStatement(source string) string {
 		names = append(names, quoted(column.Name))
 	}
 	// Setting the time keeps the list from being empty.
-	for _, name := range append([]string{names[1]}, names[len(keyFields):]...) {
+	for _, name := range append([]string{names[1]}, names[len(connector.KeyFields):]...) {
 		updates = append(updates, name+" = excluded."+name)
 	}
 	return "INSERT INTO " + r.table.qualified + " AS e (" + strings.Join(names, ", ") + ") " + source +

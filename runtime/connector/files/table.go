@@ -1,0 +1,211 @@
+package files
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+)
+
+const pendingSuffix = ".pending"
+
+// table implements connector.Table.
+type table struct {
+	*Tables
+	layout
+	// columns are all that were ever published, and places says which of them the spec's fields are.
+	columns []connector.Field
+	places  []int
+	every   time.Duration
+
+	mu sync.Mutex
+	// partitions holds, in order, the start of each that has a file or pending blocks.
+	partitions []series.Time
+	// pending indexes spooled, which is a copy of the pending objects that are named in held.
+	pending map[series.Time]index
+	spooled spool
+	held    map[string]bool
+	// lastNumber orders the pending objects, and those up to inherited are from before Open.
+	lastNumber, inherited int64
+	dueAt                 time.Time
+	// cache indexes cached, which holds published files as blocks.
+	cache  map[series.Time]cachedFile
+	cached spool
+}
+
+func newTable(t *Tables, l layout, columns []connector.Field, places []int, every time.Duration) *table {
+	return &table{
+		Tables: t, layout: l, columns: columns, places: places, every: every, lastNumber: time.Now().UnixNano(),
+		pending: map[series.Time]index{}, held: map[string]bool{}, cache: map[series.Time]cachedFile{},
+		spooled: spool{folder: t.scratch}, cached: spool{folder: t.scratch},
+	}
+}
+
+// recover takes up what an earlier process left. Without a manifest, the table was dropped and that is void.
+func (t *table) recover(ctx context.Context, exists bool) error {
+	published, err := t.store.list(ctx, t.folder())
+	if err != nil {
+		return err
+	}
+	for _, name := range published {
+		if partition, ok := t.partitionOf(name); ok {
+			t.note(partition)
+		}
+	}
+	left, err := t.store.list(ctx, t.work())
+	if err != nil {
+		return err
+	}
+	slices.Sort(left)
+	for _, name := range left {
+		switch number, pending := t.numberOf(name); {
+		case pending && exists:
+			t.lastNumber = max(t.lastNumber, number)
+			err = t.resume(ctx, name)
+		case pending || strings.HasSuffix(name, unfinishedSuffix):
+			err = t.store.remove(ctx, name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	t.inherited = t.lastNumber
+	return nil
+}
+
+func (t *table) resume(ctx context.Context, name string) error {
+	blocks, err := t.fetch(ctx, name)
+	if err == nil {
+		err = t.hold(name, blocks)
+	}
+	if errors.Is(err, errDamaged) {
+		return fmt.Errorf("%s: %w; delete it, and repair the view", name, err)
+	}
+	return err
+}
+
+func (t *table) note(partition series.Time) {
+	if i, found := slices.BinarySearch(t.partitions, partition); !found {
+		t.partitions = slices.Insert(t.partitions, i, partition)
+	}
+}
+
+// reached returns the known partitions that overlap a range.
+func (t *table) reached(r series.Range) []series.Time {
+	if r.Empty() {
+		return nil
+	}
+	i, _ := slices.BinarySearch(t.partitions, t.span(r.From).From)
+	j, _ := slices.BinarySearch(t.partitions, r.To)
+	return slices.Clone(t.partitions[i:j])
+}
+
+func (t *table) hold(name string, blocks []byte) error {
+	t.held[name] = true
+	return t.spooled.add(blocks, func(at series.Time) index {
+		partition := t.span(at).From
+		if t.pending[partition] == nil {
+			t.pending[partition] = index{}
+			t.note(partition)
+		}
+		return t.pending[partition]
+	})
+}
+
+// nextName is never used twice, as a write that was given up may still land.
+func (t *table) nextName() string {
+	t.lastNumber++
+	return fmt.Sprintf("%s%019d-%s%s", t.work(), t.lastNumber, rand.Text()[:8], pendingSuffix)
+}
+
+func (t *table) numberOf(name string) (int64, bool) {
+	digits, _, _ := strings.Cut(strings.TrimPrefix(name, t.work()), "-")
+	number, err := strconv.ParseInt(digits, 10, 64)
+	return number, err == nil && strings.HasSuffix(name, pendingSuffix)
+}
+
+// Write implements connector.Table.
+func (t *table) Write(ctx context.Context, changes []connector.RowChange) error {
+	if err := connector.CheckChanges(changes, len(t.places)); err != nil {
+		return err
+	}
+	return t.failed("write to", t.name, t.write(ctx, changes))
+}
+
+func (t *table) write(ctx context.Context, changes []connector.RowChange) error {
+	var parts []connector.RowChange
+	t.mu.Lock()
+	for _, change := range changes {
+		parts = t.divide(parts, change)
+	}
+	name := t.nextName()
+	t.mu.Unlock()
+	if parts == nil {
+		return nil
+	}
+	var blocks []byte
+	for _, part := range parts {
+		blocks = block{part, t.places}.appendTo(blocks, t.columns)
+	}
+	if err := t.stillThere(ctx); err != nil {
+		return err
+	}
+	if err := t.store.put(ctx, name, t.work(), inMemory(blocks)); err != nil {
+		return err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.hold(name, blocks)
+}
+
+// stillThere keeps objects from being stored with no manifest, which nothing could use.
+func (t *table) stillThere(ctx context.Context) error {
+	_, err := t.store.stat(ctx, t.manifest())
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s no longer exists", t.manifest())
+	}
+	return err
+}
+
+// divide appends a change in parts that each fit a block.
+func (t *table) divide(parts []connector.RowChange, change connector.RowChange) []connector.RowChange {
+	partitions, limit := t.reached(change.Replace), t.rowsPerBlock()
+	for rest := change.Rows.Times; len(rest) > 0; {
+		span := t.span(rest[0])
+		past, _ := slices.BinarySearch(rest, span.To)
+		partitions, rest = append(partitions, span.From), rest[past:]
+	}
+	slices.Sort(partitions)
+	for _, partition := range slices.Compact(partitions) {
+		for rest := t.span(partition); !rest.Empty(); {
+			window, rows := rest, change.Rows.Within(rest)
+			if rows.Len() > limit {
+				window.To = rows.Times[limit-1] + 1
+				rows = rows.Within(window)
+			}
+			if part := (connector.RowChange{Match: change.Match, Rows: rows, Replace: change.Replace.Clip(window)}); !part.Reach().Empty() {
+				parts = append(parts, part)
+			}
+			rest.From = window.To
+		}
+	}
+	return parts
+}
+
+// Close implements connector.Table.
+func (t *table) Close() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.spooled.reset()
+	t.cached.reset()
+	return nil
+}
