@@ -135,6 +135,18 @@ linters:
             - github.com/tagsync/terraform-provider-tagsync/runtime/connector$
             - github.com/tagsync/terraform-provider-tagsync/runtime/tags$
           deny: *module
+        views:
+          list-mode: lax
+          files: ["**/runtime/views/*.go", "!$test"]
+          allow:
+            - github.com/tagsync/terraform-provider-tagsync/runtime/series$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/plan$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/api$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/store$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/connector$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/tags$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/values$
+          deny: *module
         control:
           list-mode: lax
           files: ["**/runtime/control/*.go", "!$test"]
@@ -149,6 +161,7 @@ linters:
             - github.com/tagsync/terraform-provider-tagsync/runtime/transport$
             - github.com/tagsync/terraform-provider-tagsync/runtime/tags$
             - github.com/tagsync/terraform-provider-tagsync/runtime/values$
+            - github.com/tagsync/terraform-provider-tagsync/runtime/views$
             - github.com/tagsync/terraform-provider-tagsync/runtime/assets$
           deny: *module
         server:

@@ -59,7 +59,7 @@ func printList[T any](con console, f pageFlags, columns []column[T], none string
 
 type tagsCommand struct {
 	pageFlags
-	Task     string `arg:"" help:"The task's name."`
+	Task     string `arg:"" help:"The task's or view's name."`
 	Name     string `help:"Only the source tags that fit this mask." placeholder:"MASK"`
 	State    string `help:"Only the tags that are off, stopped, waiting, backfilling, repairing or current."`
 	Rejected bool   `help:"Only the tags with values that could not be stored as they were."`
@@ -105,7 +105,7 @@ func (c tagsCommand) Run(ctx context.Context, con console) error {
 
 type incidentsCommand struct {
 	pageFlags
-	Task string `arg:"" optional:"" help:"Only this task's."`
+	Task string `arg:"" optional:"" help:"Only this task's or view's."`
 	Open bool   `help:"Only those that are not repaired yet."`
 }
 

@@ -8,7 +8,7 @@ import (
 
 type pauseFlags struct {
 	operatorFlags
-	Task string `arg:"" help:"The task's name."`
+	Task string `arg:"" help:"The task's or view's name."`
 }
 
 type (
@@ -36,6 +36,10 @@ func (f pauseFlags) set(ctx context.Context, con console, paused bool, outcome s
 	if f.JSON {
 		return con.printJSON(api.PauseRequest{Task: task.Name, Paused: paused})
 	}
-	con.printf("Task %s %s\n", task.Name, outcome)
+	kind := "Task"
+	if task.Pattern == "" {
+		kind = "View"
+	}
+	con.printf("%s %s %s\n", kind, task.Name, outcome)
 	return nil
 }

@@ -77,7 +77,8 @@ func (c statusCommand) Run(ctx context.Context, con console) error {
 		status.Patterns = slices.DeleteFunc(status.Patterns, func(p api.PatternState) bool { return other(p.Name) })
 		status.AssetSyncs = slices.DeleteFunc(status.AssetSyncs, func(p api.PatternState) bool { return other(p.Name) })
 		status.Tasks = slices.DeleteFunc(status.Tasks, func(t api.TaskState) bool { return other(t.Name) })
-		if len(status.Endpoints)+len(status.Patterns)+len(status.AssetSyncs)+len(status.Tasks) == 0 {
+		status.Views = slices.DeleteFunc(status.Views, func(v api.ViewState) bool { return other(v.Name) })
+		if len(status.Views)+len(status.Endpoints)+len(status.Patterns)+len(status.AssetSyncs)+len(status.Tasks) == 0 {
 			return fmt.Errorf("nothing is named %q; `tagsync status` lists what there is", c.Name)
 		}
 	}
@@ -98,6 +99,7 @@ func (c statusCommand) print(con console, status api.Status) {
 	printTable(con, patternColumns, status.Patterns)
 	printTable(con, assetSyncColumns(), status.AssetSyncs)
 	printTable(con, taskColumns, status.Tasks)
+	printTable(con, viewColumns, status.Views)
 	for _, p := range status.Patterns {
 		if p.Error != "" {
 			con.printf("\nPattern %s: %s\n", p.Name, display(p.Error))
@@ -109,20 +111,27 @@ func (c statusCommand) print(con console, status api.Status) {
 		}
 	}
 	for _, t := range status.Tasks {
-		con.printf("\nTask %s\n", t.Name)
-		for _, line := range remarks(t) {
-			con.printf("  %s\n", display(line))
-		}
-		shown := t.Troubles
-		if c.Name == "" {
-			shown = shown[:min(len(shown), troublesListed)]
-		}
-		if len(shown) > 0 {
-			con.printf("  Tags have stopped, or values were not stored as they were:\n")
-		}
-		if printTable(con, troubleColumns, shown); len(shown) < len(t.Troubles) {
-			con.printf("`tagsync tags %s` shows all.\n", t.Name)
-		}
+		c.printDetails(con, "Task", t)
+	}
+	for _, v := range status.Views {
+		c.printDetails(con, "View", v.Inputs)
+	}
+}
+
+func (c statusCommand) printDetails(con console, kind string, t api.TaskState) {
+	con.printf("\n%s %s\n", kind, t.Name)
+	for _, line := range remarks(t) {
+		con.printf("  %s\n", display(line))
+	}
+	shown := t.Troubles
+	if c.Name == "" {
+		shown = shown[:min(len(shown), troublesListed)]
+	}
+	if len(shown) > 0 {
+		con.printf("  Tags have stopped, or values were not stored as they were:\n")
+	}
+	if printTable(con, troubleColumns, shown); len(shown) < len(t.Troubles) {
+		con.printf("`tagsync tags %s` shows all.\n", t.Name)
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 type selectionFlags struct {
-	Task  string   `arg:"" help:"The task's name."`
+	Task  string   `arg:"" help:"The task's name, or for a repair, a view's."`
 	Tag   []string `sep:"none" help:"Only the source tags with this name or mask. Repeatable." placeholder:"MASK"`
 	Start string   `help:"The first time, as a PI time or RFC 3339. Default: the start of what the task has copied." placeholder:"TIME"`
 	End   string   `help:"The last time. Default: now, but for the newest values that the task has yet to come to." placeholder:"TIME"`

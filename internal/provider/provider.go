@@ -81,6 +81,7 @@ func (p *tagsyncProvider) Resources(context.Context) []func() resource.Resource 
 		func() resource.Resource { return newPatternResource(p.session) },
 		func() resource.Resource { return newAssetSyncResource(p.session) },
 		func() resource.Resource { return newTaskResource(p.session) },
+		func() resource.Resource { return newViewResource(p.session) },
 	}
 }
 

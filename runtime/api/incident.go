@@ -44,6 +44,8 @@ type Incident struct {
 	Written int64 `json:"written"`
 	Deleted int64 `json:"deleted"`
 	Kept    int64 `json:"kept"`
+	// OfView marks an operator's repair of a view, whose Written counts rows.
+	OfView bool `json:"of_view,omitzero"`
 	// Error is the failure that last interrupted an operator's repair. It is tried again.
 	Error string `json:"error,omitzero"`
 	// Reference is the incident's name at the destination, if it is published there.

@@ -3,6 +3,7 @@ package api
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Sentence says what was compared, and with what result.
@@ -41,6 +42,15 @@ func (i Incident) RepairProgress() string {
 
 // RepairOutcome says what a repair did, and then what it left.
 func (i Incident) RepairOutcome() (done string, remarks []string) {
+	if i.OfView {
+		if i.Kept > 0 {
+			remarks = append(remarks, fmt.Sprintf("Kept %s that PI no longer has, as a tag's oldest and newest values are never withdrawn, nor more than max_deletes.", Count(i.Kept, "value")))
+		}
+		if note := strings.TrimSpace(i.Note); note != "" {
+			remarks = append(remarks, note)
+		}
+		return fmt.Sprintf("Published %s again, and withdrew %s.", Count(i.Written, "row"), Count(i.Deleted, "value")), remarks
+	}
 	if i.Kept > 0 {
 		remarks = append(remarks, fmt.Sprintf(`Kept %s that only the destination has. Only deletes = "mirror" removes such values, within its guards.`, Count(i.Kept, "value")))
 	}

@@ -124,12 +124,16 @@ func (s Pattern) validateSelection(p *Problems) {
 	p.checkMasks(Path{"exclude"}, s.Exclude)
 }
 
-func (s Pattern) validateOptions(p *Problems) {
-	for i, id := range s.WebIDs {
+func (p *Problems) checkWebIDs(ids []string) {
+	for i, id := range ids {
 		if !webIDPattern.MatchString(strings.TrimSpace(id)) {
 			p.Add(Path{"web_ids", strconv.Itoa(i)}, "%q is not a WebID; give it as PI Web API shows it, without a URL around it", id)
 		}
 	}
+}
+
+func (s Pattern) validateOptions(p *Problems) {
+	p.checkWebIDs(s.WebIDs)
 	p.checkMasks(Path{"keep_in_sync_off"}, s.KeepInSyncOff)
 	checkRange(p, Path{"test_tag_count"}, s.TestTagCount, 1, 1_000_000_000)
 	checkRange(p, Path{"page_size"}, s.PageSize, 1, 100_000)

@@ -65,7 +65,7 @@ type RunFilter struct {
 
 // Validate finds the mistakes in a filter.
 func (f RunFilter) Validate() (p Problems) {
-	p.checkOneOf(Path{"kind"}, given(string(f.Kind)), string(KindPattern), string(KindAssetSync), string(KindTask))
+	p.checkOneOf(Path{"kind"}, given(string(f.Kind)), string(KindPattern), string(KindAssetSync), string(KindTask), string(KindView))
 	p.checkOneOf(Path{"outcome"}, given(f.Outcome), RunRunning, RunSucceeded, RunFailed, RunStopped, RunInterrupted)
 	f.validate(&p)
 	f.checkAfter(&p, isInteger(f.After))

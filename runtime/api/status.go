@@ -23,6 +23,7 @@ type Status struct {
 	Patterns   []PatternState  `json:"patterns"`
 	AssetSyncs []PatternState  `json:"asset_syncs,omitzero"`
 	Tasks      []TaskState     `json:"tasks"`
+	Views      []ViewState     `json:"views,omitzero"`
 }
 
 // EndpointState is an endpoint's line in Status.

@@ -19,6 +19,10 @@ type Source interface {
 	History
 	Feed
 	Inspector
+	// WebID returns the WebID of a tag that outlives renames.
+	WebID(id series.TagID) string
+	// Preceding is Read for the newest events before a time: a page holds every event from its Through on.
+	Preceding(ctx context.Context, points []Point, before series.Time, limit int, buffer *series.Column) ([]Page, error)
 }
 
 // Catalog finds a source's tags.

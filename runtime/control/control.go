@@ -44,6 +44,7 @@ type Control struct {
 	patterns   store.Resources[api.Pattern, runState]
 	assetSyncs store.Resources[api.AssetSync, runState]
 	tasks      store.Resources[api.Task, taskState]
+	views      store.Resources[api.View, viewState]
 	pool       *pool
 	contacts   tags.Contacts
 
@@ -63,6 +64,7 @@ func New(config Config) *Control {
 	c := &Control{Config: config, pool: newPool(config.Open, config.Hosts)}
 	c.endpoints.Store, c.patterns.Store, c.tasks.Store = config.Store, config.Store, config.Store
 	c.assetSyncs.Store = config.Store
+	c.views.Store = config.Store
 	return c
 }
 

@@ -14,7 +14,9 @@ import (
 func (c *Control) Incidents(ctx context.Context, filter api.IncidentFilter) (api.List[api.Incident], error) {
 	err := filter.Validate().Err()
 	if err == nil && filter.Task != "" {
-		_, err = get(ctx, c.tasks, filter.Task)
+		if _, err = c.views.Get(ctx, filter.Task); err != nil {
+			_, err = get(ctx, c.tasks, filter.Task)
+		}
 	}
 	if err != nil {
 		return api.List[api.Incident]{}, err
@@ -35,7 +37,7 @@ func (c *Control) Verify(ctx context.Context, selection api.Selection, progress 
 	return result, nil
 }
 
-// selected loads a selection's task. A name that fits none of its tags is an error, or a typing mistake would pass for "no differences".
+// selected loads a selection's task.
 func (c *Control) selected(ctx context.Context, selection api.Selection) (storedTask, *values.Task, error) {
 	if err := selection.Validate().Err(); err != nil {
 		return storedTask{}, nil, err
@@ -48,6 +50,11 @@ func (c *Control) selected(ctx context.Context, selection api.Selection) (stored
 	if err != nil {
 		return r, nil, err
 	}
+	return r, task, checkSelected(task, api.KindTask, selection)
+}
+
+// checkSelected refuses a name that fits none of the tags, or a typing mistake would pass for "no differences".
+func checkSelected(task *values.Task, kind api.Kind, selection api.Selection) error {
 	names := make(map[string]bool, len(task.Streams))
 	for i := range task.Streams {
 		names[series.Fold(task.Streams[i].SourceName)] = true
@@ -57,8 +64,8 @@ func (c *Control) selected(ctx context.Context, selection api.Selection) (stored
 			continue
 		}
 		if fits := api.Masks([]string{text}); !slices.ContainsFunc(task.Streams, func(s store.Stream) bool { return fits(s.SourceName) }) {
-			return r, nil, api.Errorf(api.Invalid, api.Path{"tags"}, "task %q has no source tag that fits %q; `tagsync tags %[1]s` lists its tags", r.Spec.Name, text)
+			return api.Errorf(api.Invalid, api.Path{"tags"}, "%s %q has no source tag that fits %q; `tagsync tags %[2]s` lists its tags", kind, task.Spec.Name, text)
 		}
 	}
-	return r, task, nil
+	return nil
 }

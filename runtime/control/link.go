@@ -111,5 +111,6 @@ const (
 	bySync     = "sync"
 	bySchedule = "schedule"
 	byTask     = "task"
+	byView     = "view"
 	byRepair   = "repair"
 )

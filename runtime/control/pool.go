@@ -77,10 +77,15 @@ func (p *pool) connect(e api.Endpoint) (Connection, error) {
 }
 
 func (p *pool) route(l link) *values.Route {
+	return p.routeTo(l.from.Name, l.to.Name, l.source, l.destination)
+}
+
+// routeTo takes the endpoints' names. Views have no destination's, since all of them write to the store.
+func (p *pool) routeTo(from, to string, source connector.History, sink connector.Sink) *values.Route {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	key := routeKey{series.Fold(l.from.Name), series.Fold(l.to.Name), l.source.Capacity().Requests, l.destination.Writers()}
-	return lazily(p.routes, key, func() *values.Route { return values.NewRoute(l.source, l.destination) })
+	key := routeKey{series.Fold(from), series.Fold(to), source.Capacity().Requests, sink.Writers()}
+	return lazily(p.routes, key, func() *values.Route { return values.NewRoute(source, sink) })
 }
 
 // lockDefinitions lets one run at a time write a destination's definitions, so that two patterns cannot both take a tag.

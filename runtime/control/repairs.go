@@ -13,17 +13,25 @@ import (
 
 // Repair hands a selection to the task's unit, since only that writes to its tags. It works while the task is paused too.
 func (c *Control) Repair(ctx context.Context, selection api.Selection) (api.Incident, error) {
+	if view, err := c.views.Get(ctx, selection.Task); err == nil {
+		return c.repairView(ctx, view, selection)
+	}
 	r, task, err := c.selected(ctx, selection)
 	if err != nil {
 		return api.Incident{}, err
 	}
-	note, err := repairNote(task, selection)
+	return c.queueRepair(ctx, api.KindTask, r.ID, task, task.Sink.Connect, selection)
+}
+
+// queueRepair stores the repair of a task or a view, if its source and its destination can be reached.
+func (c *Control) queueRepair(ctx context.Context, kind api.Kind, id int64, task *values.Task, reach func(context.Context) error, selection api.Selection) (api.Incident, error) {
+	note, err := repairNote(task, kind, selection)
 	if err != nil {
 		return api.Incident{}, err
 	}
 	archive, err := task.Source.Connect(ctx)
 	if err == nil {
-		err = task.Sink.Connect(ctx)
+		err = reach(ctx)
 	}
 	if err != nil {
 		return api.Incident{}, api.Errorf(api.EndpointFailed, nil, "repair %q: %v", selection.Task, err)
@@ -32,18 +40,19 @@ func (c *Control) Repair(ctx context.Context, selection api.Selection) (api.Inci
 	if err != nil {
 		return api.Incident{}, err
 	}
+	repair.OfView = kind == api.KindView
 	repair.Note = strings.TrimSpace(repair.Note + " " + note)
 	defer c.Runner.Sync(ctx)
 	// The entry goes first, so that no repair is made without one.
 	asked := api.Edits(api.Selection{Task: selection.Task}, selection)
-	if err = c.Store.NoteAudit(ctx, r.ID, auditEntry(callerOf(ctx).Name, api.KindTask, r.Spec.Name, api.AuditRepair, asked)); err == nil {
-		err = c.Store.AddIncident(ctx, r.ID, &repair)
+	if err = c.Store.NoteAudit(ctx, id, auditEntry(callerOf(ctx).Name, kind, task.Spec.Name, api.AuditRepair, asked)); err == nil {
+		err = c.Store.AddIncident(ctx, id, &repair)
 	}
 	return repair.Incident, err
 }
 
 // repairNote tells of what a repair cannot reach, and refuses one that can reach no tag. Either would pass for "no differences".
-func repairNote(task *values.Task, selection api.Selection) (string, error) {
+func repairNote(task *values.Task, kind api.Kind, selection api.Selection) (string, error) {
 	fits, disabled := api.Masks(selection.Tags), api.Masks(task.Spec.DisabledTags)
 	selected, leftOut := 0, 0
 	for i := range task.Streams {
@@ -62,7 +71,7 @@ func repairNote(task *values.Task, selection api.Selection) (string, error) {
 		notes = append(notes, fmt.Sprintf("Tags left out, since they are switched off or have not started: %d; %s.", leftOut, advice))
 	}
 	if api.Or(task.Spec.Paused, false) {
-		notes = append(notes, "The task is paused, so values newer than it has copied wait until it goes on.")
+		notes = append(notes, "The "+string(kind)+" is paused, so values newer than it has copied wait until it goes on.")
 	}
 	return strings.Join(notes, " "), nil
 }

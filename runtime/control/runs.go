@@ -46,7 +46,7 @@ func (c *Control) logRun(ctx context.Context, ownerID int64, spec api.Spec, trig
 	if err := c.Store.EndRun(ctx, entry); err != nil {
 		log.Warn("cannot record the end of a run", "error", err)
 	}
-	if entry.Kind == api.KindTask {
+	if entry.Kind == api.KindTask || entry.Kind == api.KindView {
 		log = log.With("copied", entry.Values.Copied, "repaired", entry.Values.Repaired, "rejected", entry.Values.Rejected)
 	} else {
 		log = log.With("changes", entry.Changes, "notes", entry.Notes)

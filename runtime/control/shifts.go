@@ -31,13 +31,17 @@ func (c *Control) duty(ctx context.Context, t storedTask, p storedPattern) (d du
 	if d.report, err = c.Store.Report(ctx, taskUnit(t)); err != nil {
 		return d, err
 	}
-	if d.resting = api.Or(t.Spec.Paused, false) || d.report.State.Finished == version(t, p); !d.resting {
-		d.needed = true
-		return d, nil
-	}
-	open, err := c.Store.OpenIncidents(ctx, t.ID)
-	d.needed = slices.ContainsFunc(open, func(i store.Incident) bool { return i.Type == api.Repair })
+	d.resting = api.Or(t.Spec.Paused, false) || d.report.State.Finished == version(t, p)
+	d.needed, err = c.needed(ctx, t.ID, d.resting)
 	return d, err
+}
+
+func (c *Control) needed(ctx context.Context, id int64, resting bool) (bool, error) {
+	if !resting {
+		return true, nil
+	}
+	open, err := c.Store.OpenIncidents(ctx, id)
+	return slices.ContainsFunc(open, func(i store.Incident) bool { return i.Type == api.Repair }), err
 }
 
 // runTask runs one shift of a task, with its journal beside it.

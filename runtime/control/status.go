@@ -53,7 +53,15 @@ func (c *Control) status(ctx context.Context, summarize summarizer) (api.Status,
 		}
 		status.Tasks = append(status.Tasks, state)
 	}
-	return status, nil
+	views, err := c.views.List(ctx)
+	for _, v := range views {
+		state, err := c.viewState(ctx, v, summarize)
+		if err != nil {
+			return status, err
+		}
+		status.Views = append(status.Views, state)
+	}
+	return status, err
 }
 
 func statesOf[S governed](ctx context.Context, table store.Resources[S, runState]) (states []api.PatternState, err error) {
@@ -82,24 +90,11 @@ func (c *Control) taskState(ctx context.Context, t storedTask, summarize summari
 	f, feedErr := c.feed(ctx, t.Spec)
 	if feedErr != nil {
 		state.Error = feedErr.Error()
-	} else {
-		report.State = report.State.For(f.Feed)
-		summary, troubles, err := summarize(ctx, f.Feed)
-		if err != nil {
-			return state, err
-		}
-		state.Progress, state.Standing, state.Troubles = summary.Progress, summary.Standing, troubles
 	}
-	open, err := c.Store.OpenIncidents(ctx, t.ID)
-	if err != nil {
+	if err := c.describeInputs(ctx, &state, t.ID, t.Spec, f.Feed, report, summarize); err != nil {
 		return state, err
 	}
-	state.Missing, state.OpenIncidents, state.Feed = f.pattern.State.Counts.Missing, len(open), report.State.Feed
-	sweep := report.State.All
-	state.Verification = api.Verified{
-		Off: api.Or(t.Spec.VerifyValuesPerSecond, 1) == 0, BackTo: timeOrZero(sweep.Reached), Passes: sweep.Passes, CompletedAt: timeOrZero(sweep.CompletedAt),
-	}
-	state.Notices = append(slices.Sorted(maps.Values(report.State.Notices)), c.journalState(t.ID).notices()...)
+	state.Missing, state.Notices = f.pattern.State.Counts.Missing, append(state.Notices, c.journalState(t.ID).notices()...)
 	if t.State.HeldFrom != 0 {
 		state.Notices = append(state.Notices, heldNotice)
 	}
@@ -122,6 +117,25 @@ func (c *Control) taskState(ctx context.Context, t storedTask, summarize summari
 	polled := state.PolledAt.After(t.State.AppliedAt.Std()) && state.PolledAt.After(c.Runtime.StartedAt)
 	state.CaughtUp = state.Tags > 0 && state.Stopped == 0 && t.State.HeldFrom == 0 && (state.State == api.TaskFinished || (state.State == api.TaskFollowing && polled))
 	return state, nil
+}
+
+// describeInputs says how the value loop of a task or a view stands. A feed that could not be had is zero.
+func (c *Control) describeInputs(ctx context.Context, state *api.TaskState, id int64, task api.Task, f store.Feed, report store.Report, summarize summarizer) error {
+	if f != (store.Feed{}) {
+		report.State = report.State.For(f)
+		summary, troubles, err := summarize(ctx, f)
+		if err != nil {
+			return err
+		}
+		state.Progress, state.Standing, state.Troubles = summary.Progress, summary.Standing, troubles
+	}
+	open, err := c.Store.OpenIncidents(ctx, id)
+	state.OpenIncidents, state.Feed, state.Notices = len(open), report.State.Feed, slices.Sorted(maps.Values(report.State.Notices))
+	sweep := report.State.All
+	state.Verification = api.Verified{
+		Off: api.Or(task.VerifyValuesPerSecond, 1) == 0, BackTo: timeOrZero(sweep.Reached), Passes: sweep.Passes, CompletedAt: timeOrZero(sweep.CompletedAt),
+	}
+	return err
 }
 
 func timeOrZero(t series.Time) time.Time {

@@ -59,6 +59,9 @@ func (c *Control) PutTask(ctx context.Context, stored string, w api.Write[api.Ta
 	if err := pattern.Spec.TakesTask(); err != nil {
 		return record, err
 	}
+	if err := refuseNamesake(ctx, c.views, w.Spec.Name); err != nil {
+		return record, err
+	}
 	r, err := claim(ctx, c.tasks, stored, w.Spec)
 	if err != nil {
 		return record, err
@@ -93,6 +96,9 @@ func (c *Control) Pause(ctx context.Context, request api.PauseRequest) (TaskReco
 	defer c.Runner.Sync(ctx)
 	c.naming.Lock()
 	defer c.naming.Unlock()
+	if view, err := c.views.Get(ctx, request.Task); err == nil {
+		return c.pauseView(ctx, view, request.Paused)
+	}
 	r, err := get(ctx, c.tasks, request.Task)
 	if err != nil || api.Or(r.Spec.Paused, false) == request.Paused {
 		return TaskRecord{Spec: r.Spec}, err
@@ -156,6 +162,9 @@ func (c *Control) engine(ctx context.Context, r storedTask, f feed) (*values.Tas
 func (c *Control) Tags(ctx context.Context, filter api.TagFilter) (api.List[api.TagState], error) {
 	if err := filter.Validate().Err(); err != nil {
 		return api.List[api.TagState]{}, err
+	}
+	if view, err := c.views.Get(ctx, filter.Task); err == nil {
+		return c.Store.Tags(ctx, viewFeed(view), filter)
 	}
 	_, f, err := c.namedFeed(ctx, filter.Task)
 	if err != nil {

@@ -23,7 +23,10 @@ func (c *Control) Assignments(ctx context.Context) ([]work.Assignment, error) {
 	for _, e := range endpoints {
 		revisions[series.Fold(e.Spec.Name)] = [2]int64{e.ID, e.Revision}
 	}
-	var assignments []work.Assignment
+	assignments, err := c.viewAssignments(ctx, revisions)
+	if err != nil {
+		return nil, err
+	}
 	inputs := map[string]string{}
 	byName := map[string]storedPattern{}
 	for _, p := range patterns {
@@ -60,6 +63,10 @@ func (c *Control) Run(ctx context.Context, unit work.Unit) error {
 		return fmt.Errorf("start the %s: %w", unit.Kind, err)
 	}
 	switch unit.Kind {
+	case api.KindView:
+		if err = c.noteInterruption(ctx, lease, ""); err == nil {
+			err = c.runView(ctx, lease)
+		}
 	case api.KindTask:
 		if err = c.noteInterruption(ctx, lease, ""); err == nil {
 			err = c.runTask(ctx, lease)

@@ -2,9 +2,11 @@ package series
 
 import (
 	"errors"
+	"fmt"
 	"iter"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 )
 
@@ -54,6 +56,7 @@ const (
 	FieldReferenceUnit = "reference_unit"
 	FieldCanonicalUnit = "canonical_unit"
 	FieldStart         = "start_time"
+	FieldEnd           = "end_time"
 	// FieldElements holds the ids of an event frame's elements, the primary one first.
 	FieldElements = "elements"
 
@@ -121,6 +124,16 @@ func (a *Asset) List(field string) []string {
 		return nil
 	}
 	return strings.Split(a.Fields[field], ListSeparator)
+}
+
+// Span returns an event frame's. An open one ends in the year 9999, and so at MaxTime.
+func (a *Asset) Span() (Range, error) {
+	start, startErr := time.Parse(time.RFC3339, a.Fields[FieldStart])
+	end, endErr := time.Parse(time.RFC3339, a.Fields[FieldEnd])
+	if err := errors.Join(startErr, endErr); err != nil {
+		return Range{}, fmt.Errorf("read the times of %s: %w", a.Path, err)
+	}
+	return Range{TimeOf(start), TimeOf(end)}, nil
 }
 
 // Child returns the child of a kind with the name, in any case, or nil. It takes a nil receiver.

@@ -24,6 +24,7 @@ var wantedRoles = map[string]api.Role{
 	"get-pattern":    api.RoleRead,
 	"get-runtime":    api.RoleRead,
 	"get-status":     api.RoleRead,
+	"get-view":       api.RoleRead,
 	"get-task":       api.RoleRead,
 	"list-audit":     api.RoleRead,
 	"list-incidents": api.RoleRead,
@@ -35,6 +36,7 @@ var wantedRoles = map[string]api.Role{
 
 	"get-apply-progress": api.RoleRead,
 	"list-changes":       api.RoleRead,
+	"preview-view":       api.RolePlan,
 	"hold-task":          api.RolePlan,
 	"get-task-state":     api.RoleRead,
 	"list-names":         api.RoleRead,
@@ -56,6 +58,9 @@ var wantedRoles = map[string]api.Role{
 
 	"create-endpoint":  api.RoleApply,
 	"create-pattern":   api.RoleApply,
+	"create-view":      api.RoleApply,
+	"replace-view":     api.RoleApply,
+	"delete-view":      api.RoleApply,
 	"create-task":      api.RoleApply,
 	"delete-endpoint":  api.RoleApply,
 	"delete-pattern":   api.RoleApply,

@@ -60,6 +60,9 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	for _, t := range status.Tasks {
 		all.with("task", t.Name).task(t, c.control.Moved(t.Name))
 	}
+	for _, v := range status.Views {
+		all.with("view", v.Name).view(v)
+	}
 }
 
 func (s samples) pattern(p api.PatternState) {
@@ -70,8 +73,10 @@ func (s samples) pattern(p api.PatternState) {
 	s.timestamp("pattern_last_run_timestamp_seconds", "When the last run ended.", p.LastRunAt)
 }
 
+var taskStates = []string{api.TaskPaused, api.TaskFailing, api.TaskStarting, api.TaskBackfilling, api.TaskFollowing, api.TaskFinished}
+
 func (s samples) task(t api.TaskState, moved api.Moved) {
-	for _, state := range []string{api.TaskPaused, api.TaskFailing, api.TaskStarting, api.TaskBackfilling, api.TaskFollowing, api.TaskFinished} {
+	for _, state := range taskStates {
 		s.with("state", state).gauge("task_state", "1 for the state that the task is in.", truth(t.State == state))
 	}
 	for state, n := range t.States {

@@ -68,6 +68,7 @@ func New(c *control.Control, stop func()) *API {
 	command(routes, "list-incidents", api.RouteIncidents, api.RoleRead, c.Incidents)
 	terraform(routes, c)
 	assets(routes, c)
+	views(routes, c)
 	command(routes, "list-runs", api.RouteRuns, api.RoleRead, c.Runs)
 	metrics(routes, c)
 	verify(routes, c)

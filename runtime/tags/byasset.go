@@ -71,19 +71,23 @@ func byPath(a, b *series.Asset) int { return cmp.Compare(series.Fold(a.Path), se
 // elements returns those that fit, by path.
 func (f assetFilter) elements(model series.AssetModel) (found []*series.Asset) {
 	for a := range model.Root.All() {
-		if a.Kind != series.Element || !fits(f.element, a.Name) || !among(f.Category, a.Categories()) {
-			continue
-		}
-		var templates []string
-		for _, template := range a.Lineage() {
-			templates = append(templates, template.Name)
-		}
-		if among(f.Template, templates) {
+		if f.fits(a) {
 			found = append(found, a)
 		}
 	}
 	slices.SortFunc(found, byPath)
 	return found
+}
+
+func (f assetFilter) fits(a *series.Asset) bool { return a.Kind == series.Element && f.describes(a) }
+
+// describes tests the name, category and template of an element or event frame.
+func (f assetFilter) describes(a *series.Asset) bool {
+	var templates []string
+	for _, template := range a.Lineage() {
+		templates = append(templates, template.Name)
+	}
+	return fits(f.element, a.Name) && among(f.Category, a.Categories()) && among(f.Template, templates)
 }
 
 // attributes returns those of an element that fit, by path. An excluded one is not part of its element.

@@ -10,14 +10,14 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 )
 
-// settling is how long the newest event is held back. A compressing point may
+// Settling is how long the newest event is held back. A compressing point may
 // discard it when the next arrives, but a setpoint may never get a successor.
-const settling = 5 * time.Second
+const Settling = 5 * time.Second
 
 // recoveryTime is how long a server that gave an incomplete reply gets before it is asked again.
 const recoveryTime = time.Minute
 
-func settled(event, now series.Time) bool { return now.Sub(event) >= settling }
+func settled(event, now series.Time) bool { return now.Sub(event) >= Settling }
 
 // step is what one live page means for its stream.
 type step struct {

@@ -111,7 +111,7 @@ func (f *follower) turn(ctx context.Context) error {
 	}
 	f.pollAt = started.Add(f.Spec.PollEvery())
 	f.mu.Lock()
-	if closing := f.clock.when(f.ceiling.Add(settling)); f.ceiling != series.MaxTime && now < f.ceiling.Add(settling) && closing.Before(f.pollAt) {
+	if closing := f.clock.when(f.ceiling.Add(Settling)); f.ceiling != series.MaxTime && now < f.ceiling.Add(Settling) && closing.Before(f.pollAt) {
 		f.pollAt = closing
 	}
 	f.report.PolledAt, f.report.Error = series.TimeOf(started), ""
@@ -187,7 +187,7 @@ func (f *follower) relink(ctx context.Context) error {
 func (r *run) finish() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.report.State.Covered < r.ceiling.Add(settling) || !r.strays.settled || r.docket.repairing() || slices.ContainsFunc(r.streams, func(s *stream) bool {
+	if r.report.State.Covered < r.ceiling.Add(Settling) || !r.strays.settled || r.docket.repairing() || slices.ContainsFunc(r.streams, func(s *stream) bool {
 		return !r.joined(s) || s.Cursor.At < r.ceiling || len(s.Owed)+len(s.Doubted) > 0
 	}) {
 		return false

@@ -20,7 +20,7 @@ func TestNewestEventIsHeldThenWrittenThenWithdrawn(t *testing.T) {
 			inWorld(t, func(w *world) {
 				w.omitsSnapshot, w.spec.PollInterval = omits, new("1s")
 				w.add(listed(event(-time.Hour, 1), discarded(event(0, 2)), event(time.Minute, 3)))
-				w.run(settling - time.Second)
+				w.run(Settling - time.Second)
 				w.expectNumbers(1)
 				w.run(3 * time.Second)
 				w.expectNumbers(1, 2)
@@ -38,7 +38,7 @@ func TestYoungValueDoesNotWaitForALongInterval(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.spec.PollInterval = new("24h")
 		w.add(listed(event(-time.Second, 1)))
-		w.run(settling + 2*time.Second)
+		w.run(Settling + 2*time.Second)
 		w.expectNumbers(1)
 	})
 }

@@ -23,6 +23,9 @@ const (
 	redialIfBlocked         = 5 * time.Minute
 )
 
+// ByChannels is what a report says of the feed while all channels are open.
+const ByChannels = "channels"
+
 // feed is the state of a task's channels.
 type feed struct {
 	channels []*channel
@@ -131,7 +134,7 @@ func (r *run) noteLoss(c *channel) {
 
 // describeFeed says in the task's status how new values are noticed. The caller holds r.mu.
 func (r *run) describeFeed() {
-	text := "channels"
+	text := ByChannels
 	switch i := slices.IndexFunc(r.feed.channels, func(c *channel) bool { return c.err != nil }); {
 	case len(r.feed.channels) == 0:
 		text = "polling"

@@ -49,7 +49,7 @@ func TestBackfillOfAPlantsDayReadsLittleTwiceInFewRequests(t *testing.T) {
 				step = time.Minute
 			}
 			phase := time.Duration(w.random.Int64N(int64(step)))
-			w.add(periodic(-24*time.Hour+phase, -settling, step))
+			w.add(periodic(-24*time.Hour+phase, -Settling, step))
 		}
 		w.backfill()
 		// Each tag is read at least once for its history, and once for its newest event.
@@ -64,7 +64,7 @@ func TestDenseTagIsReadInParallelWindows(t *testing.T) {
 			inWorld(t, func(w *world) {
 				// The start lies long before the data, which must not spoil the estimate of its density.
 				w.setHistoryStart("*-10y")
-				dense := periodic(-6*time.Hour, -settling, time.Second)
+				dense := periodic(-6*time.Hour, -Settling, time.Second)
 				dense.typ = typ
 				w.add(dense)
 				w.backfill()

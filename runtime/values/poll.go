@@ -105,7 +105,7 @@ func (r *run) probe(ctx context.Context, streams []*stream, looks map[*stream]lo
 // worthReading acts on a stream's newest event, and reports whether a live read could bring anything. The caller holds r.mu.
 func (r *run) worthReading(s *stream, l lead, digest int64, now series.Time) bool {
 	// Once the last values have settled, the rest of the range is history like any other.
-	if now >= r.ceiling.Add(settling) && s.Cursor.At < r.ceiling {
+	if now >= r.ceiling.Add(Settling) && s.Cursor.At < r.ceiling {
 		r.leap(s, r.ceiling, r.ceiling)
 	}
 	if len(s.Abandoned) > 0 && r.strays.settled && l.newest.Time != series.MinTime {
@@ -200,7 +200,7 @@ func (r *run) lookAgain(s *stream, l lead, next step, now series.Time) {
 		return
 	}
 	// The values of one poll wait alike, so that they share their requests again.
-	at := r.clock.when(max(l.newest.Time, now).Add(settling)).Add(hintPause)
+	at := r.clock.when(max(l.newest.Time, now).Add(Settling)).Add(hintPause)
 	if wait := time.Until(at); wait < r.Spec.PollEvery()/2 || (l.hinted && wait < r.Spec.PollEvery()) {
 		r.looks[s] = look{at: at}
 	}

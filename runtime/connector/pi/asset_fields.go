@@ -79,7 +79,7 @@ var assetShapes = map[series.AssetKind]assetShape{
 	series.Attribute:         {"attributes", attributeFields, "HasChildren DataReference.PIPoint.WebId DataReference.PIPoint.Path"},
 	series.EventFrame: {"eventframes", []assetField{
 		description, categories, template, extended, severity,
-		{"StartTime", series.FieldStart, asText}, {"EndTime", "end_time", asText}, {"RefElementWebIds", series.FieldElements, asIDs},
+		{"StartTime", series.FieldStart, asText}, {"EndTime", series.FieldEnd, asText}, {"RefElementWebIds", series.FieldElements, asIDs},
 	}, "HasChildren"},
 }
 

@@ -52,6 +52,11 @@ func (s *Source) Read(ctx context.Context, points []connector.Point, window seri
 	return s.readEnd(ctx, oldestEnd, points, window, limit, buffer)
 }
 
+// Preceding implements connector.Source.
+func (s *Source) Preceding(ctx context.Context, points []connector.Point, before series.Time, limit int, buffer *series.Column) ([]connector.Page, error) {
+	return s.readEnd(ctx, newestEnd, points, series.Range{To: before}, limit, buffer)
+}
+
 // windowEnd is the end of a window whose events a read returns.
 type windowEnd bool
 

@@ -31,6 +31,9 @@ func pointWebID(id series.TagID) string {
 	return pointPrefix + encodeGUID(guid) + webEncoding.EncodeToString(binary.LittleEndian.AppendUint32(nil, uint32(point)))
 }
 
+// WebID implements connector.Source.
+func (*Source) WebID(id series.TagID) string { return pointWebID(id) }
+
 func encodeGUID(text string) string {
 	guid, _ := uuid.Parse(text) // Connect has checked it
 	guid = swapGroups(guid)

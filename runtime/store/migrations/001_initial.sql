@@ -195,6 +195,40 @@ CREATE TABLE losses (
   PRIMARY KEY (stream_id, reason)
 );
 
+-- A view's own copy of its inputs. A stream's blocks never overlap.
+CREATE TABLE view_blocks (
+  stream_id BIGINT NOT NULL REFERENCES streams (id) ON DELETE CASCADE,
+  first_at  BIGINT NOT NULL,
+  last_at   BIGINT NOT NULL,
+  events    BIGINT NOT NULL,
+  body      {{bytes}} NOT NULL,
+  PRIMARY KEY (stream_id, first_at)
+);
+
+-- The changes to those blocks that the view's matches do not tell of yet.
+CREATE TABLE view_edits (
+  id        {{id}},
+  owner_id  BIGINT NOT NULL REFERENCES resources (id) ON DELETE CASCADE,
+  stream_id BIGINT NOT NULL,
+  from_at   BIGINT NOT NULL,
+  to_at     BIGINT NOT NULL,
+  held      BIGINT NOT NULL
+);
+CREATE INDEX view_edits_by_owner ON view_edits (owner_id, id);
+
+-- What a view selects, and how much of each is published.
+CREATE TABLE view_matches (
+  owner_id BIGINT NOT NULL REFERENCES resources (id) ON DELETE CASCADE,
+  match_id {{sorted}} NOT NULL,
+  body     TEXT   NOT NULL,
+  PRIMARY KEY (owner_id, match_id)
+);
+
+CREATE TABLE view_reports (
+  owner_id BIGINT PRIMARY KEY REFERENCES resources (id) ON DELETE CASCADE,
+  body     TEXT   NOT NULL
+);
+
 -- Copied events that their destination could have added by itself, such as a Shutdown on PI.
 CREATE TABLE lookalikes (
   destination_id TEXT   NOT NULL,

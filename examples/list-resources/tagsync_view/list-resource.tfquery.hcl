@@ -1,0 +1,7 @@
+list "tagsync_view" "pumps" {
+  provider = tagsync
+
+  config {
+    name_mask = "pump*"
+  }
+}

@@ -1,0 +1,4 @@
+import {
+  to = tagsync_view.pumps
+  id = "pumps"
+}

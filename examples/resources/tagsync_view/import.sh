@@ -1,0 +1,1 @@
+terraform import tagsync_view.pumps pumps

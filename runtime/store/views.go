@@ -1,0 +1,62 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+)
+
+// ViewReport is what a view's unit keeps beside its matches.
+type ViewReport struct {
+	api.Published
+	// Applied identifies the settings that the matches were found with, at MatchedAt by our clock.
+	Applied   string      `json:"applied,omitzero"`
+	MatchedAt series.Time `json:"matched_at,omitzero"`
+	// Warnings are that search's, and Stale is why a later one failed.
+	Warnings []string `json:"warnings,omitzero"`
+	Stale    string   `json:"stale,omitzero"`
+	// Witness is a row that was published, and that a table which was dropped or restored would lack.
+	Witness series.Stamp `json:"witness,omitzero"`
+	// Finished is the Applied for which all was published up to history_end.
+	Finished string `json:"finished,omitzero"`
+}
+
+// ViewReport returns a view's, which is empty if it never ran.
+func (s *Store) ViewReport(ctx context.Context, ownerID int64) (ViewReport, error) {
+	report, err := selectOne(ctx, s, func(r *ViewReport) []any { return []any{asJSON{r}} }, `SELECT body FROM view_reports WHERE owner_id = $1`, ownerID)
+	if errors.Is(err, ErrNotFound) {
+		err = nil
+	}
+	return report, err
+}
+
+// ViewMatches returns a view's matches, as they were saved.
+func ViewMatches[M any](ctx context.Context, s *Store, ownerID int64) ([]M, error) {
+	return selectAll(ctx, s, func(m *M) []any { return []any{asJSON{m}} }, `SELECT body FROM view_matches WHERE owner_id = $1 ORDER BY match_id`, ownerID)
+}
+
+// SaveView records matches, unless the lease has ended. It then records the report, which vouches
+// for them, and forgets the edits up to the one with an id, which they have taken account of.
+func SaveView[M interface{ Key() string }](ctx context.Context, s *Store, lease Lease, matches []M, report ViewReport, lastEdit int64) error {
+	if err := transactInChunks(ctx, s, matches, func(tx bulkTx, chunk []M) error {
+		if err := lease.hold(ctx, tx.Tx); err != nil {
+			return err
+		}
+		return execEach(ctx, tx, `INSERT INTO view_matches (owner_id, match_id, body) VALUES ($1, $2, $3) ON CONFLICT (owner_id, match_id) DO UPDATE SET body = $3`,
+			chunk, func(m *M) []any { return []any{lease.ID, (*m).Key(), asJSON{m}} })
+	}); err != nil {
+		return err
+	}
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		if err := lease.hold(ctx, tx); err != nil {
+			return err
+		}
+		if err := exec(ctx, tx, `DELETE FROM view_edits WHERE owner_id = $1 AND id <= $2`, lease.ID, lastEdit); err != nil {
+			return err
+		}
+		return exec(ctx, tx, `INSERT INTO view_reports (owner_id, body) VALUES ($1, $2) ON CONFLICT (owner_id) DO UPDATE SET body = $2`, lease.ID, asJSON{report})
+	})
+}

@@ -1,0 +1,219 @@
+package views
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/tags"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/values"
+)
+
+// neighbourPage leaves room for events that share the neighbour's time.
+const neighbourPage = 16
+
+// TaskOf returns the terms on which the value loop reads a view's tags.
+func TaskOf(v api.View, window series.Range) api.Task {
+	text := func(t series.Time) string { return t.Std().Format(time.RFC3339Nano) }
+	task := api.Task{
+		Name: v.Name, HistoryStart: text(window.From), Paused: v.Paused,
+		LiveFeed: new(api.Or(v.Mode, api.Streaming) == api.Streaming), PollInterval: new(v.PollEvery().String()),
+		Deletes: new(api.MirrorExtras), MaxDeletes: v.MaxDeletes, VerifyValuesPerSecond: v.VerifyValuesPerSecond,
+	}
+	if window.To != series.MaxTime {
+		task.HistoryEnd = new(text(window.To - 1))
+	}
+	// These tell the current value, which compression may keep out of the archive for hours.
+	if v.Is(api.LatestView, api.ScheduledView, api.TriggeredView) {
+		task.SnapshotMasks = []string{"*"}
+	}
+	if v.Is(api.LatestView, api.TriggeredView) {
+		task.HistoryStart = "*"
+	}
+	if v.Is(api.LatestView) {
+		task.VerifyValuesPerSecond = new(0)
+	}
+	return task
+}
+
+// FeedOf names the streams of a view. Another kind starts afresh, as it may want no snapshots.
+func FeedOf(id int64, v api.View, window series.Range) store.Feed {
+	return store.Feed{OwnerID: id, Scope: fmt.Sprintf("view/%d/%s", id, v.Form), HistoryStart: TaskOf(v, window).HistoryStart}
+}
+
+func (v *View) feed() store.Feed { return FeedOf(v.ID, v.Spec, v.Window) }
+
+// wanted returns the tags that the matches need.
+func (r *run) wanted() map[series.TagID]tags.Input {
+	wanted := map[series.TagID]tags.Input{}
+	for _, m := range r.active {
+		for _, in := range m.Inputs {
+			if in.Tag != "" {
+				wanted[in.Tag] = in
+			}
+		}
+	}
+	return wanted
+}
+
+// pairChanges returns the pairs to save, so that each tag that is needed has a stream, and no other.
+func (r *run) pairChanges(streams []store.Stream) (pairs []plan.Pair) {
+	wanted := r.wanted()
+	pair := func(id series.TagID) plan.Pair {
+		in, needed := wanted[id]
+		return plan.Pair{
+			Kind: plan.Tag, SourceID: string(id), SourceName: in.TagName, SourceType: string(in.Type),
+			DestinationID: string(id), DestinationKey: in.TagName, MatchedOn: plan.Created, Orphaned: !needed,
+		}
+	}
+	for i := range streams {
+		s := &streams[i]
+		if in, needed := wanted[s.SourceID]; !needed {
+			pairs = append(pairs, pair(s.SourceID))
+		} else if in.TagName == s.SourceName && in.Type == s.SourceType {
+			delete(wanted, s.SourceID)
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(wanted)) {
+		pairs = append(pairs, pair(id))
+	}
+	return pairs
+}
+
+// openInputs gives each tag that the matches need a stream, and returns the task that reads them into the replica.
+func (r *run) openInputs(ctx context.Context) (*values.Task, error) {
+	feed := r.feed()
+	streams, err := r.Store.Streams(ctx, feed)
+	if pairs := r.pairChanges(streams); err == nil && len(pairs) > 0 {
+		if err = r.Store.SavePairs(ctx, r.ID, feed.Scope, pairs); err == nil {
+			streams, err = r.Store.Streams(ctx, feed)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	newest, err := r.Store.NewestEvents(ctx, feed)
+	if err != nil {
+		return nil, err
+	}
+	r.replica = &replica{store: r.Store, lease: r.Lease, streams: map[series.TagID]int64{}, edited: r.wake}
+	r.inputs = make(map[int64]*input, len(streams))
+	for i := range streams {
+		s := &streams[i]
+		in := &input{tag: s.SourceID, streamID: s.ID, standing: standingOf(&s.Progress, feed), newest: series.MinTime}
+		if last, has := newest[s.ID]; has {
+			in.newest = last
+		}
+		r.replica.streams[s.SourceID], r.inputs[s.ID] = s.ID, in
+	}
+	r.streams = slices.Clone(streams)
+	r.link()
+	return &values.Task{Spec: TaskOf(r.Spec, r.Window), Source: r.Source, Sink: r.replica, Streams: streams, Route: r.Route(r.replica)}, nil
+}
+
+// link joins the matches and their inputs.
+func (r *run) link() {
+	for _, in := range r.inputs {
+		in.matches = nil
+	}
+	for _, m := range r.active {
+		m.feeds = make([]*input, len(m.Inputs))
+		for i, spec := range m.Inputs {
+			if in := r.inputs[r.replica.streams[spec.Tag]]; in != nil {
+				m.feeds[i], in.step, in.matches = in, spec.Step, append(in.matches, m)
+			}
+		}
+	}
+}
+
+func standingOf(p *store.Progress, feed store.Feed) standing {
+	s := standing{series.MaxTime, series.MaxTime}
+	if p.HistoryStart != feed.HistoryStart {
+		s.owedFrom = series.MinTime
+	} else if len(p.Owed) > 0 {
+		s.owedFrom = p.Owed[0].From
+	}
+	if p.Error != "" {
+		s.stoppedAt = max(p.Cursor.At, p.Provisional.At)
+	}
+	return s
+}
+
+// neighbours reads a few events next to a time for each point, in as few requests as the source allows.
+func (v *View) neighbours(ctx context.Context, points []connector.Point, read func(context.Context, []connector.Point, int, *series.Column) ([]connector.Page, error)) ([]connector.Page, error) {
+	capacity := v.Source.Capacity()
+	pages, err := connector.InChunks(ctx, points, max(1, min(capacity.Points, capacity.Values/neighbourPage)), capacity.Requests,
+		func(ctx context.Context, some []connector.Point) ([]connector.Page, error) {
+			return read(ctx, some, neighbourPage, new(series.Column))
+		})
+	if err != nil {
+		return nil, fmt.Errorf("read the source: %w", err)
+	}
+	return pages, nil
+}
+
+// reachBack makes each stream that has yet to join start at the last event before its first row, however old that is.
+func (r *run) reachBack(ctx context.Context, task *values.Task) error {
+	if r.Spec.Is(api.RecordedView) {
+		return nil
+	}
+	var joining []*store.Stream
+	var points []connector.Point
+	before := r.now()
+	for i := range task.Streams {
+		if s := &task.Streams[i]; s.HistoryStart != task.Spec.HistoryStart {
+			joining, points = append(joining, s), append(points, connector.Point{ID: s.SourceID, Type: s.SourceType})
+			for _, m := range r.inputs[s.ID].matches {
+				before = min(before, m.From)
+			}
+		}
+	}
+	pages, err := r.neighbours(ctx, points, func(ctx context.Context, some []connector.Point, limit int, buffer *series.Column) ([]connector.Page, error) {
+		return r.Source.Preceding(ctx, some, before, limit, buffer)
+	})
+	for i, page := range pages {
+		switch n := page.Events.Len(); {
+		case page.Err != nil:
+			// Its error shows when the loop reads it. Should that pass, all of its history is slower, and never wrong.
+			joining[i].FormerFloor = 0
+		case n > 0:
+			joining[i].FormerFloor = page.Events.Time(n - 1)
+		default:
+			joining[i].FormerFloor = min(before, max(page.Through-1, 0))
+		}
+	}
+	return err
+}
+
+// reachAhead adds each tag's first event after history_end, which the last rows are interpolated towards.
+func (r *run) reachAhead(ctx context.Context) error {
+	beyond := series.Range{From: r.Window.To, To: r.now()}
+	if beyond.Empty() || !r.Spec.Is(api.AssetView, api.EventView) {
+		return nil
+	}
+	points := make([]connector.Point, len(r.streams))
+	for i := range r.streams {
+		points[i] = connector.Point{ID: r.streams[i].SourceID, Type: r.streams[i].SourceType}
+	}
+	pages, err := r.neighbours(ctx, points, func(ctx context.Context, some []connector.Point, limit int, buffer *series.Column) ([]connector.Page, error) {
+		return r.Source.Read(ctx, some, beyond, limit, buffer)
+	})
+	var items []connector.Item
+	for i, page := range pages {
+		if target := (connector.Target{ID: string(points[i].ID), SourceType: points[i].Type}); page.Events.Len() > 0 {
+			first := page.Events.Slice(0, instantEnd(&page.Events, 0, page.Events.Time(0)))
+			items = append(items, connector.Item{Target: target, Events: r.replica.Fit(target, first, func(connector.Loss) {})})
+		}
+	}
+	if err == nil {
+		_, err = r.replica.Write(ctx, items)
+	}
+	return err
+}

@@ -1,0 +1,59 @@
+package views
+
+import (
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+)
+
+// framed has a row for each event frame, at its start. Through is just after that once the row of the open frame
+// is published, and MaxTime once it is completed. The elements are matches too, which only keep their tags read.
+type framed struct{ drafting }
+
+func (framed) ready(m *match, h horizon) bool {
+	switch {
+	case m.Frame == nil || m.Through == series.MaxTime:
+		return false
+	case m.Frame.To == series.MaxTime:
+		return m.Through == m.From && m.From < h.fresh
+	default:
+		return m.complete() && m.Frame.To <= min(h.settled, m.whole())
+	}
+}
+
+func (k framed) advance(s *sheet, _ horizon) error {
+	m := s.match
+	if m.Through, s.correction = m.From+1, m.Revision > 0; m.Frame.To != series.MaxTime {
+		m.Through = series.MaxTime
+	}
+	_, err := k.redo(s, always)
+	return err
+}
+
+func (k framed) redo(s *sheet, _ series.Range) (series.Time, error) {
+	m, frame := s.match, *s.match.Frame
+	// Its start may have been moved.
+	if s.replaces = (series.Range{From: frame.From, To: frame.From + 1}); len(m.Gone) > 0 {
+		s.replaces = always
+	}
+	if m.Through != series.MaxTime {
+		cells := make([]connector.Cell, len(k.Fields)-k.describing)
+		cells[0] = connector.TimeCell(frame.From)
+		s.add(frame.From, cells...)
+		return series.MaxTime, nil
+	}
+	all := k.tracks(m, series.Range{From: frame.From, To: frame.To + 1})
+	times := []connector.Cell{connector.TimeCell(frame.From), connector.TimeCell(frame.To), connector.NumberCell(frame.Length().Seconds())}
+	s.add(frame.From, k.cells(times, m, all, frame)...)
+	return series.MaxTime, all.err()
+}
+
+func (framed) affected(m *match, c *change) (series.Range, error) {
+	if m.Through != series.MaxTime {
+		return series.Range{}, nil
+	}
+	span, err := c.reach(c.input.step)
+	if span.Overlaps(series.Range{From: m.Frame.From, To: max(m.Frame.To, m.Frame.From+1)}) {
+		return always, err
+	}
+	return series.Range{}, err
+}

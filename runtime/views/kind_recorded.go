@@ -1,0 +1,95 @@
+package views
+
+import "github.com/tagsync/terraform-provider-tagsync/runtime/series"
+
+// recorded has a row for each event.
+type recorded struct{ drafting }
+
+// limit lets history be published while the rest of it is still being read.
+func (recorded) limit(m *match, h horizon) series.Time {
+	return min(h.fresh, m.whole(), m.feeds[0].newest+1)
+}
+
+func (k recorded) ready(m *match, h horizon) bool {
+	return m.feeds[0] != nil && max(m.Through, m.wake) < k.limit(m, h)
+}
+
+// advance leaves Through on the last event, so that one that is merely slow to arrive is no correction.
+func (k recorded) advance(s *sheet, h horizon) error {
+	m := s.match
+	t := k.open(m.feeds[0], series.Range{From: m.Through, To: series.MaxTime}, exactly)
+	k.addEvents(s, t, k.limit(m, h))
+	m.Through, m.wake = max(m.Through, t.last.Time+1), t.next.Time
+	return t.err
+}
+
+func (k recorded) redo(s *sheet, span series.Range) (series.Time, error) {
+	if s.match.feeds[0] == nil {
+		return span.To, nil
+	}
+	t := k.open(s.match.feeds[0], span, exactly)
+	k.addEvents(s, t, span.To)
+	return min(t.next.Time, span.To), t.err
+}
+
+func (recorded) addEvents(s *sheet, t *track, end series.Time) {
+	for ; t.before(end) && (!s.full() || t.next.Time == t.last.Time); t.pop() {
+		s.addEvent(t.next)
+	}
+}
+
+func (recorded) affected(_ *match, c *change) (series.Range, error) { return c.Range, nil }
+
+// latest has one row for each tag or attribute. Through is just after that row's time.
+type latest struct{ drafting }
+
+func (latest) limit(m *match, h horizon) series.Time { return min(h.fresh, m.feeds[0].newest+1) }
+
+func (k latest) ready(m *match, h horizon) bool {
+	if m.feeds[0] == nil {
+		return m.Through == series.MinTime && !m.Inputs[0].Unread
+	}
+	return m.complete() && max(m.Through, m.wake) < k.limit(m, h)
+}
+
+func (k latest) advance(s *sheet, h horizon) error {
+	m := s.match
+	if m.feeds[0] == nil {
+		m.Through = m.From + 1
+		_, err := k.redo(s, always)
+		return err
+	}
+	t := k.before(m, k.limit(m, h))
+	if m.wake = t.next.Time; t.last.Time >= m.Through && t.last.Time != series.MinTime {
+		m.Through, s.replaces = t.last.Time+1, always
+		s.addEvent(t.last)
+	}
+	return t.err
+}
+
+func (k latest) before(m *match, end series.Time) *track {
+	return k.open(m.feeds[0], series.Range{From: end, To: end + 1}, withNeighbours)
+}
+
+// redo dates a static value from when it was first seen.
+func (k latest) redo(s *sheet, _ series.Range) (series.Time, error) {
+	m := s.match
+	if s.replaces = always; m.feeds[0] == nil {
+		v := staticValue(m.Inputs[0])
+		v.Time = m.From
+		s.addEvent(v)
+		return series.MaxTime, nil
+	}
+	t := k.before(m, m.Through)
+	if t.last.Time != series.MinTime {
+		s.addEvent(t.last)
+	}
+	return series.MaxTime, t.err
+}
+
+func (latest) affected(m *match, c *change) (series.Range, error) {
+	if c.Holds(m.Through - 1) {
+		return always, nil
+	}
+	return series.Range{}, nil
+}

@@ -1,0 +1,176 @@
+package views
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+)
+
+// together is how long a change waits for the other values of its scan.
+const together = time.Second
+
+// firingsKept is how many rows back a correction can start from, before it must start from the beginning.
+const firingsKept = 16
+
+// triggered has a row for each time at which a match's keys changed. Each key has a cursor
+// of its own, since one whose interface is slower would otherwise lose its changes to the others.
+type triggered struct {
+	drafting
+	// keys holds the column name of each input that is one.
+	keys map[int]string
+}
+
+func newTriggered(d drafting) triggered {
+	k := triggered{d, map[int]string{}}
+	if d.spec.Shape == nil {
+		k.keys[0] = "value"
+	}
+	for i, a := range d.spec.Attributes() {
+		if api.Or(a.Key, false) {
+			k.keys[i] = connector.ColumnName(columnOf(a))
+		}
+	}
+	return k
+}
+
+// key is one of a match's, with the range of its events to look at.
+type key struct {
+	name  string
+	input *input
+	series.Range
+}
+
+// keysOf returns the keys that have a tag, each with its events that are not looked at yet and lie before a time.
+func (k triggered) keysOf(m *match, end series.Time) (keys []key) {
+	for i, in := range m.feeds {
+		if name, is := k.keys[i]; is && in != nil {
+			from, known := m.Cursors[in.tag]
+			if !known {
+				from = m.Through
+			}
+			keys = append(keys, key{name, in, series.Range{From: from, To: min(end, in.newest+1)}})
+		}
+	}
+	return keys
+}
+
+func (k triggered) ready(m *match, h horizon) bool {
+	end := h.fresh.Add(-together)
+	return m.complete() && m.wake < end && slices.ContainsFunc(k.keysOf(m, end), func(key key) bool { return !key.Empty() })
+}
+
+func (k triggered) advance(s *sheet, h horizon) (err error) {
+	m := s.match
+	keys := k.keysOf(m, h.fresh.Add(-together))
+	before := m.Through
+	m.wake, err = k.scan(s, keys, &m.Changed, series.MinTime)
+	m.Cursors = make(map[series.TagID]series.Time, len(keys))
+	for _, key := range keys {
+		m.Cursors[key.input.tag], m.Through = key.From, max(m.Through, key.From)
+	}
+	// A table's rows must not depend on the order in which the keys' values came.
+	if k.spec.Table != nil && s.earliest < before {
+		m.owe(series.Range{From: s.earliest, To: series.MaxTime}, tableRanges)
+	}
+	return err
+}
+
+func (k triggered) all() bool { return api.Or(k.spec.Trigger, api.AnyKey) == api.AllKeys }
+
+// redo starts just after an earlier row where all keys must change, since each row then depends on the one before.
+func (k triggered) redo(s *sheet, span series.Range) (series.Time, error) {
+	m, from := s.match, span.From
+	if k.all() {
+		from, m.Fired = m.From, firedBefore(m, span.From)
+		if n := len(m.Fired); n > 0 {
+			from = m.Fired[n-1] + 1
+		}
+	}
+	keys := k.keysOf(m, series.MaxTime)
+	for i := range keys {
+		keys[i].Range = series.Range{From: from, To: min(keys[i].From, span.To)}
+	}
+	var changed []string
+	next, err := k.scan(s, keys, &changed, span.From)
+	if s.full() {
+		return min(max(next, span.From+1), span.To), err
+	}
+	if span.To >= m.Through {
+		m.Changed = changed
+	}
+	return span.To, err
+}
+
+// scan passes the keys' events in time order and moves their ranges' starts. It adds the rows from a time on, and returns the next event's time.
+func (k triggered) scan(s *sheet, keys []key, changed *[]string, from series.Time) (series.Time, error) {
+	events := make(tracks, len(keys))
+	for i, key := range keys {
+		events[i] = k.open(key.input, series.Range{From: key.From, To: series.MaxTime}, withNeighbours)
+	}
+	var values tracks
+	for {
+		at, next := series.MaxTime, series.MaxTime
+		for i, t := range events {
+			if next = min(next, t.next.Time); t.before(keys[i].To) {
+				at = min(at, t.next.Time)
+			}
+		}
+		if at == series.MaxTime {
+			return next, slices.Concat(events, values).err()
+		}
+		if s.full() {
+			return at, slices.Concat(events, values).err()
+		}
+		s.earliest = min(s.earliest, at)
+		for i, t := range events {
+			if was := t.last; t.next.Time == at && at < keys[i].To {
+				if keys[i].From = at + 1; differs(was, t.sample(at, true)) && !slices.Contains(*changed, keys[i].name) {
+					*changed = append(*changed, keys[i].name)
+				}
+			}
+		}
+		unchanged := func(key key) bool { return !slices.Contains(*changed, key.name) }
+		if len(*changed) == 0 || (k.all() && slices.ContainsFunc(keys, unchanged)) {
+			continue
+		}
+		if at >= from {
+			if values == nil {
+				values = k.tracks(s.match, series.Range{From: at, To: series.MaxTime})
+			}
+			slices.Sort(*changed)
+			names := []connector.Cell{connector.TextCell(strings.Join(*changed, series.ListSeparator))}
+			s.add(at, k.cells(names, s.match, values, series.Range{From: at})...)
+		}
+		if *changed = nil; k.all() {
+			fired := append(firedBefore(s.match, at), at)
+			s.match.Fired = fired[max(0, len(fired)-firingsKept):]
+		}
+	}
+}
+
+func firedBefore(m *match, t series.Time) []series.Time {
+	n, _ := slices.BinarySearch(m.Fired, t)
+	return m.Fired[:n]
+}
+
+func differs(a, b series.Value) bool {
+	a.Time, a.Quality, b.Time, b.Quality = 0, a.Quality&series.Bad, 0, b.Quality&series.Bad
+	return a.Digest() != b.Digest()
+}
+
+// affected leaves a topic alone: a message has been acted on, and cannot be taken back.
+func (k triggered) affected(m *match, c *change) (series.Range, error) {
+	if k.spec.Topic != nil || c.From >= m.Through {
+		return series.Range{}, nil
+	}
+	span, err := c.reach(true)
+	// The next event may have become a change, or ceased to be one.
+	if span.To++; k.all() {
+		span.To = series.MaxTime
+	}
+	return span, err
+}

@@ -1,0 +1,123 @@
+package views
+
+import (
+	"slices"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/tags"
+)
+
+var always = series.Range{From: series.MinTime, To: series.MaxTime}
+
+// subject is what the rows of one match_id are about: a tag, an attribute, an element or an event frame.
+type subject struct {
+	tags.Match
+	// Element and ElementPath are set for an attribute and a frame, and Template and Frame for a frame.
+	Element     string        `json:"element,omitzero"`
+	ElementPath string        `json:"element_path,omitzero"`
+	Template    string        `json:"template,omitzero"`
+	Frame       *series.Range `json:"frame,omitzero"`
+}
+
+// match is a subject with its progress: its rows from From up to Through are published as they should be, but for those in Due.
+type match struct {
+	subject
+	// Retired says that it is no longer selected. It keeps its progress, in case it comes back.
+	Retired bool `json:"retired,omitzero"`
+	// Target identifies where it was published, and Layout in what form.
+	Target  string        `json:"target"`
+	Layout  string        `json:"layout"`
+	From    series.Time   `json:"from"`
+	Through series.Time   `json:"through"`
+	Due     series.Ranges `json:"due,omitempty"`
+	// Gone holds the instants in Due that may have lost rows.
+	Gone []instant `json:"gone,omitempty"`
+	// Revision rises with each cause for a correction, so that a value that is edited back gets a new message id.
+	Revision int64 `json:"revision,omitzero"`
+	// Cursors says how far each key of a triggered view is looked at, and Changed which have changed since the last row.
+	Cursors map[series.TagID]series.Time `json:"cursors,omitempty"`
+	Changed []string                     `json:"changed,omitempty"`
+	// Fired holds the times of its last few rows, where all keys must change.
+	Fired []series.Time `json:"fired,omitempty"`
+
+	// feeds has an entry for each of Inputs, which is nil without a tag.
+	feeds []*input
+	// wake is a time before which there is no new row.
+	wake series.Time
+}
+
+// Key is the match's in the store.
+func (m *match) Key() string { return m.ID }
+
+// input is a tag that the view reads.
+type input struct {
+	tag      series.TagID
+	streamID int64
+	step     bool
+	matches  []*match
+	standing
+	// newest is the time of its last event whose edit has been taken account of.
+	newest series.Time
+}
+
+// standing is how far the value loop has got with an input.
+type standing struct {
+	// owedFrom is where the history starts that it has yet to copy, and stoppedAt where an error has stopped it. Both are else MaxTime.
+	owedFrom, stoppedAt series.Time
+}
+
+// owedFrom is where the first of its inputs lacks history.
+func (m *match) owedFrom() series.Time {
+	from := series.MaxTime
+	for _, in := range m.feeds {
+		if in != nil {
+			from = min(from, in.owedFrom)
+		}
+	}
+	return from
+}
+
+// complete reports whether no input lacks history, so that each event's neighbours are the true ones.
+func (m *match) complete() bool { return m.owedFrom() == series.MaxTime }
+
+// whole is the time before which all inputs have been read. Beyond it, a stopped one would pass for steady.
+func (m *match) whole() series.Time { return min(m.owedFrom(), m.stoppedAt()) }
+
+func (m *match) stoppedAt() series.Time {
+	end := series.MaxTime
+	for _, in := range m.feeds {
+		if in != nil {
+			end = min(end, in.stoppedAt)
+		}
+	}
+	return end
+}
+
+// published is the range that the match's rows have been worked out for.
+func (m *match) published() series.Range {
+	return series.Range{From: min(m.From, m.Through-1), To: m.Through}
+}
+
+// started reports whether anything has been worked out.
+func (m *match) started() bool { return m.Through != m.From && m.Through != series.MinTime }
+
+// owe has the published rows of a range worked out again, and reports whether there are any. It keeps at most so many ranges apart.
+func (m *match) owe(span series.Range, ranges int) bool {
+	if span = span.Clip(m.published()); span.Empty() || !m.started() {
+		return false
+	}
+	m.Due = m.Due.Add(span).Coarsen(ranges)
+	m.Revision++
+	return true
+}
+
+// takeGone returns the instants in a range that may have lost rows, and forgets them.
+func (m *match) takeGone(span series.Range) (taken []instant) {
+	m.Gone = slices.DeleteFunc(m.Gone, func(i instant) bool {
+		if span.Holds(i.At) {
+			taken = append(taken, i)
+		}
+		return span.Holds(i.At)
+	})
+	return taken
+}

@@ -1,0 +1,266 @@
+package views
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/tags"
+)
+
+// frameOverlap is how far back each poll looks for frames that have ended. Older changes are found with the matches.
+const frameOverlap = time.Hour
+
+// survey is the result of one look at the source.
+type survey struct {
+	subjects []subject
+	// selected is nil if only recent event frames were looked for.
+	selected []tags.Match
+	warnings api.Problems
+	err      error
+}
+
+// survey finds all that the view selects. Unless that has each of the ids, it looks again thoroughly, as a listing can skip.
+func (v *View) survey(ctx context.Context, known []string) (s survey) {
+	for _, thorough := range []bool{false, true} {
+		if s.selected, s.warnings, s.err = tags.Matches(ctx, v.Source, v.Spec, thorough); s.err != nil {
+			return s
+		}
+		s.selected, s.subjects = append([]tags.Match{}, s.selected...), subjectsOf(v.Spec, s.selected)
+		found := make(map[string]bool, len(s.subjects))
+		for i := range s.subjects {
+			found[s.subjects[i].ID] = true
+		}
+		if !slices.ContainsFunc(known, func(id string) bool { return !found[id] }) {
+			break
+		}
+	}
+	frames, err := v.frames(ctx, s.selected, v.Window.From)
+	s.subjects, s.err = append(s.subjects, frames...), err
+	return s
+}
+
+func subjectsOf(v api.View, selected []tags.Match) (subjects []subject) {
+	seen := map[string]bool{}
+	for _, m := range selected {
+		if v.Shape == nil || !narrow(v) {
+			subjects = append(subjects, subject{Match: m})
+			continue
+		}
+		for _, in := range m.Inputs {
+			// Two elements can share a child.
+			if in.ID != "" && !seen[in.ID] && (in.Tag != "" || v.Is(api.LatestView)) {
+				seen[in.ID] = true
+				subjects = append(subjects, subject{Match: tags.Match{ID: in.ID, Name: in.Name, Path: in.Path, Inputs: []tags.Input{in}}, Element: m.Name, ElementPath: m.Path})
+			}
+		}
+	}
+	return subjects
+}
+
+// frames returns an event view's frames that lie in its window, and had not ended by a time.
+func (v *View) frames(ctx context.Context, elements []tags.Match, from series.Time) (subjects []subject, err error) {
+	if !v.Spec.Is(api.EventView) {
+		return nil, nil
+	}
+	frames, err := tags.Frames(ctx, v.Source, v.Spec, from)
+	byID := make(map[string]*tags.Match, len(elements))
+	for i := range elements {
+		byID[elements[i].ID] = &elements[i]
+	}
+	for _, f := range frames {
+		if e := byID[f.Element]; e != nil && f.Span.From >= v.Window.From && (v.Window.To == series.MaxTime || f.Span.To < v.Window.To) {
+			subjects = append(subjects, subject{tags.Match{ID: f.ID, Name: f.Name, Path: f.Path, Inputs: e.Inputs}, e.Name, e.Path, f.Template, &f.Span})
+		}
+	}
+	return subjects, err
+}
+
+// watch surveys the source at match_interval, and its recent frames at each poll, until ctx ends. The first survey is due at a time.
+func (r *run) watch(ctx context.Context, due time.Time, known []subject, results chan<- survey) {
+	framesRead := series.Now()
+	for {
+		wait := time.Until(due)
+		if r.Spec.Is(api.EventView) {
+			wait = min(wait, r.Spec.PollEvery())
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return
+		}
+		var s survey
+		started := series.Now()
+		if time.Now().Before(due) {
+			elements := make([]tags.Match, len(known))
+			for i := range known {
+				elements[i] = known[i].Match
+			}
+			s.subjects, s.err = r.frames(ctx, elements, framesRead.Add(r.skew-frameOverlap))
+		} else if s, due = r.survey(ctx, idsOf(known)), time.Now().Add(r.matchEvery()); s.err == nil {
+			known = subjectsOf(r.Spec, s.selected)
+		}
+		if s.err == nil {
+			framesRead = started
+		}
+		select {
+		case results <- s:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (v *View) matchEvery() time.Duration { return api.Span(v.Spec.MatchInterval, 5*time.Minute) }
+
+func idsOf(subjects []subject) (ids []string) {
+	for i := range subjects {
+		ids = append(ids, subjects[i].ID)
+	}
+	return ids
+}
+
+// selected returns the subjects of the matches, but for frames.
+func (r *run) selected() (subjects []subject) {
+	for _, m := range r.active {
+		if m.Frame == nil {
+			subjects = append(subjects, m.subject)
+		}
+	}
+	return subjects
+}
+
+// adopt brings the matches into line with a survey. One that failed changes none.
+func (r *run) adopt(s survey) {
+	if r.unsaved, r.surveyErr = true, s.err; s.err != nil {
+		return
+	}
+	found := make(map[*match]bool, len(s.subjects))
+	for _, next := range s.subjects {
+		found[r.adoptOne(next)] = true
+	}
+	if s.selected != nil {
+		for _, m := range r.matches {
+			if !found[m] && !m.Retired {
+				m.Retired, r.dirty[m] = true, true
+			}
+		}
+		r.report.Applied, r.report.MatchedAt, r.report.Warnings = r.Applied, series.Now(), nil
+		for _, w := range slices.Concat(s.warnings, r.Layout.clashes(s.selected)) {
+			r.report.Warnings = append(r.report.Warnings, w.Message)
+		}
+	}
+	r.listActive()
+}
+
+func (r *run) listActive() {
+	r.active = r.active[:0]
+	for _, id := range slices.Sorted(maps.Keys(r.matches)) {
+		if m := r.matches[id]; !m.Retired {
+			r.active = append(r.active, m)
+		}
+	}
+}
+
+// clashes tells of the numeric columns in which some match has text.
+func (l *Layout) clashes(selected []tags.Match) (warnings api.Problems) {
+	for _, c := range l.columns {
+		i := slices.IndexFunc(selected, func(m tags.Match) bool { return m.Inputs[c.input].Type.Textual() && m.Inputs[c.input].ID != m.ID })
+		if i >= 0 && c.Type == api.NumberType {
+			warnings.Add(api.Path{"shape"}, `The column %q holds numbers, so it is null for %s and any other text. Add the attribute under another column, with type = "text".`,
+				c.Name, selected[i].Inputs[c.input].Path)
+		}
+	}
+	return warnings
+}
+
+// begin returns a match that has published nothing.
+func (v *View) begin(s subject, now series.Time) match {
+	m := match{subject: s, From: v.Window.From, wake: series.MinTime}
+	if s.Frame != nil {
+		m.From = s.Frame.From
+	} else if v.fromNow() {
+		m.From = now
+	}
+	if m.Through = m.From; v.Spec.Is(api.LatestView) {
+		m.Through = series.MinTime
+	}
+	return m
+}
+
+// fromNow reports whether a match starts when it is found, and not at history_start.
+func (v *View) fromNow() bool { return v.Spec.Is(api.LatestView, api.TriggeredView) }
+
+func (r *run) adoptOne(next subject) *match {
+	m, fresh := r.matches[next.ID], r.begin(next, r.now())
+	fresh.Target, fresh.Layout = r.target, r.layout
+	if m == nil {
+		m = new(match)
+		r.matches[next.ID] = m
+	}
+	if m.Target != r.target {
+		*m, r.dirty[m] = fresh, true
+		return m
+	}
+	next.Inputs = keepUnread(m.Inputs, next.Inputs)
+	was := m.subject
+	same := was.Name == next.Name && was.Path == next.Path && was.Element == next.Element && was.ElementPath == next.ElementPath && was.Template == next.Template &&
+		slices.Equal(was.Inputs, next.Inputs) && api.Or(was.Frame, always) == api.Or(next.Frame, always)
+	if same && !m.Retired && m.Layout == r.layout && (r.fromNow() || m.From == fresh.From) {
+		return m
+	}
+	retagged := !slices.EqualFunc(was.Inputs, next.Inputs, func(a, b tags.Input) bool { return a.Tag == b.Tag && a.Step == b.Step })
+	m.subject, m.wake, r.dirty[m] = next, series.MinTime, true
+	switch {
+	case r.Spec.Is(api.LatestView) && (retagged || was.Inputs[0].Static != next.Inputs[0].Static):
+		m.From, m.Through, m.Due = fresh.From, fresh.Through, nil
+	case r.Spec.Is(api.LatestView) && !same:
+		r.owe(m, always)
+	case r.Spec.Is(api.TriggeredView) && m.Retired:
+		fresh.Revision = m.Revision
+		*m = fresh
+	case r.fromNow():
+	case next.Frame != nil:
+		r.reframe(m, was)
+	default:
+		earlier := series.Range{From: fresh.From, To: m.From}
+		if m.From, m.Due = fresh.From, m.Due.Within(series.Range{From: fresh.From, To: series.MaxTime}); m.Through == earlier.To || m.Through < m.From {
+			m.Through = m.From
+		}
+		r.owe(m, earlier)
+	}
+	// A table gets its new columns filled. A topic is not sent all of its history again.
+	if r.Spec.Table != nil && (retagged || m.Layout != r.layout) {
+		r.owe(m, always)
+	}
+	m.Retired, m.Layout = false, r.layout
+	return m
+}
+
+// reframe has a frame's row published again if the frame itself was edited, or has ended.
+func (r *run) reframe(m *match, was subject) {
+	if *was.Frame == *m.Frame && was.Name == m.Name {
+		return
+	}
+	if m.started() && m.From != m.Frame.From {
+		m.Gone = append(m.Gone, instant{m.From, 1})
+	}
+	if m.Through == series.MaxTime || len(m.Gone) > 0 {
+		m.Revision++
+	}
+	m.From, m.Through, m.Due = m.Frame.From, m.Frame.From, nil
+}
+
+// keepUnread keeps each static value that could not be read this time.
+func keepUnread(before, inputs []tags.Input) []tags.Input {
+	for i, in := range inputs {
+		if in.Unread && i < len(before) && before[i].ID == in.ID && before[i].Tag == "" {
+			inputs = slices.Clone(inputs)
+			inputs[i].Static, inputs[i].Unread = before[i].Static, before[i].Unread
+		}
+	}
+	return inputs
+}

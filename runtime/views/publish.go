@@ -1,0 +1,231 @@
+package views
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/values"
+)
+
+const (
+	// A batch has at most batchRows rows and batchCells cells, and gives each match at least leastRoom rows.
+	batchRows, batchCells = 100_000, 1_000_000
+	leastRoom             = 1000
+	// linger lets the values of many writes share a batch, and tick is how often the clock is looked at.
+	linger, tick = 100 * time.Millisecond, time.Second
+	// keepLatest is how much history a latest view keeps: more than an incident's repair reaches back.
+	keepLatest = 2 * day
+)
+
+// publishing is the state of the publishing loop.
+type publishing struct {
+	// covered is zero until the value loop has polled.
+	covered   series.Time
+	listening bool
+	// turn is the match that the next batch starts with.
+	turn    int
+	repairs []*repair
+	// backlog says that history or a repair has been written and not shown yet.
+	backlog bool
+	// checkAt is when the witness is next looked for, and newest is the one to follow it.
+	checkAt, pruneAt time.Time
+	newest           series.Stamp
+}
+
+// publish writes batches as rows become ready. It returns nil once read is closed and all is published.
+func (r *run) publish(ctx context.Context, read <-chan struct{}, surveys <-chan survey) error {
+	for ended := false; ; {
+		busy, err := r.round(ctx, ended)
+		if err != nil {
+			return err
+		}
+		// A delay holds back the last rows too.
+		if ended && !busy && (r.RepairOnly || r.horizon().fresh >= r.Window.To) {
+			return r.finish(ctx)
+		}
+		pause, wake := tick, r.wake
+		if busy {
+			pause, wake = 0, nil
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause):
+		case <-wake:
+			time.Sleep(linger)
+		case <-read:
+			ended, read = true, nil
+		case s := <-surveys:
+			if r.adopt(s); s.err == nil && len(r.pairChanges(r.streams)) > 0 {
+				if err := r.save(ctx); err != nil {
+					return err
+				}
+				return errRematched
+			}
+			r.link()
+		}
+	}
+}
+
+// round publishes one batch, and reports whether more may be ready.
+func (r *run) round(ctx context.Context, ended bool) (busy bool, err error) {
+	// The news goes first: every edit that it vouches for is then on record.
+	r.hear(r.relay.take())
+	if err := r.absorbEdits(ctx); err != nil {
+		return false, err
+	}
+	if err := r.checkWitness(ctx); err != nil {
+		return false, err
+	}
+	// A correction that is repeated after a crash must have the same revision, and so the same id.
+	if r.Spec.Topic != nil && len(r.dirty) > 0 {
+		if err := r.save(ctx); err != nil {
+			return false, err
+		}
+	}
+	h := r.horizon()
+	sheets, err := r.draft(h)
+	if err != nil {
+		return false, err
+	}
+	if len(sheets) > 0 {
+		if err := r.outlet.write(ctx, sheets); err != nil {
+			return false, destinationFailed(err)
+		}
+		r.book(sheets)
+	}
+	busy, owing := r.count(h)
+	repaired := r.takeRepaired(ended && !busy)
+	r.backlog = r.backlog || busy || owing
+	if _, err := r.outlet.show(ctx, len(repaired) > 0 || (r.backlog && !busy && !owing)); err != nil {
+		return false, destinationFailed(err)
+	}
+	r.backlog = busy || owing
+	if err := r.save(ctx); err != nil {
+		return false, err
+	}
+	if err := r.closeRepairs(ctx, repaired); err != nil {
+		return false, err
+	}
+	return busy, r.prune(ctx)
+}
+
+func (r *run) hear(n news) {
+	for id, s := range n.standings {
+		r.inputs[id].standing = s
+	}
+	r.covered, r.listening = n.covered, n.listening
+	for _, incident := range n.repairs {
+		r.openRepair(incident)
+	}
+}
+
+// horizon lets nothing new out before the first poll, or while the view rests.
+func (r *run) horizon() horizon {
+	if r.covered == 0 || r.RepairOnly {
+		return horizon{}
+	}
+	covered, delay := r.covered, api.Span(r.Spec.Delay, 0)
+	if covered >= r.Window.To.Add(values.Settling) {
+		covered = r.now()
+	}
+	h := horizon{fresh: covered, settled: covered.Add(-values.Settling)}
+	if r.listening {
+		h.fresh = max(h.fresh, r.now())
+	}
+	return horizon{min(h.fresh.Add(-delay), r.Window.To), min(h.settled.Add(-delay), r.Window.To-1)}
+}
+
+func (r *run) ready(m *match, h horizon) bool { return h != horizon{} && r.kind.ready(m, h) }
+
+// draft works out the next batch, corrections first. It moves the matches past it.
+func (r *run) draft(h horizon) (sheets []*sheet, err error) {
+	room := min(batchRows, batchCells/len(r.Layout.Fields))
+	var due, ready []*match
+	for i := range r.active {
+		if m := r.active[(r.turn+i)%len(r.active)]; r.correctable(m) {
+			due = append(due, m)
+		} else if r.ready(m, h) {
+			ready = append(ready, m)
+		}
+	}
+	// Equal shares keep the matches in step, so that a batch touches few partitions.
+	share := max(leastRoom, room/max(1, len(due)+len(ready)))
+	for i, m := range slices.Concat(due, ready) {
+		if room <= 0 {
+			r.turn = slices.Index(r.active, m)
+			break
+		}
+		s := newSheet(r.Layout, m, min(room, share))
+		if room -= s.room; i < len(due) {
+			err = r.correct(s)
+		} else if err = r.kind.advance(s, h); m.Frame != nil {
+			s.gone = append(s.gone, m.takeGone(always)...)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if room, r.dirty[m] = room+s.room, true; s.rows.Len()+len(s.gone) > 0 || !s.replaces.Empty() {
+			sheets = append(sheets, s)
+		}
+	}
+	return sheets, nil
+}
+
+// book counts a batch that is written.
+func (r *run) book(sheets []*sheet) {
+	for _, s := range sheets {
+		n := int64(s.rows.Len())
+		if s.correction {
+			r.report.Corrections += n
+			for _, repair := range r.repairs {
+				if repair.matches[s.match] {
+					repair.Written += n
+				}
+			}
+		} else {
+			r.report.Rows += n
+		}
+		r.noteWitness(s)
+	}
+	r.report.PublishedAt, r.unsaved = time.Now().UTC(), true
+}
+
+// count updates the report. It says whether any rows are ready, and whether any wait for history.
+func (r *run) count(h horizon) (busy, owing bool) {
+	matches, behind := 0, 0
+	for _, m := range r.active {
+		if m.Frame == nil {
+			matches++
+		}
+		ready, waits := r.correctable(m) || r.ready(m, h), !m.complete() || h == horizon{}
+		if busy, owing = busy || ready, owing || (waits && m.stoppedAt() == series.MaxTime); ready || waits || len(m.Due) > 0 {
+			behind++
+		}
+	}
+	if matches != r.report.Matches || behind != r.report.Behind {
+		r.report.Matches, r.report.Behind, r.unsaved = matches, behind, true
+	}
+	return busy, owing
+}
+
+func (r *run) finish(ctx context.Context) error {
+	if _, err := r.outlet.show(ctx, true); err != nil {
+		return destinationFailed(err)
+	}
+	if !r.RepairOnly {
+		r.report.Finished, r.unsaved = r.Applied, true
+	}
+	return r.save(ctx)
+}
+
+func (r *run) prune(ctx context.Context) error {
+	if !r.Spec.Is(api.LatestView) || r.covered == 0 || time.Now().Before(r.pruneAt) {
+		return nil
+	}
+	r.pruneAt = time.Now().Add(time.Hour)
+	return r.Store.DropBlocks(ctx, r.feed(), r.covered.Add(-keepLatest-api.Span(r.Spec.Delay, 0)))
+}

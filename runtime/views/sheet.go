@@ -1,0 +1,86 @@
+package views
+
+import (
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+)
+
+// sheet is one match's part of a batch.
+type sheet struct {
+	layout *Layout
+	match  *match
+	rows   connector.Rows
+	// replaces is the range in which the match has no other rows.
+	replaces series.Range
+	// correction says that the rows take the place of published ones, and gone tells of instants that have lost some.
+	correction bool
+	gone       []instant
+	// earliest is the time of the first event of a key that was looked at.
+	earliest series.Time
+	// room is how many more rows to work out.
+	room int
+	row  []connector.Cell
+}
+
+// instant is a time that had so many rows.
+type instant struct {
+	At   series.Time `json:"at"`
+	Rows int         `json:"rows"`
+}
+
+func newSheet(l *Layout, m *match, room int) *sheet {
+	s := &sheet{layout: l, match: m, room: room, earliest: series.MaxTime, rows: connector.Rows{Columns: make([]connector.Cells, len(l.Fields))}}
+	s.row = make([]connector.Cell, 0, len(l.Fields))
+	for _, text := range []string{m.Name, m.Path, m.ID, m.Element, m.ElementPath, m.Template}[:l.describing] {
+		s.row = append(s.row, connector.TextCell(text))
+	}
+	return s
+}
+
+func (s *sheet) full() bool { return s.room <= 0 }
+
+// add adds a row, unless a filter holds it back. It takes the cells after those that describe the match.
+func (s *sheet) add(at series.Time, cells ...connector.Cell) {
+	s.room--
+	s.row = append(s.row[:s.layout.describing], cells...)
+	for _, f := range s.layout.filters {
+		if !f.passes(s.row[f.field]) {
+			if s.correction {
+				s.gone = append(s.gone, instant{at, 1})
+			}
+			return
+		}
+	}
+	n, from := s.rows.Len(), s.layout.describing
+	if s.rows.Times = append(s.rows.Times, at); n == 0 {
+		from = 0
+	}
+	// A column repeats its last cell, so most stay one cell long.
+	for i := from; i < len(s.row); i++ {
+		column := s.rows.Columns[i]
+		if n > 0 && column[len(column)-1] == s.row[i] {
+			continue
+		}
+		for len(column) < n {
+			column = append(column, column[len(column)-1])
+		}
+		s.rows.Columns[i] = append(column, s.row[i])
+	}
+}
+
+var (
+	good         = connector.TextCell("good")
+	questionable = connector.TextCell("questionable")
+	bad          = connector.TextCell("bad")
+)
+
+// addEvent adds the row of a recorded or latest view.
+func (s *sheet) addEvent(v series.Value) {
+	quality := good
+	if v.Quality&series.Bad != 0 {
+		quality = bad
+	} else if v.Quality&series.Questionable != 0 {
+		quality = questionable
+	}
+	s.add(v.Time, numberOf(v), connector.TextCell(v.Text), quality, connector.BooleanCell(v.Quality&series.Substituted != 0))
+}
