@@ -232,8 +232,8 @@ func (r *run) adoptOne(next subject) *match {
 		}
 		r.owe(m, earlier)
 	}
-	// A table gets its new columns filled. A topic is not sent all of its history again.
-	if r.Spec.Table != nil && (retagged || m.Layout != r.layout) {
+	// A table gets its new columns filled, and the edits that a retired match has missed. A topic is not sent all of its history again.
+	if r.Spec.Table != nil && (retagged || m.Retired || m.Layout != r.layout) {
 		r.owe(m, always)
 	}
 	m.Retired, m.Layout = false, r.layout

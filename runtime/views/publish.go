@@ -38,12 +38,13 @@ type publishing struct {
 // publish writes batches as rows become ready. It returns nil once read is closed and all is published.
 func (r *run) publish(ctx context.Context, read <-chan struct{}, surveys <-chan survey) error {
 	for ended := false; ; {
+		// A delay holds back the last rows too.
+		complete := r.horizon().settled >= r.Window.To-1
 		busy, err := r.round(ctx, ended)
 		if err != nil {
 			return err
 		}
-		// A delay holds back the last rows too.
-		if ended && !busy && (r.RepairOnly || r.horizon().fresh >= r.Window.To) {
+		if ended && !busy && (r.RepairOnly || complete) {
 			return r.finish(ctx)
 		}
 		pause, wake := tick, r.wake

@@ -103,7 +103,7 @@ func (v *View) Run(ctx context.Context, shift Shift) (err error) {
 	loops.Go(func() error {
 		err := task.Run(loopCtx, values.Shift{Ledger: r.relay, Lease: r.Lease, Last: r.Last, Version: r.Applied, RepairOnly: r.RepairOnly})
 		if err == nil && !r.RepairOnly {
-			err = r.reachAhead(loopCtx)
+			err = r.conclude(loopCtx, surveys)
 		}
 		if err == nil {
 			close(read)
@@ -128,6 +128,20 @@ func (v *View) Run(ctx context.Context, shift Shift) (err error) {
 		return nil
 	}
 	return err
+}
+
+// conclude fetches what the last rows need once history_end has passed: the next events, and the frames that have just ended.
+func (r *run) conclude(ctx context.Context, surveys chan<- survey) error {
+	if err := r.reachAhead(ctx); err != nil || !r.Spec.Is(api.EventView) {
+		return err
+	}
+	s := r.survey(ctx, nil)
+	select {
+	case surveys <- s:
+		return s.err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // load takes up the stored matches, or finds them afresh after an edit.
