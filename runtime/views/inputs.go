@@ -63,35 +63,46 @@ func (r *run) wanted() map[series.TagID]tags.Input {
 	return wanted
 }
 
-// pairChanges returns the pairs to save, so that each tag that is needed has a stream, and no other.
-func (r *run) pairChanges(streams []store.Stream) (pairs []plan.Pair) {
+// missingPairs returns the pairs to save, so that each tag that is needed has a stream with its present name and type.
+func (r *run) missingPairs(streams []store.Stream) (pairs []plan.Pair) {
 	wanted := r.wanted()
-	pair := func(id series.TagID) plan.Pair {
-		in, needed := wanted[id]
-		return plan.Pair{
-			Kind: plan.Tag, SourceID: string(id), SourceName: in.TagName, SourceType: string(in.Type),
-			DestinationID: string(id), DestinationKey: in.TagName, MatchedOn: plan.Created, Orphaned: !needed,
-		}
-	}
 	for i := range streams {
-		s := &streams[i]
-		if in, needed := wanted[s.SourceID]; !needed {
-			pairs = append(pairs, pair(s.SourceID))
-		} else if in.TagName == s.SourceName && in.Type == s.SourceType {
+		if s := &streams[i]; wanted[s.SourceID].TagName == s.SourceName && wanted[s.SourceID].Type == s.SourceType {
 			delete(wanted, s.SourceID)
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(wanted)) {
-		pairs = append(pairs, pair(id))
+		in := wanted[id]
+		pairs = append(pairs, plan.Pair{
+			Kind: plan.Tag, SourceID: string(id), SourceName: in.TagName, SourceType: string(in.Type),
+			DestinationID: string(id), DestinationKey: in.TagName, MatchedOn: plan.Created,
+		})
 	}
 	return pairs
 }
 
+// readsOtherTags reports whether the matches have come to need other streams than the run has.
+func (r *run) readsOtherTags() bool {
+	return len(r.missingPairs(r.streams)) > 0 || len(r.wanted()) != len(r.streams)
+}
+
 // openInputs gives each tag that the matches need a stream, and returns the task that reads them into the replica.
 func (r *run) openInputs(ctx context.Context) (*values.Task, error) {
-	feed := r.feed()
+	feed, wanted := r.feed(), r.wanted()
+	// The streams of an earlier kind are not among the feed's, and must expire too.
+	left, _, err := r.Store.FedSources(ctx, plan.Tag, r.ID, func(id string) bool { return wanted[series.TagID(id)].Tag == "" })
+	if err != nil {
+		return nil, err
+	}
+	orphans := make([]plan.Pair, len(left))
+	for i, id := range left {
+		orphans[i] = plan.Pair{Kind: plan.Tag, SourceID: id, DestinationID: id, Orphaned: true}
+	}
+	if err := r.Store.SavePairs(ctx, r.ID, feed.Scope, orphans); err != nil {
+		return nil, err
+	}
 	streams, err := r.Store.Streams(ctx, feed)
-	if pairs := r.pairChanges(streams); err == nil && len(pairs) > 0 {
+	if pairs := r.missingPairs(streams); err == nil && len(pairs) > 0 {
 		if err = r.Store.SavePairs(ctx, r.ID, feed.Scope, pairs); err == nil {
 			streams, err = r.Store.Streams(ctx, feed)
 		}

@@ -60,7 +60,7 @@ func (r *run) publish(ctx context.Context, read <-chan struct{}, surveys <-chan 
 		case <-read:
 			ended, read = true, nil
 		case s := <-surveys:
-			if r.adopt(s); s.err == nil && len(r.pairChanges(r.streams)) > 0 {
+			if r.adopt(s); s.err == nil && r.readsOtherTags() {
 				if err := r.save(ctx); err != nil {
 					return err
 				}
