@@ -68,7 +68,7 @@ func TestATopicHearsOfExactlyWhatChanged(t *testing.T) {
 	expect("5 8 true", "40 5 false", "20 <nil> true")
 
 	t.Log("what changed while the runtime was down is found, and nothing else is sent")
-	s.Runtime.Stop()
+	s.Stop()
 	s.record("A", 0, 9, 50, 6)
 	s.Start()
 	expect("0 9 true", "50 6 false")

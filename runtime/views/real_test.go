@@ -86,10 +86,10 @@ func TestEachKindOnRealData(t *testing.T) {
 		s.PutView(v)
 	}
 	// A triggered view has no history, so it gets the five days in under two seconds, on PI's time grid.
-	const liveMinute = time.Second / 4096
+	const liveStep = time.Second / 4096
 	s.AwaitView("triggered", api.TaskFollowing)
 	liveStart := time.Now().Truncate(time.Second).Add(time.Second)
-	play("Live.", liveStart, liveMinute)
+	play("Live.", liveStart, liveStep)
 
 	var expected map[string]struct {
 		Rows    int
@@ -102,7 +102,7 @@ func TestEachKindOnRealData(t *testing.T) {
 	for name, want := range expected {
 		minute := s.minute()
 		if name == "triggered" {
-			minute = fmt.Sprintf("ROUND((time_ns - %d) / %d.0)", liveStart.UnixNano(), liveMinute)
+			minute = fmt.Sprintf("ROUND((time_ns - %d) / %d.0)", liveStart.UnixNano(), liveStep)
 		} else {
 			s.AwaitView(name, api.TaskFinished)
 		}
