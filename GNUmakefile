@@ -41,7 +41,7 @@ acceptance:
 	  go test -count=1 -timeout 15m ./internal/e2e -run '^Test(Terraform|SavedPlan|PlainApply|Validate|EveryWarning|Secrets)'; \
 	done
 
-# DEST is cdf, pi, cds, stage or postgres. SEED=n repeats the choice of faults and values of an earlier run.
+# DEST is a destination in the simulators guide, such as cdf or view-s3. SEED=n repeats the choice of faults and values of an earlier run.
 soak:
 	go test -count=1 -v -timeout 60m ./internal/e2e/fault -dest=$(or $(DEST),cdf) -faults=1000 -seed=$(or $(SEED),0)
 

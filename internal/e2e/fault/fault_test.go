@@ -21,14 +21,20 @@ import (
 
 var (
 	faultsFlag = flag.Int("faults", 0, "how many faults to inject, besides the kills; each kind comes at least once")
-	destFlag   = flag.String("dest", "", "the one destination to test; empty takes all")
+	destFlag   = flag.String("dest", "", "the one destination to test; empty takes all but those of onRequest")
 	seedFlag   = flag.Uint64("seed", 1, "the seed; 0 takes a new one")
 )
 
 // faultsPerRound splits a long run, so that it has many backfills, hand-overs and verdicts.
 const faultsPerRound = 250
 
-var destinations = map[string]func(*round) destination{"cdf": newCDF, "pi": newPI, "cds": newCDS, "stage": newSQLite, "postgres": newPostgres}
+var destinations = map[string]func(*round) destination{
+	"cdf": newCDF, "pi": newPI, "cds": newCDS, "stage": newSQLite, "postgres": newPostgres,
+	"view-stage": newSQLiteTable, "view-postgres": newPostgresTable, "view-folder": newFolder, "view-s3": newS3, "view-azure": newAzure, "view-kafka": newKafka,
+}
+
+// onRequest are left out of the short form, for its cost. Others in it take the same path through a view.
+var onRequest = []string{"view-stage", "view-s3", "view-azure"}
 
 // shrinkFor divides the history, the pages and the pace of verification alike.
 // In full, the short rounds of all the destinations would not fit two cores.
@@ -48,6 +54,8 @@ func TestFaults(t *testing.T) {
 			t.Fatalf("there is no destination %q; use one of %s", *destFlag, strings.Join(names, ", "))
 		}
 		names = []string{*destFlag}
+	} else {
+		names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(onRequest, name) })
 	}
 	tools, err := rig.Build(t.Context(), t.TempDir())
 	plant.Must(t, err)

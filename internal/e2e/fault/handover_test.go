@@ -1,7 +1,6 @@
 package fault
 
 import (
-	"context"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -41,14 +40,19 @@ func (h *handOver) around(write func()) {
 	h.turn.Lock()
 	defer h.turn.Unlock()
 	write()
-	h.look(true)
+	// A view may put the two in one write.
+	h.look(h.outlet == nil)
 }
 
 // watch serves a destination whose writes the test cannot come between. Its kills come a moment later.
-func (h *handOver) watch(ctx context.Context) {
-	for !h.done() && pause(ctx, scanEvery) {
-		h.look(false)
-	}
+func (h *handOver) watch() {
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		for !h.done() && pause(h.t.Context(), scanEvery) {
+			h.look(false)
+		}
+	})
+	h.t.Cleanup(watcher.Wait)
 }
 
 // look kills the runtime if the moment has come. Unless it sees each write, the backfill's last and a live one may show together.

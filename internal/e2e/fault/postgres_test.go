@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/internal/rig/plant"
 	"github.com/tagsync/terraform-provider-tagsync/internal/testenv/postgres"
@@ -20,20 +19,9 @@ type database struct {
 	tables
 	server   string
 	handOver atomic.Pointer[handOver]
-	// snare is the one that is set, if any. turn keeps the faults from replacing each other's.
-	snare atomic.Pointer[snare]
-	turn  sync.Mutex
+	snares
 }
 
-// snare ends the connection of each message that it matches.
-type snare struct {
-	matches func(message []byte) bool
-	// applied lets the server act on the message first. stalls leaves it to the runtime to hang up.
-	applied, stalls bool
-	caught          atomic.Bool
-}
-
-func anyMessage([]byte) bool      { return true }
 func commits(message []byte) bool { return bytes.HasSuffix(message, []byte("commit\x00")) }
 
 func newPostgres(r *round) destination {
@@ -42,7 +30,7 @@ func newPostgres(r *round) destination {
 	listener, err := new(net.ListenConfig).Listen(r.t.Context(), "tcp", "127.0.0.1:0")
 	plant.Must(r.t, err)
 	_, port, _ := net.SplitHostPort(listener.Addr().String()) // a listener's address has both
-	db := &database{tables: tables{plant.NewPostgresStage(r.t, address, port)}, server: address.Host}
+	db := &database{tables: tables{plant.NewPostgresStage(r.t, address, port)}, server: address.Host, snares: snares{commits: commits}}
 	var connections sync.WaitGroup
 	connections.Go(func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
@@ -117,39 +105,5 @@ func chunks(conn net.Conn) iter.Seq[[]byte] {
 				return
 			}
 		}
-	}
-}
-
-func (db *database) set(s *snare) (caught func() bool, remove func()) {
-	db.turn.Lock()
-	db.snare.Store(s)
-	return s.caught.Load, func() {
-		db.snare.Store(nil)
-		db.turn.Unlock()
-	}
-}
-
-func (db *database) hold() (held func() bool, release func()) {
-	return db.set(&snare{matches: commits, stalls: true})
-}
-
-func (db *database) faults() []fault {
-	brief := func(dice) time.Duration { return 0 }
-	spring := func(matches func([]byte) bool, applied, stalls bool, lasts func(dice) time.Duration) injection {
-		return func(ctx context.Context, d dice) error {
-			caught, remove := db.set(&snare{matches: matches, applied: applied, stalls: stalls})
-			defer remove()
-			err := until(ctx, caught)
-			pause(ctx, lasts(d))
-			return err
-		}
-	}
-	return []fault{
-		{"destination: connection dropped", common, spring(anyMessage, false, false, brief)},
-		{"destination: connection stalled", rare, spring(anyMessage, false, true, brief)},
-		{"destination: commit dropped", common, spring(commits, false, false, brief)},
-		{"destination: commit applied, then dropped", common, spring(commits, true, false, brief)},
-		{"destination: commit applied, then stalled", rare, spring(commits, true, true, brief)},
-		{"destination: long outage", rare, spring(anyMessage, false, false, longOutage)},
 	}
 }

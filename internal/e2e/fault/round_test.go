@@ -32,6 +32,10 @@ type round struct {
 	plant       *plant.Plant
 	tags        []*tag
 	destination destination
+	// outlet is set if views publish to the destination, in place of the tasks.
+	outlet outlet
+	// lag is how long the destination may by design hold back what it has taken.
+	lag time.Duration
 	// runtime is the client of process.
 	runtime *plant.Runtime
 	process *process
@@ -47,6 +51,7 @@ func newRound(t *testing.T, tools rig.Tools, open func(*round) destination, shri
 	p := plant.NewWith(t, pi.Config{MaxItems: 4000 / shrink, ChannelInterval: scanEvery}, cdf.Config{TokenLifetime: 10 * time.Second})
 	r := &round{t: t, dice: d, hits: hits, shrink: shrink, plant: p, runtime: plant.NewRuntime(t), channels: &channels{server: p.PI}}
 	r.destination = open(r)
+	r.outlet, _ = r.destination.(outlet)
 	r.putEndpoints(nil)
 	for _, task := range tasks {
 		tags := tagsOf(task)
@@ -57,7 +62,9 @@ func newRound(t *testing.T, tools rig.Tools, open func(*round) destination, shri
 		if r.tags = append(r.tags, tags...); task.historyFirst {
 			r.handOver = newHandOver(r, tags[0])
 		}
-		r.runtime.Apply(task.pattern(r.destination.Endpoint().Name))
+		if r.outlet == nil {
+			r.runtime.Apply(task.pattern(r.destination.Endpoint().Name))
+		}
 	}
 	r.putEndpoints(&api.Limits{Timeout: new("2s")})
 	r.runtime.Stop()
@@ -79,7 +86,11 @@ func (r *round) putEndpoints(limits *api.Limits) {
 
 // play returns when the faults have hit, and the source has gone quiet.
 func (r *round) play(faults int) {
-	r.startTasks()
+	if r.outlet == nil {
+		r.startTasks()
+	} else {
+		r.startViews()
+	}
 	ctx, quieten := context.WithCancel(r.t.Context())
 	var writers errgroup.Group
 	defer func() {
@@ -107,6 +118,10 @@ func (r *round) startTasks() {
 		r.runtime.PutTask(task.spec(r.shrink))
 	}
 	r.awaitTasks("the tags to join", func(task api.TaskState) bool { return task.Tags > 0 && task.Waiting == 0 })
+	r.killHeld(held)
+}
+
+func (r *round) killHeld(held func() bool) {
 	r.inject(r.t.Context(), fault{name: "runtime: killed with its first writes stalled", inject: func(ctx context.Context, _ dice) error {
 		if until(ctx, held) == nil {
 			pause(ctx, 1500*time.Millisecond) // time to save any progress that it wrongly claims
@@ -194,6 +209,6 @@ func (r *round) awaitTasks(what string, done func(api.TaskState) bool) {
 	r.t.Helper()
 	r.await(what, func() bool {
 		status, err := r.runtime.Status(r.t.Context())
-		return err == nil && !slices.ContainsFunc(status.Tasks, func(task api.TaskState) bool { return !done(task) })
+		return err == nil && !slices.ContainsFunc(statesOf(status), func(task api.TaskState) bool { return !done(task) })
 	})
 }

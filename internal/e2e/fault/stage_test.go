@@ -28,9 +28,7 @@ type file struct {
 func newSQLite(r *round) destination { return file{tables{plant.NewStage(r.t, r.runtime.Home)}, r} }
 
 func (f file) intercept(r *round) route {
-	var watcher sync.WaitGroup
-	watcher.Go(func() { r.handOver.watch(r.t.Context()) })
-	r.t.Cleanup(watcher.Wait)
+	r.handOver.watch()
 	return f
 }
 
@@ -44,7 +42,7 @@ func (f file) hold() (held func() bool, release func()) {
 	logged := f.round.process.log.length()
 	held = func() bool {
 		status, _ := f.round.runtime.Status(f.round.t.Context()) // a runtime that is down reports nothing
-		return strings.Contains(f.round.process.log.since(logged)+fmt.Sprint(status.Tasks), "database is locked")
+		return strings.Contains(f.round.process.log.since(logged)+fmt.Sprint(status.Tasks, status.Views), "database is locked")
 	}
 	return held, func() {
 		_, err := conn.ExecContext(context.Background(), "ROLLBACK")

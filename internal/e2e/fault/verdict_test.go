@@ -15,7 +15,7 @@ func (r *round) judge() {
 	started := time.Now()
 	for {
 		// Reading everything is costly, so it waits until the runtime claims to be done.
-		late := time.Since(started) > patience
+		late := time.Since(started) > patience+r.lag
 		problems := r.unrest()
 		if problems == nil || late {
 			equal, differences := r.compare()
@@ -25,12 +25,14 @@ func (r *round) judge() {
 			}
 		}
 		if late {
-			r.t.Fatalf("%v after the last fault:\n%s", patience, strings.Join(problems, "\n"))
+			r.t.Fatalf("%v after the last fault:\n%s", patience+r.lag, strings.Join(problems, "\n"))
 		}
 		time.Sleep(time.Second)
 	}
 	r.wantNoRefill()
-	r.wantVerified()
+	if r.outlet == nil {
+		r.wantVerified()
+	}
 }
 
 // unrest lists what the runtime itself says is not in order.
@@ -39,7 +41,7 @@ func (r *round) unrest() (problems []string) {
 	if err != nil {
 		return []string{err.Error()}
 	}
-	for _, task := range status.Tasks {
+	for _, task := range statesOf(status) {
 		if task.State != api.TaskFollowing || task.Feed != "channels" || task.OpenIncidents+task.Stopped > 0 {
 			problems = append(problems, fmt.Sprintf("the runtime is not at rest: %+v", task))
 		}

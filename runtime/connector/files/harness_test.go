@@ -5,13 +5,10 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -82,40 +79,6 @@ func newLimiter() *transport.Limiter {
 	return transport.NewLimiter(api.Load{RequestsPerSecond: 100_000, Concurrency: 8, Timeout: 2 * time.Minute})
 }
 
-func program(t *testing.T, name string) string {
-	t.Helper()
-	path, err := exec.LookPath(name)
-	if err != nil {
-		testenv.Missing(t, name+" is not on the PATH; .ci/tools fetches it")
-	}
-	return path
-}
-
-// serve runs a server until the test ends, or its process does, and returns its address. {port} in args is its port.
-func serve(t *testing.T, name string, env []string, args ...string) string {
-	t.Helper()
-	c, path := connectortest.Checks{TB: t}, program(t, name)
-	probe, err := net.Listen("tcp", "127.0.0.1:0")
-	c.Must(err)
-	address, folder := probe.Addr().(*net.TCPAddr), t.TempDir()
-	c.Must(probe.Close())
-	for i := range args {
-		args[i] = strings.ReplaceAll(args[i], "{port}", strconv.Itoa(address.Port))
-	}
-	shell := exec.Command("sh", append([]string{"-c", `"$@" >log 2>&1 & read -r _; kill -9 $!; wait`, "sh", path}, args...)...)
-	shell.Dir, shell.Env = folder, append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + folder}, env...)
-	input, err := shell.StdinPipe()
-	c.Must(err)
-	c.Must(shell.Start())
-	t.Cleanup(func() {
-		_, _ = input.Close(), shell.Wait()
-		if log, _ := os.ReadFile(filepath.Join(folder, "log")); t.Failed() {
-			t.Logf("%s said:\n%s", name, log)
-		}
-	})
-	return address.String()
-}
-
 // awaitBucket makes the bucket as soon as the server is up.
 func awaitBucket(t *testing.T, tables *Tables, query string) {
 	t.Helper()
@@ -135,11 +98,8 @@ func oddPrefix() *string { return new("/raw data/é+&=%" + rand.Text()[:8] + "/"
 
 func startS3(t *testing.T) api.S3 {
 	t.Helper()
-	address := serve(t, "minio", []string{
-		"MINIO_ROOT_USER=tagsync", "MINIO_ROOT_PASSWORD=" + secret, "MINIO_SITE_REGION=eu-west-1", "MINIO_UPDATE=off", "MINIO_BROWSER=off", "MINIO_CALLHOME_ENABLE=off",
-		"MINIO_API_REQUESTS_MAX=100",
-	}, "server", "--quiet", "--address", "127.0.0.1:{port}", "data")
-	settings := api.S3{URL: "http://" + address, Region: "eu-west-1", Bucket: "plant", AccessKeyID: "tagsync", SecretAccessKey: new(secret)}
+	address := testenv.MinIO(t, "tagsync", secret, "data")
+	settings := api.S3{URL: "http://" + address, Region: testenv.MinIORegion, Bucket: "plant", AccessKeyID: "tagsync", SecretAccessKey: new(secret)}
 	awaitBucket(t, remote(t, api.Files{S3: &settings}).Tables, "")
 	return settings
 }
@@ -148,8 +108,7 @@ func startAzure(t *testing.T) api.Azure {
 	t.Helper()
 	c, pair, pem := connectortest.Checks{TB: t}, certificate.New(t), filepath.Join(t.TempDir(), "server.pem")
 	c.Must(os.WriteFile(pem, []byte(pair.PEM+pair.KeyPEM), 0o600))
-	address := serve(t, "azurite-blob", []string{"AZURITE_ACCOUNTS=tagsync:" + secret},
-		"--disableTelemetry", "--silent", "--inMemoryPersistence", "--blobHost", "127.0.0.1", "--blobPort", "{port}", "--oauth", "basic", "--cert", pem, "--key", pem)
+	address := testenv.Azurite(t, "tagsync", secret, "--oauth", "basic", "--cert", pem, "--key", pem)
 	settings := api.Azure{
 		URL: "https://" + address + "/tagsync", Container: "plant", SharedKey: &api.SharedKey{Account: "tagsync", Key: new(secret)},
 		Connection: api.Connection{CACertificate: &pair.PEM},

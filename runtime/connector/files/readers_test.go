@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tagsync/terraform-provider-tagsync/internal/testenv"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
@@ -25,7 +26,7 @@ func (s *site) duckDB(path, query string) []string {
 
 func TestDuckDBReadsTheFiles(t *testing.T) {
 	t.Parallel()
-	duckdb := program(t, "duckdb")
+	duckdb := testenv.Program(t, "duckdb")
 	for format, name := range map[connector.Format]string{connector.Parquet: "=FI,\"1\" é", connector.CSV: "'=FI,\"1\" é", connector.JSONLines: "=FI,\"1\" é"} {
 		s := inFolder(t)
 		spec := connector.TableSpec{Name: "plant", Format: format, Fields: []connector.Field{flow}}
@@ -51,7 +52,7 @@ func TestDuckDBReadsTheFiles(t *testing.T) {
 
 func TestParquetOfSeveralRowGroups(t *testing.T) {
 	t.Parallel()
-	duckdb, s := program(t, "duckdb"), inFolder(t)
+	duckdb, s := testenv.Program(t, "duckdb"), inFolder(t)
 	spec, change := connector.TableSpec{Name: "plant"}, connector.RowChange{Match: "m"}
 	const columns, rows = 400, 11_000
 	for i := range columns {
