@@ -30,10 +30,8 @@ func benchBackfill(ctx context.Context, b *bench) error {
 	if err != nil {
 		return fmt.Errorf("the baseline needs Node.js and npm: %w", err)
 	}
-	bareLoop := filepath.Join(b.dir, "bareloop.exe")
-	build := exec.CommandContext(ctx, "go", "build", "-o", bareLoop, "./internal/bench/bareloop")
-	build.Dir = testenv.Root()
-	if _, err := measure(build); err != nil {
+	bareLoop, err := b.buildBareLoop(ctx)
+	if err != nil {
 		return err
 	}
 	pi, err := b.Simulate(ctx, "pi", "--generate", strconv.Itoa(backfillTags))
@@ -44,9 +42,7 @@ func benchBackfill(ctx context.Context, b *bench) error {
 
 	command := func(program ...string) contestant {
 		return func(ctx context.Context, piURL, cdfURL string, start time.Time) (usage, error) {
-			return measure(exec.CommandContext(ctx, program[0], append(program[1:],
-				"--pi", piURL+"/piwebapi", "--archive", "PISRV01", "--mask", "SIM.*", "--cdf", cdfURL, "--project", project,
-				"--start", start.Format(time.RFC3339), "--end", time.Now().UTC().Format(time.RFC3339))...))
+			return measure(contestantCommand(ctx, append(program, "--cdf", cdfURL, "--project", project), piURL, start, time.Now().UTC()))
 		}
 	}
 	fmt.Printf("%d tags with a value each second, for %v.\n", backfillTags, backfillHistory)
@@ -76,6 +72,20 @@ func benchBackfill(ctx context.Context, b *bench) error {
 	b.target(ratio >= 4, "backfill: %.1f times the script's values per CPU-second (target: 4)", ratio)
 	b.target(peak < 300, "backfill: %.0f MB at most (target: under 300)", peak)
 	return nil
+}
+
+func (b *bench) buildBareLoop(ctx context.Context) (program string, err error) {
+	program = filepath.Join(b.dir, "bareloop.exe")
+	build := exec.CommandContext(ctx, "go", "build", "-o", program, "./internal/bench/bareloop")
+	build.Dir = testenv.Root()
+	_, err = measure(build)
+	return program, err
+}
+
+// contestantCommand has a baseline read the generated tags.
+func contestantCommand(ctx context.Context, program []string, piURL string, start, end time.Time) *exec.Cmd {
+	return exec.CommandContext(ctx, program[0], append(program[1:],
+		"--pi", piURL+"/piwebapi", "--archive", "PISRV01", "--mask", "SIM.*", "--start", start.Format(time.RFC3339), "--end", end.Format(time.RFC3339))...)
 }
 
 // heat runs one contestant against an empty CDF, and counts what arrived.

@@ -30,6 +30,8 @@ var benchmarks = []benchmark{
 	{"assets", benchAssets},
 	{"destinations", benchDestinations},
 	{"live", benchLive},
+	{"views", benchViews},
+	{"corrections", benchCorrections},
 	{"capped", benchCapped},
 	{"oversized", benchOversized},
 }

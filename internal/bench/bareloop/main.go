@@ -1,6 +1,7 @@
 // Command bareloop is the limit for a backfill: read, decode, encode and write
 // with tagsync's libraries and gzip both ways, and nothing else. It knows that
 // each tag has a good number every second, so it never pages, retries or records.
+// It writes to CDF, or the rows of a recorded view to Parquet or PostgreSQL.
 package main
 
 import (
@@ -38,7 +39,7 @@ var (
 	client = http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: workers, DisableCompression: true, ReadBufferSize: 64 << 10, WriteBufferSize: 64 << 10}}
 )
 
-type point struct{ WebID, Name string }
+type point struct{ WebID, Name, Path string }
 
 type job struct {
 	point
@@ -51,17 +52,23 @@ func main() {
 	flag.TextVar(&end, "end", end, "")
 	flag.Parse()
 
+	first := newWorker()
+	points, loop := first.listPoints(), toCDF
+	switch {
+	case *folder != "":
+		loop = toParquet
+	case *database != "":
+		loop = toPostgres
+		createTable()
+	default:
+		first.createSeries(points)
+	}
 	jobs := make(chan job)
 	var group sync.WaitGroup
 	for range workers {
-		group.Go(func() {
-			w := newWorker()
-			for j := range jobs {
-				w.copy(j)
-			}
-		})
+		group.Go(func() { loop(newWorker(), jobs) })
 	}
-	for _, p := range newWorker().createSeries() {
+	for _, p := range points {
 		for from := start; !from.After(end); from = from.Add(window) {
 			to := from.Add(window - time.Second)
 			if to.After(end) {
@@ -89,6 +96,8 @@ func check(err error) {
 type worker struct {
 	reply, packed      bytes.Buffer
 	points, item, body []byte
+	times              []time.Time
+	values             []float64
 	unzip              gzip.Reader
 	zip                *gzip.Writer
 }
@@ -129,35 +138,47 @@ func (w *worker) postCDF(path, contentType string, body []byte) {
 	w.do(r)
 }
 
-func (w *worker) createSeries() []point {
+func (w *worker) listPoints() []point {
 	var server point
 	var points struct{ Items []point }
 	check(json.Unmarshal(w.getPI("dataservers", url.Values{"name": {*archive}}), &server))
 	check(json.Unmarshal(w.getPI("dataservers/"+server.WebID+"/points", url.Values{"nameFilter": {*mask}}), &points))
-	var items []map[string]string
-	for _, p := range points.Items {
-		items = append(items, map[string]string{"externalId": "pi:" + p.Name})
-	}
-	w.postCDF("/timeseries", "application/json", must(json.Marshal(map[string]any{"items": items})))
 	return points.Items
 }
 
-func (w *worker) copy(j job) {
+func (w *worker) createSeries(points []point) {
+	var items []map[string]string
+	for _, p := range points {
+		items = append(items, map[string]string{"externalId": "pi:" + p.Name})
+	}
+	w.postCDF("/timeseries", "application/json", must(json.Marshal(map[string]any{"items": items})))
+}
+
+func toCDF(w *worker, jobs <-chan job) {
+	for j := range jobs {
+		w.copy(j)
+	}
+}
+
+// each reads a job's events.
+func (w *worker) each(j job, event func(*jx.Decoder) error) {
 	reply := w.getPI("streams/"+j.WebID+"/recorded", url.Values{
 		"startTime": {j.from.Format(time.RFC3339)}, "endTime": {j.to.Format(time.RFC3339)}, "maxCount": {"100000"}, "selectedFields": {fields},
 	})
+	check(jx.DecodeBytes(reply).ObjBytes(func(d *jx.Decoder, _ []byte) error { return d.Arr(event) }))
+}
+
+func (w *worker) copy(j job) {
 	w.points = w.points[:0]
-	check(jx.DecodeBytes(reply).ObjBytes(func(d *jx.Decoder, _ []byte) error { return d.Arr(w.transcode) }))
+	w.each(j, w.transcode)
 	w.item = protowire.AppendString(protowire.AppendTag(w.item[:0], 2, protowire.BytesType), "pi:"+j.Name)
 	w.item = protowire.AppendBytes(protowire.AppendTag(w.item, 3, protowire.BytesType), w.points)
 	w.body = protowire.AppendBytes(protowire.AppendTag(w.body[:0], 1, protowire.BytesType), w.item)
 	w.postCDF("/timeseries/data", "application/protobuf", w.body)
 }
 
-func (w *worker) transcode(d *jx.Decoder) error {
-	var at time.Time
-	var value float64
-	err := d.ObjBytes(func(d *jx.Decoder, key []byte) (err error) {
+func decodeEvent(d *jx.Decoder) (at time.Time, value float64, err error) {
+	err = d.ObjBytes(func(d *jx.Decoder, key []byte) (err error) {
 		switch string(key) {
 		case "Timestamp":
 			return at.UnmarshalText(must(d.StrBytes()))
@@ -168,6 +189,11 @@ func (w *worker) transcode(d *jx.Decoder) error {
 		}
 		return err
 	})
+	return at, value, err
+}
+
+func (w *worker) transcode(d *jx.Decoder) error {
+	at, value, err := decodeEvent(d)
 	var scratch [24]byte
 	p := protowire.AppendVarint(protowire.AppendTag(scratch[:0], 1, protowire.VarintType), uint64(at.UnixMilli()))
 	p = protowire.AppendFixed64(protowire.AppendTag(p, 2, protowire.Fixed64Type), math.Float64bits(value))
