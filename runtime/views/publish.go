@@ -155,6 +155,10 @@ func (r *run) draft(h horizon) (sheets []*sheet, err error) {
 	}
 	// Equal shares keep the matches in step, so that a batch touches few partitions.
 	share := max(leastRoom, room/max(1, len(due)+len(ready)))
+	if r.Spec.Is(api.RecordedView) {
+		// Each turn unpacks a block more than it uses, which a share of less than a block would multiply.
+		share = max(share, (blocksPerRead-1)*blockEvents)
+	}
 	for i, m := range slices.Concat(due, ready) {
 		if room <= 0 {
 			r.turn = slices.Index(r.active, m)

@@ -26,7 +26,9 @@ type track struct {
 	// err is why the events ended early.
 	err error
 	// fetch returns more blocks. It is nil once there are none.
-	fetch  func() ([]store.Block, error)
+	fetch func() ([]store.Block, error)
+	// blocks are fetched, and unpacked into events only when they are reached.
+	blocks []store.Block
 	events series.Column
 	i      int
 }
@@ -73,12 +75,13 @@ func (t *track) pop() {
 	if t.last = t.next; t.last.Quality&series.Bad == 0 {
 		t.sharing++
 	}
-	for t.i == t.events.Len() && t.fetch != nil && t.err == nil {
-		var blocks []store.Block
-		t.events.Reset()
-		if blocks, t.err = t.fetch(); t.err == nil {
-			t.err = unpack(&t.events, blocks...)
+	for t.i == t.events.Len() && (t.fetch != nil || len(t.blocks) > 0) && t.err == nil {
+		if len(t.blocks) == 0 {
+			t.blocks, t.err = t.fetch()
+			continue
 		}
+		t.events.Reset()
+		t.err, t.blocks = unpack(&t.events, t.blocks[0]), t.blocks[1:]
 		// A write may have joined what was read before to these blocks.
 		for t.i = 0; t.i < t.events.Len() && t.events.Time(t.i) <= t.last.Time; {
 			t.i++
