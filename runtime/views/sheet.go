@@ -1,9 +1,14 @@
 package views
 
 import (
+	"slices"
+
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
+
+// longColumn is the length from which a column is likely to fill its sheet.
+const longColumn = 256
 
 // sheet is one match's part of a batch.
 type sheet struct {
@@ -60,6 +65,10 @@ func (s *sheet) add(at series.Time, cells ...connector.Cell) {
 		column := s.rows.Columns[i]
 		if n > 0 && column[len(column)-1] == s.row[i] {
 			continue
+		}
+		// Left to append, a long column would be copied a dozen times.
+		if n >= cap(column) && n >= longColumn {
+			column = slices.Grow(column, n+1+min(max(s.room, 0), 7*n)-len(column))
 		}
 		for len(column) < n {
 			column = append(column, column[len(column)-1])

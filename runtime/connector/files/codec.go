@@ -36,8 +36,12 @@ func keyed(columns []connector.Field) []connector.Field {
 	return slices.Concat(connector.KeyFields, columns)
 }
 
-func withKey(match string, rows connector.Rows) connector.Rows {
-	times, nanoseconds := make(connector.Cells, rows.Len()), make(connector.Cells, rows.Len())
+// keyCells is room for the times of a key, which is used again for each piece.
+type keyCells struct{ times, nanoseconds connector.Cells }
+
+func (k *keyCells) withKey(match string, rows connector.Rows) connector.Rows {
+	k.times, k.nanoseconds = slices.Grow(k.times[:0], rows.Len()), slices.Grow(k.nanoseconds[:0], rows.Len())
+	times, nanoseconds := k.times[:rows.Len()], k.nanoseconds[:rows.Len()]
 	var seqs connector.Cells
 	seq := 0
 	for i, at := range rows.Times {

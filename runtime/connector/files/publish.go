@@ -100,12 +100,13 @@ func (pending index) alters(published index) bool {
 func (t *table) encode(ctx context.Context, file *spool, blocks index, span series.Range) (count int, err error) {
 	buffered := bufio.NewWriterSize(file, 256<<10)
 	to := codecs[t.format].encoder(buffered, t.columns)
+	var key keyCells
 	for _, match := range slices.Sorted(maps.Keys(blocks)) {
 		for rows, err := range fold(blocks[match], span, len(t.columns)) {
 			if err = cmp.Or(err, ctx.Err()); err != nil {
 				return 0, err
 			}
-			if err := to.write(withKey(match, rows)); err != nil {
+			if err := to.write(key.withKey(match, rows)); err != nil {
 				return 0, err
 			}
 			count += rows.Len()
