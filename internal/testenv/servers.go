@@ -56,7 +56,7 @@ func serve(t testing.TB, name string, env []string, args ...string) string {
 		args[i] = strings.ReplaceAll(args[i], "{port}", strconv.Itoa(address.Port))
 	}
 	shell := exec.Command("sh", append([]string{"-c", `"$@" >log 2>&1 & read -r _; kill -9 $!; wait`, "sh", path}, args...)...)
-	shell.Dir, shell.Env = folder, append(env, "PATH="+os.Getenv("PATH"), "HOME="+folder)
+	shell.Dir, shell.Env = folder, append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + folder}, env...)
 	input, err := shell.StdinPipe()
 	must(err)
 	must(shell.Start())
