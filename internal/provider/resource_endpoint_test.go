@@ -16,6 +16,7 @@ const password, clientSecret = "pi.basic.password_wo", "cdf.oauth.client_secret_
 
 func TestSecrets(t *testing.T) {
 	s := newScenario(t, "A")
+	s.pollOnly()
 	updatedAt := statecheck.CompareValue(compare.ValuesDiffer())
 	stamped := func() resource.TestStep {
 		return resource.TestStep{ConfigStateChecks: []statecheck.StateCheck{updatedAt.AddStateValue(source, tfjsonpath.New("secret_updated_at"))}}

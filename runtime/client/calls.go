@@ -41,12 +41,12 @@ func (c *Client) Sync(ctx context.Context, request api.SyncRequest) (api.Record[
 
 // Pairs returns a page of a pattern's pairs.
 func (c *Client) Pairs(ctx context.Context, filter api.PairFilter) (api.List[api.Pair], error) {
-	return call[api.List[api.Pair]](ctx, c, http.MethodPost, api.RoutePairs, filter)
+	return fullPage[api.Pair](ctx, c, api.RoutePairs, &filter, &filter.Page)
 }
 
 // Audit returns a page of the audit trail.
 func (c *Client) Audit(ctx context.Context, filter api.AuditFilter) (api.List[api.AuditEntry], error) {
-	return call[api.List[api.AuditEntry]](ctx, c, http.MethodPost, api.RouteAudit, filter)
+	return fullPage[api.AuditEntry](ctx, c, api.RouteAudit, &filter, &filter.Page)
 }
 
 // Values returns a page of a destination tag's values.
@@ -96,17 +96,17 @@ func (c *Client) Repair(ctx context.Context, selection api.Selection) (api.Incid
 
 // Tags returns a page of how a task's tags stand.
 func (c *Client) Tags(ctx context.Context, filter api.TagFilter) (api.List[api.TagState], error) {
-	return call[api.List[api.TagState]](ctx, c, http.MethodPost, api.RouteTags, filter)
+	return fullPage[api.TagState](ctx, c, api.RouteTags, &filter, &filter.Page)
 }
 
 // Incidents returns a page of incidents.
 func (c *Client) Incidents(ctx context.Context, filter api.IncidentFilter) (api.List[api.Incident], error) {
-	return call[api.List[api.Incident]](ctx, c, http.MethodPost, api.RouteIncidents, filter)
+	return fullPage[api.Incident](ctx, c, api.RouteIncidents, &filter, &filter.Page)
 }
 
 // Runs returns a page of the run log.
 func (c *Client) Runs(ctx context.Context, filter api.RunFilter) (api.List[api.Run], error) {
-	return call[api.List[api.Run]](ctx, c, http.MethodPost, api.RouteRuns, filter)
+	return fullPage[api.Run](ctx, c, api.RouteRuns, &filter, &filter.Page)
 }
 
 // Resources is the resources of one kind.

@@ -1,0 +1,23 @@
+package client
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+)
+
+// fullPage goes on past the short replies of a long search, so that only a list's last page is short. page is part of filter.
+func fullPage[T any](ctx context.Context, c *Client, route string, filter any, page *api.Page) (api.List[T], error) {
+	full := api.List[T]{Items: []T{}}
+	for size := page.Size(); ; {
+		part, err := call[api.List[T]](ctx, c, http.MethodPost, route, filter)
+		if err != nil {
+			return api.List[T]{}, err
+		}
+		if full.Items, full.Next = append(full.Items, part.Items...), part.Next; full.Next == "" || len(full.Items) >= size {
+			return full, nil
+		}
+		page.After, page.Limit = part.Next, size-len(full.Items)
+	}
+}
