@@ -1,9 +1,12 @@
 package main
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"slices"
@@ -18,9 +21,10 @@ const (
 	listTags = 1_000_000
 	// listRounds is how often each first page is asked for. The slowest answer counts.
 	listRounds = 3
+	listTarget = 300 * time.Millisecond
 )
 
-// listing is one way to call one list. It returns the page's rows and its Next.
+// listing is one way to call one list. It returns the reply's rows and its Next.
 type listing struct {
 	label string
 	page  func(ctx context.Context, after string) (rows int, next string, err error)
@@ -49,6 +53,13 @@ func benchLists(ctx context.Context, b *bench) error {
 }
 
 func (s *served) timeLists(ctx context.Context, b *bench) error {
+	fmt.Printf("  %-40s %17s %28s\n", "At rest", "first reply", "1000 rows, or the end")
+	_, full, err := timeAll(ctx, s.pairListings())
+	if err != nil {
+		return err
+	}
+	b.target(full.took <= listTarget, "pairs: the slowest full page takes %d ms, for %q (target: 300)", full.took.Milliseconds(), full.label)
+
 	if _, err := s.Client().Tasks().Put(ctx, "", api.Write[api.Task]{Spec: api.Task{Name: taskName, Pattern: taskName, HistoryStart: "*-30d"}}); err != nil {
 		return err
 	}
@@ -63,46 +74,53 @@ func (s *served) timeLists(ctx context.Context, b *bench) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("  %-40s %16s %26s\n", "", "first page", "1000 rows, or the end")
-	var slowest time.Duration
-	var slowestLabel string
-	for _, l := range s.listings() {
-		first, err := l.time(ctx)
-		if err != nil {
-			return fmt.Errorf("%s: %w", l.label, err)
-		}
-		if first > slowest {
-			slowest, slowestLabel = first, l.label
-		}
+	fmt.Println("  During the backfill")
+	first, _, err := timeAll(ctx, s.listings())
+	if err != nil {
+		return err
 	}
 	after, err := copying(before.Copied)
 	fmt.Printf("  The backfill copied %d values meanwhile.\n", after.Copied-before.Copied)
-	b.target(slowest <= 300*time.Millisecond, "lists: the slowest first page takes %d ms, for %q (target: 300)", slowest.Milliseconds(), slowestLabel)
+	b.target(first.took <= listTarget, "lists: the slowest first reply takes %d ms, for %q (target: 300)", first.took.Milliseconds(), first.label)
 	return err
 }
 
-// time returns the slowest first page. Since a long search answers with a short page, it also prints how long it takes to go on until one would be full.
-func (l listing) time(ctx context.Context) (first time.Duration, err error) {
-	var rows int
-	var next string
-	var started time.Time
-	for range listRounds {
-		started = time.Now()
-		if rows, next, err = l.page(ctx, ""); err != nil {
-			return 0, err
-		}
-		first = max(first, time.Since(started))
+// slowest is the worst time so far.
+type slowest struct {
+	label string
+	took  time.Duration
+}
+
+func (s *slowest) note(label string, took time.Duration) {
+	if took > s.took {
+		*s = slowest{label, took}
 	}
-	all, pages := rows, 1
-	for ; next != "" && all < (api.Page{}).Size(); pages++ {
-		var more int
-		if more, next, err = l.page(ctx, next); err != nil {
-			return 0, err
+}
+
+// timeAll returns the slowest first reply. Since a long search answers with a short page, it also goes on until one would be full.
+func timeAll(ctx context.Context, listings []listing) (first, full slowest, err error) {
+	for _, l := range listings {
+		var ownFirst, ownFull slowest
+		var firstRows, rows, replies int
+		for range listRounds {
+			started, next := time.Now(), ""
+			for rows, replies = 0, 0; replies == 0 || (next != "" && rows < (api.Page{}).Size()); replies++ {
+				var more int
+				if more, next, err = l.page(ctx, next); err != nil {
+					return first, full, fmt.Errorf("%s: %w", l.label, err)
+				}
+				if rows += more; replies == 0 {
+					firstRows = rows
+					ownFirst.note(l.label, time.Since(started))
+				}
+			}
+			ownFull.note(l.label, time.Since(started))
 		}
-		all += more
+		fmt.Printf("  %-40s %4d rows %4d ms %5d rows %5d ms %2d replies\n", l.label, firstRows, ownFirst.took.Milliseconds(), rows, ownFull.took.Milliseconds(), replies)
+		first.note(l.label, ownFirst.took)
+		full.note(l.label, ownFull.took)
 	}
-	fmt.Printf("  %-40s %4d rows %4d ms %5d rows %5d ms %2d pages\n", l.label, rows, first.Milliseconds(), all, time.Since(started).Milliseconds(), pages)
-	return first, nil
+	return first, full, nil
 }
 
 type labelled[F any] struct {
@@ -111,15 +129,24 @@ type labelled[F any] struct {
 }
 
 // listingsOf makes a listing of each filter. prepare names the resource in it, and returns its page.
-func listingsOf[F, T any](name string, list func(context.Context, F) (api.List[T], error), prepare func(*F) *api.Page, filters []labelled[F]) (all []listing) {
+func listingsOf[F any](s *served, name, route string, prepare func(*F) *api.Page, filters []labelled[F]) (all []listing) {
 	for _, f := range filters {
 		all = append(all, listing{name + ", " + f.label, func(ctx context.Context, after string) (int, string, error) {
 			prepare(&f.filter).After = after
-			page, err := list(ctx, f.filter)
+			var page api.List[json.RawMessage]
+			filter, _ := json.Marshal(f.filter) // a filter always encodes
+			reply, err := s.request(ctx, http.MethodPost, route, filter)
+			if err == nil {
+				err = json.Unmarshal(reply, &page)
+			}
 			return len(page.Items), page.Next, err
 		}})
 	}
 	return all
+}
+
+func (s *served) pairListings() []listing {
+	return listingsOf(s, "pairs", api.RoutePairs, func(f *api.PairFilter) *api.Page { f.Pattern = taskName; return &f.Page }, pairFilters)
 }
 
 func (s *served) listings() []listing {
@@ -130,45 +157,50 @@ func (s *served) listings() []listing {
 				status, err := c.Status(ctx)
 				return len(status.Tasks), "", err
 			}},
-			{"metrics", func(ctx context.Context, _ string) (int, string, error) { return 1, "", s.scrape(ctx) }},
+			{"metrics", func(ctx context.Context, _ string) (int, string, error) {
+				_, err := s.request(ctx, http.MethodGet, api.RouteMetrics, nil)
+				return 1, "", err
+			}},
 			{"tokens", func(ctx context.Context, _ string) (int, string, error) {
 				tokens, err := c.Tokens(ctx)
 				return len(tokens.Items), tokens.Next, err
 			}},
 		},
-		listingsOf("pairs", c.Pairs, func(f *api.PairFilter) *api.Page { f.Pattern = taskName; return &f.Page }, pairFilters),
-		listingsOf("tags", c.Tags, func(f *api.TagFilter) *api.Page { f.Task = taskName; return &f.Page }, tagFilters),
-		listingsOf("audit", c.Audit, func(f *api.AuditFilter) *api.Page { return &f.Page }, auditFilters),
-		listingsOf("incidents", c.Incidents, func(f *api.IncidentFilter) *api.Page { return &f.Page }, []labelled[api.IncidentFilter]{
+		s.pairListings(),
+		listingsOf(s, "tags", api.RouteTags, func(f *api.TagFilter) *api.Page { f.Task = taskName; return &f.Page }, tagFilters),
+		listingsOf(s, "audit", api.RouteAudit, func(f *api.AuditFilter) *api.Page { return &f.Page }, auditFilters),
+		listingsOf(s, "incidents", api.RouteIncidents, func(f *api.IncidentFilter) *api.Page { return &f.Page }, []labelled[api.IncidentFilter]{
 			{"no filter", api.IncidentFilter{}},
 			{"open", api.IncidentFilter{Task: taskName, Open: true}},
 		}),
-		listingsOf("runs", c.Runs, func(f *api.RunFilter) *api.Page { return &f.Page }, []labelled[api.RunFilter]{
+		listingsOf(s, "runs", api.RouteRuns, func(f *api.RunFilter) *api.Page { return &f.Page }, []labelled[api.RunFilter]{
 			{"no filter", api.RunFilter{}},
 			{"failed", api.RunFilter{Name: taskName, Outcome: api.RunFailed}},
 		}),
-		listingsOf("values", c.Values, func(f *api.ValueFilter) *api.Page { f.Pattern = taskName; return &f.Page }, []labelled[api.ValueFilter]{
+		listingsOf(s, "values", api.RouteValues, func(f *api.ValueFilter) *api.Page { f.Pattern = taskName; return &f.Page }, []labelled[api.ValueFilter]{
 			{"by source name", api.ValueFilter{Tag: "SIM.0000001", Start: "*-30d"}},
 		}),
 	)
 }
 
-func (s *served) scrape(ctx context.Context) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://runtime"+api.RouteMetrics, nil)
+// request goes round the client, which would join the replies of a long search.
+func (s *served) request(ctx context.Context, method, route string, body []byte) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, method, "http://runtime"+route, bytes.NewReader(body))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	socket := &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return client.DialSocket(ctx, s.Home.Socket())
 	}}
 	response, err := socket.RoundTrip(request)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err = discard(response.Body); response.StatusCode != http.StatusOK {
-		err = errors.New(response.Status)
+	reply, err := io.ReadAll(response.Body)
+	if response.StatusCode != http.StatusOK {
+		err = fmt.Errorf("%s: %s", response.Status, reply)
 	}
-	return errors.Join(err, response.Body.Close())
+	return reply, errors.Join(err, response.Body.Close())
 }
 
 var pairFilters = []labelled[api.PairFilter]{
