@@ -1,6 +1,8 @@
 package client_test
 
 import (
+	"encoding/json"
+	"io"
 	"net/http"
 	"strings"
 	"testing"
@@ -43,4 +45,22 @@ func TestOnlyTheRuntimeCanSayThatSomethingIsGone(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAPageIsFilledPastShortReplies(t *testing.T) {
+	replies := map[api.Page]string{
+		{Limit: 2}:             `{"items":[],"next":"a"}`,
+		{Limit: 2, After: "a"}: `{"items":[{"source_name":"A"}],"next":"b"}`,
+		{Limit: 1, After: "b"}: `{"items":[{"source_name":"B"}],"next":"c"}`,
+	}
+	host := plant.NewHost(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var filter api.PairFilter
+		_ = json.NewDecoder(r.Body).Decode(&filter) // a bad request gets no reply, which fails the test
+		_, _ = io.WriteString(w, replies[filter.Page])
+	}))
+	c, err := client.New(host.URL, "")
+	plant.Must(t, err)
+	page, err := c.Pairs(t.Context(), api.PairFilter{Page: api.Page{Limit: 2}})
+	plant.Must(t, err)
+	plant.Equal(t, "page", page, api.List[api.Pair]{Items: []api.Pair{{SourceName: "A"}, {SourceName: "B"}}, Next: "c"})
 }

@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -62,7 +63,7 @@ func Each(ctx context.Context, on Querier, fields []any, visit func(), query str
 	}
 	defer func() { err = errors.Join(err, rows.Close()) }()
 	for rows.Next() {
-		if err := rows.Scan(fields...); err != nil {
+		if err := cmp.Or(ctx.Err(), rows.Scan(fields...)); err != nil {
 			return err
 		}
 		visit()

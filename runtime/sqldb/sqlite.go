@@ -34,6 +34,27 @@ func OpenSQLite(path string, patience time.Duration) (reader, writer *sql.DB, er
 	return reader, writer, nil
 }
 
+// Unwatched is a SQLite pool whose queries run on to their next row when their context ends. The driver
+// watches a context from another goroutine, and on a busy machine waiting for that takes longer than most queries.
+type Unwatched struct{ *sql.DB }
+
+// QueryContext implements Querier.
+func (u Unwatched) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	return u.DB.QueryContext(unlessEnded(ctx), query, args...)
+}
+
+// QueryRowContext is like that of sql.DB.
+func (u Unwatched) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
+	return u.DB.QueryRowContext(unlessEnded(ctx), query, args...)
+}
+
+func unlessEnded(ctx context.Context) context.Context {
+	if ctx.Err() != nil {
+		return ctx
+	}
+	return context.WithoutCancel(ctx)
+}
+
 // Snapshot copies a SQLite file as it is at one instant, while others go on writing to it.
 func Snapshot(ctx context.Context, path, to string) error {
 	reader, writer, err := OpenSQLite(path, time.Minute)

@@ -76,6 +76,9 @@ func (s *Store) Audit(ctx context.Context, owners []int64, filter api.AuditFilte
 	if filter.Action != "" {
 		where += ` AND action = ` + args.add(filter.Action)
 	}
+	if filter.Action != "" && filter.Action != "create" && !mask.Plain() {
+		where += ` AND action <> 'create'` // names an index
+	}
 	list := api.List[api.AuditEntry]{Items: []api.AuditEntry{}}
 	ids, err := selectOne(ctx, s, func(ids *[2]int64) []any { return []any{&ids[0], &ids[1]} },
 		`SELECT COALESCE((SELECT MIN(id) FROM audit), 0), COALESCE((SELECT MAX(id) FROM audit), 0)`)

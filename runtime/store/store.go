@@ -9,6 +9,7 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
@@ -47,11 +48,20 @@ var (
 
 // Store is safe for concurrent use.
 type Store struct {
-	reader, writer *sql.DB
-	dialect        *dialect
-	pace           pace
-	allowance      allowance
-	id             string
+	reader    pool
+	writer    *sql.DB
+	dialect   *dialect
+	pace      pace
+	allowance allowance
+	id        string
+}
+
+// pool is what reads are sent to.
+type pool interface {
+	session
+	sqldb.Querier
+	sqldb.Beginner
+	io.Closer
 }
 
 // SQLite returns the store in a file, without touching it. Prepare makes it ready.
@@ -60,7 +70,9 @@ func SQLite(path string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newStore(reader, writer, sqliteDialect), nil
+	s := newStore(reader, writer, sqliteDialect)
+	s.reader = sqldb.Unwatched{DB: reader}
+	return s, nil
 }
 
 // Postgres returns the store in a database, without touching it. Prepare makes it ready.

@@ -73,6 +73,7 @@ CREATE TABLE audit (
 );
 CREATE INDEX audit_by_owner ON audit (owner_id, id, action, folded_name, kind);
 CREATE INDEX audit_by_name ON audit (folded_name, id);
+CREATE INDEX audit_beside_creates ON audit (action, id) WHERE action <> 'create';
 CREATE INDEX audit_beside_tags ON audit (id) WHERE kind <> 'tag';
 
 CREATE TABLE change_sets (
