@@ -25,10 +25,10 @@ func (s *Store) ListPairs(ctx context.Context, ownerID int64, filter api.PairFil
 		return list, err
 	}
 	source, destination := maskOf(filter.SourceMask), maskOf(filter.DestinationMask)
-	n, args := nameSearch{ownerID: ownerID, column: "folded_name", mask: source}, parameters{ownerID}
+	n, args := nameSearch{ownerID: ownerID, column: "folded_name", mask: source, literals: literalsOf(source, destination)}, parameters{ownerID}
 	where := pairConditions(&args, filter, ownerSynced)
 	if filter.SourceMask == "" && filter.DestinationMask != "" {
-		n.column, n.mask = "folded_key", destination
+		n.column, n.mask, n.side = "folded_key", destination, 1
 	} else {
 		where += args.fits("folded_key", destination)
 	}

@@ -77,6 +77,9 @@ func (s *Store) PairsFrom(ctx context.Context, kind plan.Kind, scope string, sou
 // its destination object over from one that is not being fed, and gets ErrFed for one that is.
 func (s *Store) SavePairs(ctx context.Context, ownerID int64, scope string, pairs []plan.Pair) error {
 	now := series.Now()
+	if err := s.listNames(ctx, ownerID, pairs); err != nil {
+		return err
+	}
 	return transactInChunks(ctx, s, pairs, func(tx bulkTx, chunk []plan.Pair) error {
 		var orphans, active []plan.Pair
 		for _, p := range chunk {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
 
 // allPages returns the names on every page, and how many pages that took.
@@ -42,7 +43,7 @@ func TestSearchThatRunsOutOfTimeSkipsAndRepeatsNothing(t *testing.T) {
 				return f.ListPairs(f.ctx, owner, filter)
 			}, func(p api.Pair) string { return p.SourceName })
 		}
-		for _, f.pace = range []pace{{0, 5, 5}, {1 << 60, 3, 9}} {
+		for _, f.pace = range []pace{{0, 5, 5, 0}, {1 << 60, 3, 9, 0}, {1 << 60, 3, 9, 1000}} {
 			check := func(what string, want []string) func([]string, int) {
 				return func(names []string, pages int) {
 					f.equal(what, names, want)
@@ -59,5 +60,32 @@ func TestSearchThatRunsOutOfTimeSkipsAndRepeatsNothing(t *testing.T) {
 				return f.Audit(f.ctx, []int64{owner}, api.AuditFilter{TagMask: "*9", Page: page})
 			}, func(e api.AuditEntry) string { return e.Tag }))
 		}
+	})
+}
+
+func TestSearchByPackedNamesFollowsRenamesAndGoesOnForManyNames(t *testing.T) {
+	onBoth(t, func(f fixture) {
+		var pairs []plan.Pair
+		var pumps []string
+		for i := range 3 * valuesPerQuery {
+			p := pair(fmt.Sprint(i), fmt.Sprint(i))
+			if p.SourceName = fmt.Sprintf("%03d.valve", i); i > 10 {
+				p.SourceName = fmt.Sprintf("%03d.PÜMP\xff", i)
+				pumps = append(pumps, series.Storable(p.SourceName))
+			}
+			pairs = append(pairs, p)
+		}
+		owner := f.create("a", pairs...)
+		f.ok(f.SavePairs(f.ctx, owner, scope, pairs))
+		f.equal("lists, after the same names were saved again", f.rows("name_lists"), 1)
+		pairs[10].SourceName, pairs[11].SourceName, pumps[0] = "010.pümp", "011.valve", "010.pümp"
+		f.ok(f.SavePairs(f.ctx, owner, scope, pairs))
+
+		f.pace = pace{1 << 60, 2, 2, 1000}
+		var names []string
+		for _, p := range must(f.ListPairs(f.ctx, owner, api.PairFilter{SourceMask: "*.[pq]üm?*"})).Items {
+			names = append(names, p.SourceName)
+		}
+		f.equal("names", names, pumps)
 	})
 }

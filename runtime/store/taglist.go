@@ -110,7 +110,7 @@ func (s *Store) Tags(ctx context.Context, f Feed, filter api.TagFilter) (api.Lis
 	mask, args := maskOf(filter.NameMask), parameters{f.OwnerID, f.Scope, f.HistoryStart}
 	query, few := tagsQuery(filter, summary, &args)
 	afterID, afterName, _ := strings.Cut(filter.After, "\n")
-	n := nameSearch{ownerID: f.OwnerID, column: "p.folded_name", mask: mask, after: place{afterName, afterID}, few: few}
+	n := nameSearch{ownerID: f.OwnerID, column: "p.folded_name", mask: mask, literals: literalsOf(mask, maskOf("")), after: place{afterName, afterID}, few: few}
 	rows, next, err := searchNames(ctx, s, n, filter.Size(), args,
 		func(r *tagRow) place { return place{r.foldedName, r.sourceID} },
 		func(rest string, args []any) ([]tagRow, error) {

@@ -61,6 +61,14 @@ CREATE INDEX pairs_by_type ON pairs (owner_id, kind, source_type, folded_name, s
 CREATE INDEX pairs_not_synced ON pairs (owner_id, kind, folded_name, source_id) WHERE synced_at IS NOT NULL;
 
 -- folded_name is that of what was changed: a source tag, a resource or a token.
+-- The names that an owner's tag pairs have had, packed for searches by masks that no index answers.
+CREATE TABLE name_lists (
+  id       {{id}},
+  owner_id BIGINT NOT NULL REFERENCES resources (id) ON DELETE CASCADE,
+  names    {{bytes}} NOT NULL
+);
+CREATE INDEX name_lists_by_owner ON name_lists (owner_id);
+
 CREATE TABLE audit (
   id          {{id}},
   made_at     BIGINT NOT NULL,
