@@ -15,7 +15,7 @@ var someProgress = Progress{
 	Cursor: Slot{1_700_000_001_123_456_789, math.MinInt64 + 1}, Provisional: Slot{series.MaxTime, math.MaxInt64},
 	Owed:    series.Ranges{{From: series.MinTime, To: -1}, {From: 5, To: 1_700_000_000_123_456_789}},
 	Density: 1e-13 / 3, Copied: 1 << 40, Error: "down",
-	Takeover: 1, TakeoverEnd: 12, Abandoned: series.Ranges{{From: 33, To: 34}}, Digging: 3, Witness: 4, NoDeletesBefore: 5, OffSince: 6, LearnedAt: 7, Newest: 8, Lateness: 9, Repaired: 10, Deleted: 11,
+	Takeover: 1, TakeoverEnd: 12, Abandoned: series.Ranges{{From: 33, To: 34}}, Digging: 3, Forecast: 35, Witness: 4, NoDeletesBefore: 5, OffSince: 6, LearnedAt: 7, Newest: 8, Lateness: 9, Repaired: 10, Deleted: 11,
 	Snapshots: true, Uncompressed: true, Future: true,
 	Doubted: series.Ranges{{From: 1, To: 2}}, Exposed: series.Ranges{{From: 31, To: 32}}, Skipped: series.Ranges{{From: 3, To: 4}}, Extras: []Tally{{series.Range{From: 5, To: 6}, 7}},
 }

@@ -184,7 +184,7 @@ func TestPageOfTagsSeeksInTheIndexAndSortsNothing(t *testing.T) {
 		url := postgres.Database(t)
 		f := newFixture(t, func() (*Store, error) { return OpenPostgres(t.Context(), url) })
 		// On empty tables any plan is cheap, so this only asks whether one without a sort exists.
-		f.reader.(interface{ SetMaxOpenConns(int) }).SetMaxOpenConns(1)
+		f.writer.SetMaxOpenConns(1)
 		f.ok(exec(f.ctx, f.reader, "SET enable_sort = off"))
 		steps := strings.Join(must(selectAll(f.ctx, f.Store, func(line *string) []any { return []any{line} }, "EXPLAIN "+query, args...)), "\n")
 		if !strings.Contains(steps, "pairs_by_name") || strings.Contains(steps, "Sort") {
