@@ -1,10 +1,12 @@
 package tasks
 
 import (
+	"bytes"
 	"context"
 	"encoding/csv"
 	"encoding/json"
 	"flag"
+	"io"
 	"strings"
 	"testing"
 	"time"
@@ -115,8 +117,11 @@ func (s *site) follow() {
 // try runs a command, and returns its exit code and all that it printed.
 func (s *site) try(ctx context.Context, args ...string) (int, string) {
 	var output strings.Builder
-	code := cli.Run(ctx, append(args, "--address", s.runtime.Address), strings.NewReader(""), &output, &output)
-	return code, output.String()
+	return s.run(ctx, args, &output, &output), output.String()
+}
+
+func (s *site) run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	return cli.Run(ctx, append(args, "--address", s.runtime.Address), strings.NewReader(""), stdout, stderr)
 }
 
 // tagsync ends the test unless the command exits with the code. Its limit only keeps a command that hangs from holding up the test.
@@ -133,11 +138,11 @@ func (s *site) tagsync(code int, args ...string) string {
 
 func decoded[T any](s *site, code int, args ...string) (reply T) {
 	s.t.Helper()
-	got, output := s.try(s.t.Context(), append(args, "--json")...)
-	if got != code {
-		s.t.Fatalf("tagsync %q exits %d, want %d\n%s", args, got, code, output)
+	var stdout, stderr bytes.Buffer
+	if got := s.run(s.t.Context(), append(args, "--json"), &stdout, &stderr); got != code {
+		s.t.Fatalf("tagsync %q exits %d, want %d\n%s%s", args, got, code, &stdout, &stderr)
 	}
-	plant.Must(s.t, json.Unmarshal([]byte(output), &reply))
+	plant.Must(s.t, json.Unmarshal(stdout.Bytes(), &reply))
 	return reply
 }
 
