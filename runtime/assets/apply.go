@@ -28,6 +28,12 @@ type application struct {
 // now, and warns of single changes that were refused. After an error, what was done is kept, and the next preview shows the rest.
 func (r *Run) Apply(ctx context.Context, batches []plan.Batch, before api.Counts) (api.Counts, api.Problems, error) {
 	a := &application{Run: r, counts: before, created: map[string]string{}}
+	if !r.current {
+		var err error
+		if batches, err = a.withoutLapsedDeletions(ctx, batches); err != nil {
+			return before, nil, err
+		}
+	}
 	// All step aside before any takes a name.
 	return a.inPasses(ctx, batches, a.recordUnwritten, a.prepare, a.carryOut)
 }

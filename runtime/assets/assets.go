@@ -29,6 +29,9 @@ type Run struct {
 	// Targets is needed only for a preview.
 	Targets Targets
 	Store   *store.Store
+
+	// current says that the changes to apply come from this run's own preview, and not from a stored plan.
+	current bool
 }
 
 func (r *Run) sourceFailed(ctx context.Context, err error) error {

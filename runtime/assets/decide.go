@@ -31,6 +31,10 @@ func (s *survey) decideStep(items []*item) plan.Result {
 	held, byID := map[string]bool{}, map[string]*item{}
 	for _, it := range items {
 		held[it.source.ID] = s.heldBack(it)
+		// Only now is it known which templates are written.
+		if it.templated() {
+			s.describe(it)
+		}
 		if it.templated() && !it.overrides() {
 			it.usable = it.fault == "" && !held[it.source.ID]
 			continue

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -50,15 +51,22 @@ func (f *fixture) cutAfter(writes int) {
 	})
 }
 
+// isCutAfter applies a plan, and reports whether that was cut.
+func (f *fixture) isCutAfter(writes int) bool {
+	f.t.Helper()
+	plan := f.plan()
+	plant.Equal(f.t, "conflicts", plan.Names.Conflicts, map[string]string{})
+	f.cutAfter(writes)
+	defer f.archive.Host.Restore()
+	_, err := f.runtime.TryApplyAssets(f.sync, plan)
+	return err != nil
+}
+
 // stumble applies until it is through, with every attempt cut after a few writes.
 func (f *fixture) stumble(writes int) (cuts int) {
 	f.t.Helper()
 	for ; cuts < 200; cuts++ {
-		plan := f.plan()
-		plant.Equal(f.t, "conflicts", plan.Names.Conflicts, map[string]string{})
-		f.cutAfter(writes)
-		_, err := f.runtime.TryApplyAssets(f.sync, plan)
-		if f.archive.Host.Restore(); err == nil {
+		if !f.isCutAfter(writes) {
 			return cuts
 		}
 	}
@@ -86,8 +94,13 @@ func TestRunsThatAreCutPartWayConverge(t *testing.T) {
 }
 
 func TestRandomEditsConverge(t *testing.T) {
-	for seed := range uint64(2) {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+	for name, seed := range map[string]uint64{
+		"an own value equals a default that changes":           59,
+		"a template has a new attribute's name in passing":     66,
+		"a template has a removed attribute's name in passing": 81,
+		"the same, in another case":                            86,
+	} {
+		t.Run(name, func(t *testing.T) {
 			f, random := newFixture(t), rand.New(rand.NewPCG(seed, 0))
 			f.sync.DeleteRemoved = new(api.Manual)
 			// It would read otherwise under the destination's root, once its element is at the top.
@@ -102,16 +115,23 @@ func TestRandomEditsConverge(t *testing.T) {
 	}
 }
 
+// elementPaths returns the source's database, and every path to an element in it.
+func (f *fixture) elementPaths() []string {
+	w, paths := walker{t: f.t, server: f.PI}, []string{plant.ExampleDatabase}
+	database := w.get("assetdatabases?path=" + url.QueryEscape(plant.ExampleDatabase))
+	for _, element := range w.get(fmt.Sprintf("assetdatabases/%s/elements?searchFullHierarchy=true&associations=Paths&selectedFields=Items.Paths", database["WebId"]))["Items"].([]any) {
+		for _, path := range element.(object)["Paths"].([]any) {
+			paths = append(paths, path.(string))
+		}
+	}
+	slices.Sort(paths)
+	return paths
+}
+
 // editAtRandom draws from few names, so that they collide. What the source refuses is no edit.
 func (f *fixture) editAtRandom(random *rand.Rand) {
 	pick := func(options ...string) string { return options[random.IntN(len(options))] }
-	elements := []string{plant.ExampleDatabase}
-	all := dump(f.t, f.PI, plant.ExampleDatabase)
-	for _, path := range slices.Sorted(maps.Keys(all)) {
-		if strings.Contains(all[path].fields, `"primary"`) {
-			elements = append(elements, plant.ExampleDatabase+`\`+strings.ReplaceAll(path, "/", `\`))
-		}
-	}
+	elements := f.elementPaths()
 	element, other, name := pick(elements...), pick(elements...), pick("A", "B", "a")
 	template := plant.ExampleDatabase + `\ElementTemplates[` + pick("Pump", "Machine", "A", "B") + "]"
 	attribute, reference := "|"+pick("A", "B", "Maker", "Flow"), "referencedelements?referencedElementWebId=<"+element+">"

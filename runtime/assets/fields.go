@@ -18,9 +18,6 @@ const (
 	largestTable = 4<<20 - 1
 )
 
-// overridable is what an attribute can have otherwise than its template.
-var overridable = []string{series.FieldPlugIn, series.FieldConfig, series.FieldExcluded, series.FieldValue}
-
 // describe works out the fields that an item should have, and those that its copy has, in one form. A field
 // that cannot be known or written is the same in both.
 func (s *survey) describe(it *item) {
@@ -43,7 +40,7 @@ func (s *survey) describe(it *item) {
 		if it.want[series.FieldConfig] = config; !rewritten && len(s.Sync.Patterns) > 0 {
 			s.unpaired = append(s.unpaired, it.name+": "+a.Points[0].Path())
 		}
-		if sameReference(it.have[series.FieldConfig], config) {
+		if have := it.have[series.FieldConfig]; strings.EqualFold(have, config) || strings.EqualFold(have, readAtDestination(it, config)) {
 			it.have[series.FieldConfig] = config
 		}
 	}
@@ -100,25 +97,6 @@ func (s *survey) describeCopy(it *item) {
 	}
 	if it.source.Kind == series.Element && it.copy.Parent != it.parent.copy {
 		it.have[fieldParent], it.want[fieldParent] = it.copy.Parent.Path, it.parent.key
-	}
-}
-
-// describeOverrides takes what the copy has from its template to be what the source's template has, which this run writes first.
-// An attribute that is yet to be made has just that.
-func (s *survey) describeOverrides(it *item) {
-	it.want, it.have = map[string]string{}, map[string]string{}
-	for _, field := range overridable {
-		want, have := it.source.Fields[field], it.source.Template.Fields[field]
-		if c := it.copy; c != nil && (c.Template == nil || c.Fields[field] != c.Template.Fields[field] || (field == series.FieldConfig && namesPointsItself(c))) {
-			have = c.Fields[field]
-		}
-		if want != have || (field == series.FieldConfig && namesPointsItself(it.source)) {
-			it.want[field], it.have[field] = want, have
-		}
-	}
-	// A template's reference could resolve to any tag of the destination, so each attribute gets its own.
-	if it.copy == nil && namesPointsItself(it.source) {
-		it.have[series.FieldConfig] = ""
 	}
 }
 

@@ -31,6 +31,8 @@ type fixture struct {
 	runtime      *plant.Runtime
 	sync         api.AssetSync
 	model, there plant.Modeller
+	// compared is the destination as converges last read it.
+	compared map[string]dumped
 }
 
 func newFixture(t *testing.T, quirks ...string) *fixture {
@@ -80,6 +82,7 @@ func (f *fixture) converges() api.Preview {
 	f.t.Helper()
 	plan := f.apply()
 	want, got := dump(f.t, f.PI, f.sync.SourcePath), dump(f.t, f.archive.PI, f.sync.DestinationPath)
+	f.compared = maps.Clone(got)
 	for _, path := range slices.Sorted(maps.Keys(want)) {
 		if got[path].fields != want[path].fields {
 			f.t.Errorf("%s\n got %s\nwant %s", path, got[path].fields, want[path].fields)
@@ -132,7 +135,9 @@ func dump(t *testing.T, server *pi.Server, root string) map[string]dumped {
 
 func (w walker) get(route string) (reply object) {
 	w.t.Helper()
-	request, recorder := httptest.NewRequest(http.MethodGet, "/piwebapi/"+route, nil), httptest.NewRecorder()
+	request, err := http.NewRequestWithContext(w.t.Context(), http.MethodGet, "http://pi/piwebapi/"+route, http.NoBody)
+	plant.Must(w.t, err)
+	recorder := httptest.NewRecorder()
 	request.SetBasicAuth(plant.Username, plant.Password)
 	if w.server.ServeHTTP(recorder, request); recorder.Code != http.StatusOK {
 		w.t.Fatalf("GET %s: %s", route, recorder.Body)
@@ -156,7 +161,9 @@ func (w walker) list(path, kind string, parent object, list string) {
 		o := item.(object)
 		at := strings.TrimPrefix(path+"/"+o["Name"].(string), "/")
 		for _, below := range strings.Fields(listsBelow[list]) {
-			w.list(at, list, o, below)
+			if below != list || o["HasChildren"] != false {
+				w.list(at, list, o, below)
+			}
 		}
 		switch {
 		case list == "tables":

@@ -15,6 +15,11 @@ import (
 // If the reply is lost, the next run knows the object in that place as this sync's own.
 const intended = "intended:"
 
+// isOpenIntent is false once the pair is orphaned: whatever takes that place later is another's.
+func isOpenIntent(pair *store.Pair) bool {
+	return strings.HasPrefix(pair.DestinationID, intended) && !pair.Orphaned
+}
+
 // item is an object that the destination should have, with all that is found out about it.
 type item struct {
 	source *series.Asset
@@ -133,11 +138,7 @@ func (s *survey) place(it *item) {
 
 // links returns the elements that an item refers to by id, as far as they are copied.
 func (s *survey) links(it *item) (elements []*item) {
-	ids := it.source.List(series.FieldElements)
-	if it.source.Linked != nil {
-		ids = []string{it.source.Linked.ID}
-	}
-	for _, id := range ids {
+	for _, id := range elementsOf(it.source) {
 		if element := s.bySource[id]; element != nil {
 			elements = append(elements, element)
 		}
@@ -209,7 +210,7 @@ func (s *survey) match() {
 	}
 	created := map[*series.Asset]bool{}
 	for _, pair := range s.pairs {
-		if a := byPath[string(pair.Kind)+series.Fold(pair.DestinationKey)]; a != nil && strings.HasPrefix(pair.DestinationID, intended) {
+		if a := byPath[string(pair.Kind)+series.Fold(pair.DestinationKey)]; a != nil && isOpenIntent(pair) {
 			s.copies[pair.DestinationID] = a
 		}
 		if a := s.copies[pair.DestinationID]; a != nil && pair.MatchedOn == plan.Created {
@@ -242,18 +243,15 @@ func (s *survey) within(a *series.Asset) bool {
 }
 
 func (s *survey) matchByPlace(it *item) {
-	name := it.source.Name
-	// The attribute has the name that its template has at the destination now.
+	candidates := s.occupants(it, it.source.Name)
 	if it.templated() {
-		if template := s.bySource[it.source.Template.ID].copy; template != nil {
-			name = template.Name
-		}
+		candidates = s.comingInto(it)
 	}
-	for _, a := range s.occupants(it, name) {
+	for _, a := range candidates {
 		if s.taken[a] != nil || (a.Kind == series.Attribute && a.Template != nil && !it.templated()) {
 			continue
 		}
-		if pair := s.pairs[it.source.ID]; pair != nil && strings.HasPrefix(pair.DestinationID, intended) {
+		if pair := s.pairs[it.source.ID]; pair != nil && isOpenIntent(pair) {
 			it.pair = pair
 		}
 		s.take(it, a)

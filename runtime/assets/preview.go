@@ -38,6 +38,8 @@ type survey struct {
 	taken  map[*series.Asset]*item
 	// linkAt holds the links by the element name that each takes up.
 	linkAt map[spot]*series.Asset
+	// renamedTo holds the attributes that their templates rename, by their new place.
+	renamedTo map[spot][]*series.Asset
 	// waits holds the item that must give up its place for each that needs it.
 	waits       map[*item]*item
 	usedOutside map[string]bool
@@ -66,15 +68,10 @@ func (r *Run) Preview(ctx context.Context, trigger api.Trigger) (api.Preview, []
 	if err != nil {
 		return api.Preview{}, nil, err
 	}
-	for _, it := range s.items {
-		s.describe(it)
+	if err := s.weigh(ctx); err != nil {
+		return api.Preview{}, nil, err
 	}
-	for _, step := range []func(context.Context) error{s.guardDefinitions, s.guardClaims, s.doom} {
-		if err := step(ctx); err != nil {
-			return api.Preview{}, nil, err
-		}
-	}
-	s.guardNames()
+	r.current = true
 	result := s.decide()
 	deletions, orphans := s.removals()
 	preview, batches := r.report(trigger, result, deletions, orphans)
@@ -119,6 +116,23 @@ func (r *Run) look(ctx context.Context, trigger api.Trigger, thorough bool) (*su
 	s.match()
 	s.findRemoved()
 	return s, nil
+}
+
+// weigh finds what differs, what is in conflict, and what is to be deleted.
+func (s *survey) weigh(ctx context.Context) error {
+	for _, it := range s.items {
+		if !it.templated() {
+			s.describe(it)
+		}
+	}
+	for _, step := range []func(context.Context) error{s.guardDefinitions, s.guardClaims, s.doom} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	s.guardOwnAttributes()
+	s.guardNames()
+	return nil
 }
 
 // doubts reports whether something seems gone on either side, and whether that is an attribute that a bulk list may have left out.

@@ -47,7 +47,14 @@ func (s *survey) doom(ctx context.Context) error {
 	all := slices.Collect(s.destination.Server.All())
 	slices.SortStableFunc(all, func(a, b *series.Asset) int { return cmp.Compare(deletionStep(a), deletionStep(b)) })
 	for _, a := range all {
-		if groupOf(a) != a || (a.Kind == series.Attribute && a.Template != nil) {
+		if groupOf(a) != a {
+			continue
+		}
+		if a.Kind == series.Attribute && a.Template != nil {
+			// It goes with its attribute template, and takes along all that it holds.
+			if owner := a.Owner(); s.stays(a) || (s.taken[owner] == nil && !s.made(owner)) {
+				used[a.Template.ID] = true
+			}
 			continue
 		}
 		if s.made(a) {
@@ -58,11 +65,24 @@ func (s *survey) doom(ctx context.Context) error {
 				s.kept = append(s.kept, a.Path+": "+reason)
 			}
 		}
+		if !s.follows(a) {
+			for _, id := range elementsOf(a) {
+				used[id] = true
+			}
+		}
 		if err := s.doomParts(ctx, a, used); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// elementsOf returns the ids of the elements that a link or an event frame refers to.
+func elementsOf(a *series.Asset) []string {
+	if a.Linked != nil {
+		return []string{a.Linked.ID}
+	}
+	return a.List(series.FieldElements)
 }
 
 // follows reports whether a copy will use just what its source does.
@@ -78,7 +98,7 @@ func (s *survey) keeps(a *series.Asset, used map[string]bool) string {
 		return "units belong to the whole server"
 	case a.Fields["instance_type"] == "EventFrame":
 		return "event frames of any age may use it"
-	case used[a.ID]:
+	case used[a.ID] || a.LinkedOutside:
 		return "other objects use it"
 	case slices.ContainsFunc(a.Children, s.stays):
 		return "it holds objects that this sync did not create, or that stay"
@@ -107,6 +127,9 @@ func (s *survey) doomParts(ctx context.Context, a *series.Asset, used map[string
 			why, err := s.shared(ctx, group)
 			if err != nil {
 				return err
+			}
+			if why == "" && used[part.ID] && !s.ownsAll() {
+				why = "objects that this sync did not create would lose an attribute with it"
 			}
 			if why == "" {
 				s.doomAll(part)

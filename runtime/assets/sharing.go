@@ -170,8 +170,12 @@ func (s *survey) guardNames() {
 				s.stepAside(occupant)
 			case it.templated():
 			default:
-				it.fault = occupant.Path + " exists already, as another object; delete or rename that one, or set delete_removed if this sync created it"
+				it.fault = inTheWay(occupant)
 			}
 		}
 	}
+}
+
+func inTheWay(a *series.Asset) string {
+	return a.Path + " exists already, as another object; delete or rename that one, or set delete_removed if this sync created it"
 }

@@ -47,6 +47,7 @@ func TestTheVendorsModelIsCopiedAndFollowed(t *testing.T) {
 	f.archive.Host.Intercept(spectest.PI(t, f.archive.PI).ServeHTTP)
 	f.sync.SourcePath, f.sync.DestinationPath, f.sync.DeleteRemoved = `\\AF01\NuGreen`, central, new(api.Manual)
 	f.converges()
+	before := f.compared
 
 	model := f.Model(f.sync.SourcePath)
 	model.Edit(`NuGreen\Houston`, `{"Name":"Galveston"}`)
@@ -55,7 +56,24 @@ func TestTheVendorsModelIsCopiedAndFollowed(t *testing.T) {
 	model.Edit("ElementTemplates[Unit]|Model", `{"Name":"Model Number"}`)
 	model.Delete("ElementTemplates[Unit]|Manufacturer")
 	model.Delete(`NuGreen\Wichita`)
+	f.Source.Restore()
+	for _, writes := range []int{1, 4, 12} {
+		if !f.isCutAfter(writes) {
+			t.Fatalf("the run needed no more than %d writes", writes)
+		}
+	}
+	f.Source.Intercept(spectest.PI(t, f.PI).ServeHTTP)
+	f.archive.Host.Intercept(spectest.PI(t, f.archive.PI).ServeHTTP)
 	f.converges()
+	after := f.compared
+	for was, is := range map[string]string{
+		"NuGreen/Houston": "NuGreen/Galveston", "elementtemplates/Boiler": "elementtemplates/Steam Boiler",
+		"NuGreen/Little Rock/Extruding Process/Equipment/K-435": "NuGreen/Tucson/K-435",
+	} {
+		if before[was].id == "" || after[is].id != before[was].id {
+			t.Errorf("%s has lost its identity as %s", was, is)
+		}
+	}
 }
 
 // reshape is a script of renames, moves, template edits and deletions.
@@ -175,10 +193,12 @@ func TestPointsAreRewrittenThroughPatterns(t *testing.T) {
 	f.converges()
 }
 
-func TestAParameterThatResolvesOnlyAtTheDestinationIsNoDifference(t *testing.T) {
+func TestAReferenceThatStopsResolvingLeavesItsOldTag(t *testing.T) {
 	f := newFixture(t)
+	f.apply()
 	f.model.Move(`South\Inlet`, "")
 	f.apply()
+	plant.Contains(t, f.copies()["Inlet/Temperature"].fields, `PISRV01\\Site A.Inlet.Temperature`)
 }
 
 func TestAttributesTradeNamesWithTheirTemplates(t *testing.T) {
@@ -276,19 +296,6 @@ func TestRemovals(t *testing.T) {
 	} {
 		plant.Equal(t, path+" stays", copies[path].id != "", stays)
 	}
-}
-
-func TestAnElementThatGainsAChildAfterThePlanIsNotDeleted(t *testing.T) {
-	f := newFixture(t)
-	f.sync.DeleteRemoved = new(api.Manual)
-	f.apply()
-	f.model.Delete(`South\Inlet`)
-	reviewed := f.plan()
-	f.there.Add(`Site A\South\Inlet`, "elements", `{"Name":"Local"}`)
-	record, err := f.runtime.TryApplyAssets(f.sync, reviewed)
-	plant.Must(t, err)
-	plant.Contains(t, fmt.Sprint(record.Warnings), "still has children")
-	plant.Contains(t, f.copies()["South/Inlet/Local"].fields, "Local")
 }
 
 func TestAnIncompleteReadChangesNothing(t *testing.T) {

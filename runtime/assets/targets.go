@@ -58,14 +58,23 @@ func (t *Targets) configOf(a *series.Asset) (config string, rewritten bool) {
 	return a.ConfigWith(targets), true
 }
 
-var namingParameter = regexp.MustCompile(`%[^%@;]+%`)
+var ancestorParameter = regexp.MustCompile(`(?i)%(\.\.\\)+Element%`)
 
-// sameReference allows for a parameter that gives no text at the source, such as the parent of a top element, and gives some under the destination's path.
-func sameReference(have, want string) bool {
-	if !namingParameter.MatchString(want) {
-		return strings.EqualFold(have, want)
-	}
-	return regexp.MustCompile(`(?i)^` + namingParameter.ReplaceAllString(regexp.QuoteMeta(want), `.*`) + `$`).MatchString(have)
+// readAtDestination allows for the ancestors of a top element, which give no text at the source, and give some under the destination's path.
+func readAtDestination(attribute *item, config string) string {
+	return ancestorParameter.ReplaceAllStringFunc(config, func(parameter string) string {
+		at := attribute
+		for at.source.Kind == series.Attribute {
+			at = at.parent
+		}
+		for up := strings.Count(parameter, `\`); up > 0 && at.source.Kind == series.Element; up-- {
+			at = at.parent
+		}
+		if at.source.Kind != series.Element {
+			return parameter
+		}
+		return at.source.Name
+	})
 }
 
 // namesPointsItself tells the attributes whose config string is rewritten.

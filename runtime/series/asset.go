@@ -79,6 +79,8 @@ type Asset struct {
 	Template *Asset
 	// Linked is the element of an ElementLink.
 	Linked *Asset
+	// LinkedOutside says that an element has a parent outside what was read.
+	LinkedOutside bool
 	// Fields leaves out those that are empty, and the categories that an element has from its template.
 	Fields map[string]string
 	// Points are those that an attribute names. Unless it names them through another attribute,

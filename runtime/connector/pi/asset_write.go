@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"path"
 	"slices"
@@ -184,8 +185,11 @@ func (d *Destination) putRows(ctx context.Context, table connector.AssetRef, row
 }
 
 // UpdateAssets implements connector.AssetDestination.
-func (d *Destination) UpdateAssets(ctx context.Context, writes []connector.AssetWrite) ([]connector.Outcome, error) {
-	writes, err := d.locate(ctx, writes)
+func (d *Destination) UpdateAssets(ctx context.Context, planned []connector.AssetWrite) ([]connector.Outcome, error) {
+	writes, err := d.locate(ctx, planned)
+	if err == nil {
+		err = d.dropInherited(ctx, planned, writes)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -206,6 +210,28 @@ func (d *Destination) UpdateAssets(ctx context.Context, writes []connector.Asset
 		}
 		return []command{d.command("edit it", http.MethodPatch, routeOf(w.AssetRef), members)}
 	})
+}
+
+// dropInherited takes out the values that attributes have from their templates by now, so that they go on following those.
+func (d *Destination) dropInherited(ctx context.Context, planned, located []connector.AssetWrite) error {
+	var attributes []*series.Asset
+	var writes []*connector.AssetWrite
+	for i := range located {
+		if w := &located[i]; planned[i].Within != "" && w.ID != "" && w.Fields[series.FieldValue] != "" {
+			attributes, writes = append(attributes, &series.Asset{ID: w.ID}), append(writes, w)
+		}
+	}
+	values, err := (&assetReading{Source: d.source}).attributeValues(ctx, attributes)
+	if err != nil {
+		return fmt.Errorf("read the attributes' values: %w", err)
+	}
+	for i, w := range writes {
+		if values[i].Good && valueText(values[i].Value) == w.Fields[series.FieldValue] {
+			w.Fields = maps.Clone(w.Fields)
+			delete(w.Fields, series.FieldValue)
+		}
+	}
+	return nil
 }
 
 var errMovedSince = errors.New("it has been moved since the plan")

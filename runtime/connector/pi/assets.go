@@ -29,6 +29,8 @@ type assetReading struct {
 	// elements holds those of the branch, and at finds each by any of its folded paths.
 	elements []*series.Asset
 	at       map[string]*series.Asset
+	// rootPaths are all that lead to the branch.
+	rootPaths []string
 	// templates is keyed by folded name.
 	templates map[string]*series.Asset
 	frames    []*series.Asset
@@ -95,7 +97,7 @@ func (r *assetReading) findRoot(ctx context.Context) error {
 	r.Root = r.Database
 	for depth := 3; depth <= len(r.Path) && r.Root != nil; depth++ {
 		var raw json.RawMessage
-		err := r.get(ctx, "elements?path="+url.QueryEscape(r.Path[:depth].String())+"&"+assetShapes[series.Element].parameters(""), &raw)
+		err := r.get(ctx, "elements?associations=Paths&path="+url.QueryEscape(r.Path[:depth].String())+"&"+assetShapes[series.Element].parameters(""), &raw)
 		if errors.Is(err, errAbsent) {
 			r.Root = nil
 			return nil
@@ -107,7 +109,7 @@ func (r *assetReading) findRoot(ctx context.Context) error {
 			return fmt.Errorf("%w: %w", errMalformed, err)
 		}
 		r.Root.Hold(e.Asset)
-		r.Root = e.Asset
+		r.Root, r.rootPaths = e.Asset, e.paths
 	}
 	return nil
 }
@@ -223,6 +225,9 @@ func (r *assetReading) readElements(ctx context.Context) error {
 	if r.at = map[string]*series.Asset{series.Fold(r.Root.Path): r.Root}; r.Root.Kind == series.Element {
 		r.elements = append(r.elements, r.Root)
 	}
+	for _, path := range r.rootPaths {
+		r.at[series.Fold(path)] = r.Root
+	}
 	seen := map[string]bool{r.Root.ID: true}
 	listed = slices.DeleteFunc(listed, func(e entry) (repeated bool) {
 		repeated, seen[e.ID] = seen[e.ID], true
@@ -259,7 +264,7 @@ func (r *assetReading) place(e entry) {
 	var parents []*series.Asset
 	for _, path := range e.paths {
 		parent := r.at[series.Fold(path[:max(strings.LastIndex(path, `\`), 0)])]
-		if parent == nil || slices.Contains(parents, parent) {
+		if e.LinkedOutside = e.LinkedOutside || parent == nil; parent == nil || slices.Contains(parents, parent) {
 			continue
 		}
 		if parents = append(parents, parent); len(parents) == 1 {
