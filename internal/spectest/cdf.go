@@ -25,7 +25,7 @@ var cdfAPI = &vendor{
 		},
 		{
 			why: "an external id that is taken can give 409",
-			at:  "paths /events|/events/update|/datasets post responses 409",
+			at:  "paths /assets|/events|/events/update|/datasets post responses 409",
 			set: `{"$ref":"#/components/responses/ErrorResponse"}`,
 		},
 		{

@@ -19,6 +19,8 @@ import (
 type PlainRun struct {
 	Run
 	Assets connector.AssetStore
+	// Orphans holds the tags that the patterns no longer feed. One keeps its asset while an attribute names it, and gets no other.
+	Orphans Targets
 }
 
 // plainAsset is an element, or a part of the destination's path, as the destination should hold it.
@@ -29,6 +31,8 @@ type plainAsset struct {
 	parent    *plainAsset
 	// unknown names the properties whose source could not be read.
 	unknown []string
+	// kept holds the properties that are not written, but stay if they have these values.
+	kept map[string]string
 }
 
 // outline is the assets that the destination should have, parents first.
@@ -41,12 +45,16 @@ type outline struct {
 	assets []*plainAsset
 	// homes holds each tag's asset, by key: that of the element whose path sorts first.
 	homes map[string]*plainAsset
+	// held has the keys of the orphans that an attribute names.
+	held map[string]bool
+	// unsure says that some attribute's point could not be worked out, so that no tag is known to be unnamed.
+	unsure bool
 	// These are lines for warnings.
 	cut, unpaired, unread []string
 }
 
 func (r *PlainRun) outline(model series.AssetModel) *outline {
-	o := &outline{PlainRun: r, rules: r.Assets.AssetRules(), catalog: newCatalog(model), homes: map[string]*plainAsset{}}
+	o := &outline{PlainRun: r, rules: r.Assets.AssetRules(), catalog: newCatalog(model), homes: map[string]*plainAsset{}, held: map[string]bool{}}
 	path, root := r.Sync.PlainPath(), &plainAsset{}
 	for depth, name := range path {
 		shown := strings.Join(path[:depth+1], `\`)
@@ -77,7 +85,7 @@ func (r *PlainRun) outline(model series.AssetModel) *outline {
 }
 
 func (o *outline) add(a, parent *plainAsset, name, description string) {
-	a.Kind, a.depth, a.Properties = plan.Kind(series.Element), parent.depth+1, map[string]string{}
+	a.Kind, a.depth, a.Properties, a.kept = plan.Kind(series.Element), parent.depth+1, map[string]string{}, map[string]string{}
 	set := func(property, text string, limit int) {
 		if a.Properties[property] = mapping.CutBytes(text, limit); len(text) > limit {
 			o.cut = append(o.cut, a.Name+": "+property)
@@ -140,6 +148,7 @@ func (o *outline) textOf(attribute *series.Asset) string {
 
 func (o *outline) link(a *plainAsset, attribute *series.Asset) {
 	_, onTag := o.Assets.(connector.TagLinker)
+	o.unsure = o.unsure || (attribute.Unread && attribute.NamesPoints())
 	for i, point := range attribute.Points {
 		label := attribute.Within()
 		if attribute.Fields[series.FieldPlugIn] == series.ArrayPlugIn {
@@ -150,6 +159,9 @@ func (o *outline) link(a *plainAsset, attribute *series.Asset) {
 		case !paired && attribute.Unread:
 			o.unread, a.unknown = append(o.unread, attribute.Path), append(a.unknown, connector.AssetTag+label)
 		case !paired || tag.Name == "":
+			if orphan, is := o.Orphans.of(point); is {
+				o.held[orphan.Name], a.kept[connector.AssetTag+label] = true, orphan.Name
+			}
 			if len(o.Sync.Patterns) > 0 {
 				o.unpaired = append(o.unpaired, attribute.Path+": "+point.Path())
 			}

@@ -35,6 +35,8 @@ type plainSurvey struct {
 	stored         map[string]map[string]string
 	// usable holds the ids of the assets that exist after this run.
 	usable map[string]bool
+	// rivals holds the reason for each asset that another sync feeds, by id.
+	rivals map[string]string
 	result plan.Result
 }
 
@@ -104,10 +106,10 @@ func (s *plainSurvey) planAssets(ctx context.Context) (err error) {
 	if err != nil {
 		return fmt.Errorf("load the pairs: %w", err)
 	}
-	rivals := map[string]string{}
+	s.rivals = map[string]string{}
 	for _, pair := range claims {
 		if pair.FedBy != "" && pair.OwnerID != s.OwnerID {
-			rivals[pair.DestinationID] = fmt.Sprintf("its asset is fed by the asset sync %q; give each its own destination_path", pair.FedBy)
+			s.rivals[pair.DestinationID] = fmt.Sprintf("its asset is fed by the asset sync %q; give each its own destination_path", pair.FedBy)
 		}
 	}
 	for _, pair := range s.removed {
@@ -117,7 +119,7 @@ func (s *plainSurvey) planAssets(ctx context.Context) (err error) {
 		return s.destinationFailed(ctx, err)
 	}
 	for _, a := range s.assets {
-		w := plan.Wanted{Object: a.Object, Fault: rivals[a.Key], Unwritable: a.unknown}
+		w := plan.Wanted{Object: a.Object, Fault: s.rivals[a.Key], Unwritable: a.unknown}
 		var pair *plan.Pair
 		if stored, paired := s.pairs[a.SourceID]; paired && stored.DestinationID == a.Key {
 			pair = &stored.Pair
@@ -125,6 +127,11 @@ func (s *plainSurvey) planAssets(ctx context.Context) (err error) {
 		have := s.stored[a.Key]
 		if a.container && have != nil {
 			have = a.Properties
+		}
+		for name, value := range a.kept {
+			if have[name] == value {
+				w.Properties[name] = value
+			}
 		}
 		planned := s.diff(w, have, pair, plan.Place{Step: a.depth, Implied: a.container}, a.parent == nil || s.usable[a.parent.Key])
 		s.usable[a.Key] = w.Fault == "" && (have != nil || planned)
@@ -136,12 +143,15 @@ func (s *plainSurvey) planAssets(ctx context.Context) (err error) {
 // It reports whether that gave a change, which only a ready one does.
 func (s *plainSurvey) diff(w plan.Wanted, have map[string]string, pair *plan.Pair, place plan.Place, ready bool) bool {
 	in := plan.Input{Allowed: s.allowed, Watched: slices.Collect(maps.Keys(w.Properties))}
-	for name := range have {
+	extra := maps.Clone(have)
+	for _, name := range slices.Concat(in.Watched, w.Unwritable) {
 		// A destination can change the case of a metadata key.
-		if !slices.ContainsFunc(slices.Concat(in.Watched, w.Unwritable), func(wanted string) bool { return wanted == name || strings.ToLower(wanted) == name }) {
-			in.Watched = append(in.Watched, name)
+		if _, exact := have[name]; !exact {
+			name = strings.ToLower(name)
 		}
+		delete(extra, name)
 	}
+	in.Watched = slices.AppendSeq(in.Watched, maps.Keys(extra))
 	w.Fits, w.MatchedOn = []string{""}, plan.Created
 	switch existing := (plan.Existing{ID: w.Key, Key: w.Key, Mark: w.SourceID, Properties: have}); {
 	case have == nil:
@@ -159,6 +169,13 @@ func (s *plainSurvey) diff(w plan.Wanted, have map[string]string, pair *plan.Pai
 		return false
 	}
 	c := result.Changes[0]
+	// The old spelling of a key goes with its old value.
+	for name, edit := range maps.Clone(c.Edits) {
+		if _, exact := have[name]; !exact && edit.Old != "" && edit.New != "" {
+			c.Edits[strings.ToLower(name)] = plan.Edit{Old: edit.Old}
+			c.Edits[name] = plan.Edit{New: edit.New}
+		}
+	}
 	if c.DestinationID = w.Key; c.Action != plan.Refresh {
 		c.Place = &place
 	}
@@ -172,19 +189,27 @@ func (s *plainSurvey) planLinks(ctx context.Context) error {
 	if !ok {
 		return nil
 	}
-	keys := s.Targets.keys()
+	keys := slices.Concat(s.Targets.keys(), slices.DeleteFunc(s.Orphans.keys(), func(key string) bool { return s.held[key] }))
+	slices.Sort(keys)
+	keys = slices.Compact(keys)
 	linked, single, err := linker.LinkedAssets(ctx, keys)
 	if err != nil {
 		return s.destinationFailed(ctx, err)
 	}
+	var given map[string]bool
+	if single {
+		if given, err = s.givenUp(ctx, linked); err != nil {
+			return err
+		}
+	}
 	for _, key := range keys {
 		w := plan.Wanted{Object: plan.Object{Kind: tagLink, SourceID: key, Name: "link of " + key, Key: key, Properties: map[string]string{}}}
 		var have map[string]string
-		if i := slices.IndexFunc(linked[key], func(id string) bool { return strings.HasPrefix(id, s.prefix) }); i >= 0 {
+		home := s.homes[key]
+		if i := slices.IndexFunc(linked[key], func(id string) bool { return s.ownsAsset(id) || (home != nil && given[id]) }); i >= 0 {
 			have = map[string]string{linkedAsset: linked[key][i]}
 		}
-		home := s.homes[key]
-		if home == nil && (have == nil || s.unread != nil || !s.ownsAsset(have[linkedAsset])) {
+		if (home == nil && (have == nil || s.unsure)) || (home != nil && s.rivals[home.Key] != "") {
 			continue
 		}
 		if home != nil {
@@ -199,7 +224,25 @@ func (s *plainSurvey) planLinks(ctx context.Context) error {
 }
 
 // ownsAsset tells this sync's assets from those of another with the same destination_path.
-func (s *plainSurvey) ownsAsset(id string) bool { return s.stored[id] != nil }
+func (s *plainSurvey) ownsAsset(id string) bool { return s.stored[id] != nil && s.rivals[id] == "" }
+
+// givenUp finds the linked assets that an asset sync made and no other feeds, such as this one's under an earlier destination_path.
+func (s *plainSurvey) givenUp(ctx context.Context, linked map[string][]string) (map[string]bool, error) {
+	var ids []string
+	for _, some := range linked {
+		ids = append(ids, slices.DeleteFunc(slices.Clone(some), s.ownsAsset)...)
+	}
+	kind := plan.Kind(series.Element)
+	pairs, err := s.Store.PairsTo(ctx, kind, s.scope(kind), ids)
+	if err != nil {
+		return nil, fmt.Errorf("load the pairs: %w", err)
+	}
+	given := map[string]bool{}
+	for _, pair := range pairs {
+		given[pair.DestinationID] = pair.FedBy == "" || pair.OwnerID == s.OwnerID
+	}
+	return given, nil
+}
 
 func (s *plainSurvey) removals(deletes bool) (deletions []plan.Change, orphans plan.Result) {
 	var pairs []plan.Pair

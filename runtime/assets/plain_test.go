@@ -100,7 +100,10 @@ func nodeAssets(f *fixture) (api.Endpoint, func() map[string]held) {
 }
 
 func namespaceAssets(f *fixture) (api.Endpoint, func() map[string]held) {
-	namespace := plant.NewNamespace(f.t)
+	return assetsIn(plant.NewNamespace(f.t))
+}
+
+func assetsIn(namespace *plant.Namespace) (api.Endpoint, func() map[string]held) {
 	return namespace.Endpoint(), func() map[string]held {
 		var assets []struct {
 			ID                         string

@@ -107,12 +107,13 @@ func (c *Control) plannedAssetJob(ctx context.Context, request api.AssetPreviewR
 			if plain != nil {
 				run.Scope = l.destination.Scope()
 			}
+			var orphans assets.Targets
 			// Reviewed changes hold their tags already.
 			for i := 0; i < len(s.Patterns) && err == nil && trigger != byApply && trigger != bySync; i++ {
-				err = c.addTargets(ctx, run, request, i)
+				err = c.addTargets(ctx, run, &orphans, request, i)
 			}
 			if plain != nil {
-				return &assets.PlainRun{Run: *run, Assets: plain}, err
+				return &assets.PlainRun{Run: *run, Assets: plain, Orphans: orphans}, err
 			}
 			return run, err
 		},
@@ -127,7 +128,7 @@ func assetStoreOf(destination connector.Destination) connector.AssetStore {
 }
 
 // addTargets adds the pairs of one of a sync's patterns, as they will be once the same plan has been applied.
-func (c *Control) addTargets(ctx context.Context, run *assets.Run, request api.AssetPreviewRequest, index int) error {
+func (c *Control) addTargets(ctx context.Context, run *assets.Run, orphans *assets.Targets, request api.AssetPreviewRequest, index int) error {
 	p, at := api.PlannedPattern{Name: request.Sync.Patterns[index]}, api.Path{"patterns", strconv.Itoa(index)}
 	if i := slices.IndexFunc(request.Patterns, func(planned api.PlannedPattern) bool { return strings.EqualFold(planned.Name, p.Name) }); i >= 0 {
 		p = request.Patterns[i]
@@ -151,13 +152,17 @@ func (c *Control) addTargets(ctx context.Context, run *assets.Run, request api.A
 	}
 	pairs, err := c.pairsAfter(ctx, p, l.destination.Scope())
 	for _, pair := range pairs {
-		run.Targets.Add(series.PointName{Archive: strings.TrimSpace(l.from.PI.DataArchive), Name: pair.SourceName, ID: series.TagID(pair.SourceID)},
+		targets := &run.Targets
+		if pair.Orphaned {
+			targets = orphans
+		}
+		targets.Add(series.PointName{Archive: strings.TrimSpace(l.from.PI.DataArchive), Name: pair.SourceName, ID: series.TagID(pair.SourceID)},
 			series.PointName{Archive: strings.TrimSpace(api.Or(l.to.PI, api.PI{}).DataArchive), Name: pair.DestinationKey})
 	}
 	return err
 }
 
-// pairsAfter returns the pairs that a pattern feeds after its planned changes, by source id.
+// pairsAfter returns the pairs that a pattern has after its planned changes, by source id.
 func (c *Control) pairsAfter(ctx context.Context, p api.PlannedPattern, scope string) (map[string]plan.Pair, error) {
 	ownerID, err := c.patterns.OwnerID(ctx, cmp.Or(p.Stored, p.Name))
 	if err != nil {
@@ -169,7 +174,7 @@ func (c *Control) pairsAfter(ctx context.Context, p api.PlannedPattern, scope st
 	}
 	pairs := map[string]plan.Pair{}
 	for _, pair := range stored {
-		if pair.Scope == scope && !pair.Orphaned {
+		if pair.Scope == scope {
 			pairs[pair.SourceID] = pair.Pair
 		}
 	}
@@ -183,9 +188,7 @@ func (c *Control) pairsAfter(ctx context.Context, p api.PlannedPattern, scope st
 			return nil, fmt.Errorf("read the pattern's planned changes: %w", err)
 		}
 		for i := range changes {
-			if pairs[changes[i].SourceID] = changes[i].Pair(); changes[i].Action == plan.Orphan {
-				delete(pairs, changes[i].SourceID)
-			}
+			pairs[changes[i].SourceID] = changes[i].Pair()
 		}
 	}
 	return pairs, nil

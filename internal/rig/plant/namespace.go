@@ -21,9 +21,9 @@ type Namespace struct {
 }
 
 // NewNamespace returns an empty namespace, whose tokens last as briefly as CDS allows.
-func NewNamespace(t testing.TB) *Namespace {
+func NewNamespace(t testing.TB, quirks ...string) *Namespace {
 	t.Helper()
-	server, err := cds.New(cds.Config{ClientID: ClientID, ClientSecret: ClientSecret, TokenLifetime: time.Minute})
+	server, err := cds.New(cds.Config{ClientID: ClientID, ClientSecret: ClientSecret, TokenLifetime: time.Minute, Quirks: quirks})
 	Must(t, err)
 	return &Namespace{t, server, NewHost(t, server)}
 }

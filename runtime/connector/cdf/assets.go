@@ -112,7 +112,10 @@ func (d classic) SaveAssets(ctx context.Context, changes []plan.Change) ([]conne
 	outcomes := make([]connector.Outcome, len(changes))
 	for i := range changes {
 		if changes[i].Action == plan.Create {
-			outcomes[i], made = made[0], made[1:]
+			// Its id shows that it is this very asset, as when two sites share the start of their paths.
+			if outcomes[i], made = made[0], made[1:]; errors.Is(outcomes[i].Err, connector.ErrExists) {
+				outcomes[i].Err = nil
+			}
 		} else {
 			outcomes[i], edited = edited[0], edited[1:]
 		}

@@ -83,6 +83,11 @@ func (*Destination) AssetRules() connector.AssetRules {
 
 // StoredAssets implements connector.AssetStore. The list's order is not promised, so one that it lacks is asked for by id.
 func (d *Destination) StoredAssets(ctx context.Context, ids []string) (map[string]map[string]string, error) {
+	wanted := make(map[string]bool, len(ids))
+	for _, id := range ids {
+		wanted[series.Fold(id)] = true
+	}
+	// Others' assets are nil in it, as a namespace can hold any number of them.
 	listed := map[string]asset{}
 	for skip := 0; ; {
 		var page []asset
@@ -91,7 +96,10 @@ func (d *Destination) StoredAssets(ctx context.Context, ids []string) (map[strin
 		}
 		before := len(listed)
 		for _, a := range page {
-			listed[series.Fold(a.text("Id"))] = a
+			id := series.Fold(a.text("Id"))
+			if listed[id] = nil; wanted[id] {
+				listed[id] = a
+			}
 		}
 		if skip += len(page); len(listed) == before {
 			break
