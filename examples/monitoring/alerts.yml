@@ -69,6 +69,12 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "A scheduled run failed or left tags out; see `tagsync runs {{ $labels.pattern }}`."
+      - alert: TagsyncAssetSyncTroubled
+        expr: tagsync_asset_sync_troubled == 1
+        for: 1h
+        labels: { severity: warning }
+        annotations:
+          summary: "A scheduled run failed or left objects out; see `tagsync runs {{ $labels.asset_sync }}`."
       - alert: TagsyncEndpointThrottled
         expr: >
           sum without (result) (rate(tagsync_endpoint_requests_total{result="throttled"}[10m]))

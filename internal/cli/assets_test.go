@@ -20,15 +20,20 @@ func TestCommandsTakeAnAssetSyncsName(t *testing.T) {
 	plant.Must(t, err)
 
 	p.Model(plant.ExampleDatabase).Delete(`North|Levels`)
-	plant.Contains(t, run(t, 2, "preview", "model"), "objects:", "delete", "North|Levels", "1 to delete")
-	plant.Contains(t, run(t, 2, "preview", "model", "--csv"), "delete,", "North|Levels")
+	plant.Contains(t, run(t, 2, "preview", "model"), "objects:", "OBJECT", "delete", "North|Levels", "1 to delete")
+	plant.Contains(t, run(t, 2, "preview", "model", "--csv"), ",object,", "delete,", "North|Levels")
 	plant.Contains(t, run(t, 0, "sync", "model", "--yes"), "Done.")
+	plant.Contains(t, run(t, 0, "runs", "model"), "delete 1")
 	plant.Contains(t, run(t, 0, "status", "model"), "ASSET SYNC")
+
+	plant.Contains(t, run(t, 0, "pairs", "model", "--source", `*\P-1`), `North\P-1`, "element")
 
 	namesake := plant.Pattern()
 	namesake.Name = sync.Name
 	r.Apply(namesake)
 	plant.Contains(t, run(t, 0, "preview", "model"), "0 tags")
 	plant.Contains(t, run(t, 0, "preview", "model", "--asset-sync"), "objects:")
-	plant.Contains(t, run(t, 0, "audit", "model", "--action", "delete"), "North|Levels")
+	plant.Contains(t, run(t, 0, "pairs", "model"), "No pair fits.")
+	plant.Contains(t, run(t, 0, "pairs", "model", "--asset-sync", "--destination", "*Pump"), "template")
+	plant.Contains(t, run(t, 0, "audit", "model", "--kind", "object", "--action", "delete"), "North|Levels")
 }

@@ -32,15 +32,15 @@ var errLogged = errors.New("see the log")
 type commands struct {
 	Serve     serveCommand     `cmd:"" help:"Run the runtime in the foreground."`
 	Service   serviceCommand   `cmd:"" help:"Run the runtime as a service of systemd or Windows."`
-	Status    statusCommand    `cmd:"" help:"Show the runtime's endpoints, patterns and tasks."`
-	Preview   previewCommand   `cmd:"" help:"Show what a pattern would do now. Exits 2 if its tags are not all Found and paired."`
-	Sync      syncCommand      `cmd:"" help:"Show what a pattern would do now, ask, and do exactly that."`
-	Pairs     pairsCommand     `cmd:"" help:"List a pattern's pairs."`
-	Audit     auditCommand     `cmd:"" help:"List what was done to tags, endpoints, patterns, tasks and tokens, and by whom."`
+	Status    statusCommand    `cmd:"" help:"Show the runtime's endpoints, patterns, asset syncs and tasks."`
+	Preview   previewCommand   `cmd:"" help:"Show what a pattern or an asset sync would do now. Exits 2 if its tags or objects are not all Found and paired."`
+	Sync      syncCommand      `cmd:"" help:"Show what a pattern or an asset sync would do now, ask, and do exactly that."`
+	Pairs     pairsCommand     `cmd:"" help:"List the pairs of a pattern or an asset sync."`
+	Audit     auditCommand     `cmd:"" help:"List what was done to tags, AF objects, resources and tokens, and by whom."`
 	Values    valuesCommand    `cmd:"" help:"Print the values of one of a pattern's destination tags."`
 	Tags      tagsCommand      `cmd:"" help:"List how a task's tags stand, and why any have stopped."`
 	Incidents incidentsCommand `cmd:"" help:"List the periods in which tasks may have missed values, and their repair."`
-	Runs      runsCommand      `cmd:"" help:"List what each run of a pattern or task did."`
+	Runs      runsCommand      `cmd:"" help:"List what each run of a pattern, asset sync or task did."`
 	Verify    verifyCommand    `cmd:"" help:"Compare a task's values with their source. Exits 2 on a difference."`
 	Repair    repairCommand    `cmd:"" help:"Write the values that are missing or different. Exits 2 if extra ones remain."`
 	Pause     pauseCommand     `cmd:"" help:"Pause a task, without Terraform."`

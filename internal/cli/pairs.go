@@ -14,7 +14,8 @@ import (
 
 type pairsCommand struct {
 	pageFlags
-	Pattern           string `arg:"" help:"The pattern's name."`
+	kindFlags
+	Pattern           string `arg:"" help:"The name of a pattern or an asset sync."`
 	Source            string `help:"Only the pairs whose source name fits this mask." placeholder:"MASK"`
 	Destination       string `help:"Only the pairs whose destination name fits this mask." placeholder:"MASK"`
 	DestinationID     string `help:"Only the pair with this destination id." placeholder:"ID"`
@@ -44,9 +45,13 @@ func (c pairsCommand) Run(ctx context.Context, con console) error {
 	if err != nil {
 		return err
 	}
+	_, sync, err := c.find(ctx, runtime, c.Pattern)
+	if err != nil {
+		return err
+	}
 	return printList(con, c.pageFlags, pairColumns, "No pair fits.", func(page api.Page) (api.List[api.Pair], error) {
 		return runtime.Pairs(ctx, api.PairFilter{
-			Pattern: c.Pattern, SourceMask: c.Source, DestinationMask: c.Destination, DestinationID: c.DestinationID,
+			Pattern: c.Pattern, AssetSync: sync != nil, SourceMask: c.Source, DestinationMask: c.Destination, DestinationID: c.DestinationID,
 			Type: c.Type, LastSyncOlderThan: c.LastSyncOlderThan, KeepInSync: c.KeepInSync, Orphaned: c.Orphaned, Page: page,
 		})
 	})
@@ -55,7 +60,7 @@ func (c pairsCommand) Run(ctx context.Context, con console) error {
 type auditCommand struct {
 	pageFlags
 	Name   string `arg:"" optional:"" help:"Only the endpoint, pattern, asset sync or task that has or had this name, with its tags or objects."`
-	Kind   string `help:"Only what was done to a tag, endpoint, pattern, asset_sync, task or token."`
+	Kind   string `help:"Only what was done to a tag, object (of an asset sync), endpoint, pattern, asset_sync, task or token."`
 	Tag    string `help:"Only the source tags, or AF paths, that fit this mask." placeholder:"MASK"`
 	Action string `help:"Only create, update, adopt, orphan, abandon or delete, for tags and AF objects; or add, change, destroy, pause, resume, repair or revoke."`
 }
@@ -65,7 +70,7 @@ var auditColumns = []column[api.AuditEntry]{
 	{"KIND", func(e api.AuditEntry) any { return e.Kind }},
 	{"NAME", func(e api.AuditEntry) any { return cmp.Or(e.Name, e.Pattern) }},
 	{"ACTION", func(e api.AuditEntry) any { return e.Action }},
-	{"TAG", func(e api.AuditEntry) any { return e.Tag }},
+	{"TAG OR OBJECT", func(e api.AuditEntry) any { return e.Tag }},
 	{"KEY", func(e api.AuditEntry) any { return e.Key }},
 	{"CALLER", func(e api.AuditEntry) any { return e.Caller }},
 	{"TRIGGER", func(e api.AuditEntry) any { return e.Trigger }},

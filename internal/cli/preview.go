@@ -17,7 +17,7 @@ type previewCommand struct {
 	kindFlags
 	Pattern string `arg:"" optional:"" help:"The name of a pattern or an asset sync."`
 	Digest  string `help:"In place of a pattern, list all that a plan's digest stands for. It reads no endpoint."`
-	All     bool   `help:"List every tag that needs attention, beyond preview_limit. --csv and --digest always do."`
+	All     bool   `help:"List every tag or object that needs attention, beyond preview_limit. --csv and --digest always do."`
 }
 
 // kindFlags picks between a pattern and an asset sync of one name.
@@ -25,29 +25,35 @@ type kindFlags struct {
 	AssetSync bool `help:"The name is an asset sync's. Needed only if a pattern has the same."`
 }
 
-// previewStored previews the pattern with a name, or else the asset sync. It keeps the result if pin is set.
+// find returns the pattern with a name, or else the asset sync.
+func (f kindFlags) find(ctx context.Context, runtime *client.Client, name string) (api.Pattern, *api.AssetSync, error) {
+	pattern, err := runtime.Patterns().Get(ctx, name)
+	if f.AssetSync || api.Is(err, api.NotFound) {
+		if sync, syncErr := runtime.AssetSyncs().Get(ctx, name); syncErr == nil || f.AssetSync {
+			return api.Pattern{}, &sync.Spec, syncErr
+		}
+	}
+	return pattern.Spec, nil, err
+}
+
+// previewStored previews what has a name. It keeps the result if pin is set.
 func (f kindFlags) previewStored(ctx context.Context, con console, runtime *client.Client, name string, pin *api.Pin) (api.Preview, error) {
 	line := con.progress()
 	line.show("Reading both sides...")
 	defer line.clear()
-	pattern, err := runtime.Patterns().Get(ctx, name)
-	if f.AssetSync || api.Is(err, api.NotFound) {
-		sync, syncErr := runtime.AssetSyncs().Get(ctx, name)
-		if syncErr == nil {
-			return runtime.PreviewAssets(ctx, api.AssetPreviewRequest{Sync: sync.Spec, Pin: pin})
-		} else if f.AssetSync {
-			err = syncErr
-		}
-	}
-	if err != nil {
+	switch pattern, sync, err := f.find(ctx, runtime, name); {
+	case err != nil:
 		return api.Preview{}, err
+	case sync != nil:
+		return runtime.PreviewAssets(ctx, api.AssetPreviewRequest{Sync: *sync, Pin: pin})
+	default:
+		return runtime.Preview(ctx, api.PreviewRequest{Pattern: pattern, Pin: pin})
 	}
-	return runtime.Preview(ctx, api.PreviewRequest{Pattern: pattern.Spec, Pin: pin})
 }
 
 func (c previewCommand) Run(ctx context.Context, con console) error {
 	if (c.Pattern == "") == (c.Digest == "") {
-		return errors.New("name either a pattern or, with --digest, the changes of a plan")
+		return errors.New("name either a pattern or an asset sync or, with --digest, the changes of a plan")
 	}
 	runtime, err := c.client()
 	if err != nil {
@@ -87,6 +93,13 @@ var changeRowColumns = []column[api.ChangeRow]{
 	{"REASON", func(r api.ChangeRow) any { return r.Reason }},
 }
 
+// headed names the second column after what it lists.
+func headed[T any](columns []column[T], noun string) []column[T] {
+	columns = slices.Clone(columns)
+	columns[1].heading = strings.ToUpper(noun)
+	return columns
+}
+
 // list prints the whole set behind a digest.
 func (c previewCommand) list(ctx context.Context, con console, runtime *client.Client, digest string) error {
 	all, err := runtime.Changes(ctx, api.ChangeFilter{Digest: digest})
@@ -100,10 +113,10 @@ func (c previewCommand) list(ctx context.Context, con console, runtime *client.C
 	case c.JSON:
 		err = con.printJSON(all)
 	case c.CSV:
-		err = printCSV(con, changeRowColumns, all.Rows)
+		err = printCSV(con, headed(changeRowColumns, all.Kind.Noun()), all.Rows)
 	default:
 		con.printf("%s: %s\n", all.Pattern, all.Summary)
-		printTable(con, changeRowColumns, all.Rows)
+		printTable(con, headed(changeRowColumns, all.Kind.Noun()), all.Rows)
 		printWarnings(con, all.Refusal)
 	}
 	if err == nil && len(all.Rows) > 0 {
@@ -138,13 +151,16 @@ func printPreview(con console, pattern string, p api.Preview) {
 	for _, tag := range slices.Sorted(maps.Keys(c.Update)) {
 		rows = append(rows, changeRow{"update", tag, describeEdits(c.Update[tag])})
 	}
-	printTable(con, changeColumns, rows)
+	printTable(con, headed(changeColumns, p.Noun()), rows)
 	if hidden := c.CreateCount + c.UpdateCount + c.AdoptCount + c.OrphanCount + d.DeleteCount - len(rows); hidden > 0 {
 		listing := fmt.Sprintf("tagsync preview %q --all", pattern)
+		if p.Assets != nil {
+			listing += " --asset-sync"
+		}
 		if c.Digest != "" {
 			listing = api.ListCommand(c.Digest)
 		}
-		con.printf("and %s more, beyond the pattern's preview_limit; `%s` lists all\n", display(hidden), listing)
+		con.printf("and %s more, beyond preview_limit; `%s` lists all\n", display(hidden), listing)
 	}
 	printWarnings(con, p.Warnings)
 	if !p.Pending() {

@@ -12,8 +12,8 @@ import (
 
 type runsCommand struct {
 	pageFlags
-	Name    string `arg:"" optional:"" help:"Only those of the pattern or task with this name."`
-	Kind    string `help:"Only those of a pattern, or of a task."`
+	Name    string `arg:"" optional:"" help:"Only those of the pattern, asset sync or task with this name."`
+	Kind    string `help:"Only those of a pattern, asset_sync or task."`
 	Outcome string `help:"Only those that are running, succeeded, failed, stopped or interrupted."`
 }
 
@@ -34,11 +34,7 @@ func describeRun(r api.Run) string {
 		parts = append(parts, action+" "+display(r.Changes[action]))
 	}
 	if c := r.Counts; c != nil {
-		noun := "tag"
-		if r.Kind == api.KindAssetSync {
-			noun = "object"
-		}
-		parts = append(parts, fmt.Sprintf("then %s of %s found", display(c.Found), count(c.Total, noun)))
+		parts = append(parts, fmt.Sprintf("then %s of %s found", display(c.Found), count(c.Total, r.Kind.Noun())))
 	}
 	values := func(n int64, verb string) {
 		if n != 0 {

@@ -17,19 +17,17 @@ const rowsShown = 100
 
 // syncArguments has a digest because nothing that an action learns at plan time reaches its apply. A data source's result does.
 type syncArguments struct {
-	Pattern string `json:"pattern" doc:"The name of the applied pattern to sync."`
-	Digest  string `json:"digest" doc:"The digest of a tagsync_preview data source that names the same pattern. It must be known at plan time. The action makes exactly those changes."`
+	ownerArguments
+	Digest string `json:"digest" doc:"The digest of a tagsync_preview data source that names the same pattern or asset sync. It must be known at plan time. The action makes exactly those changes."`
 }
 
 func newSyncAction(s *session) action.Action {
 	return &operation[syncArguments]{
 		session: s, name: "sync", plan: planSync, invoke: invokeSync,
-		description: "Makes the changes that a preview of a pattern showed at plan time, within the pattern's policies and guards. A tag that appears after the plan waits for the next.",
-		validate: func(a syncArguments) api.Problems {
-			return api.CheckName("pattern", a.Pattern)
-		},
-		unknown: "so the plan cannot show which tags would be written. Terraform reads a data source only at apply if it refers to a resource that is changing; " +
-			"a changing pattern syncs by itself, so apply that first",
+		description: "Makes the changes that a preview of a pattern or an asset sync showed at plan time, within its policies and guards. A tag or object that appears after the plan waits for the next.",
+		validate:    syncArguments.check,
+		unknown: "so the plan cannot show what would be written. Terraform reads a data source only at apply if it refers to a resource that is changing; " +
+			"a changing resource syncs by itself, so apply that first",
 		cutShort: restAdvice,
 	}
 }
@@ -37,14 +35,14 @@ func newSyncAction(s *session) action.Action {
 func planSync(ctx context.Context, r reading[syncArguments]) error {
 	a := r.arguments
 	if a.Digest == "" {
-		return api.Errorf(api.Invalid, api.Path{"digest"}, "there is no digest; take it from a tagsync_preview that has pattern = %q", a.Pattern)
+		return api.Errorf(api.Invalid, api.Path{"digest"}, "there is no digest; take it from a tagsync_preview that has %s = %q", a.kind(), a.name())
 	}
 	page, err := r.runtime.Changes(ctx, api.ChangeFilter{Digest: a.Digest})
 	switch {
 	case err != nil:
 		return err
-	case !strings.EqualFold(page.Pattern, a.Pattern):
-		return api.Errorf(api.Invalid, api.Path{"digest"}, "the digest is of the pattern %q; take it from a tagsync_preview that has pattern = %q", page.Pattern, a.Pattern)
+	case page.Kind != a.kind() || !strings.EqualFold(page.Pattern, a.name()):
+		return api.Errorf(api.Invalid, api.Path{"digest"}, "the digest is of the %s %q; take it from a tagsync_preview that has %s = %q", inWords(page.Kind), page.Pattern, a.kind(), a.name())
 	case page.Refusal != nil:
 		return page.Refusal.Err()
 	}
@@ -56,31 +54,42 @@ func planSync(ctx context.Context, r reading[syncArguments]) error {
 		lines = append(lines, "To see all: "+api.ListCommand(a.Digest))
 	}
 	// Terraform shows an action's arguments and diagnostics, and nothing else.
-	r.warn("What the sync of pattern "+a.Pattern+" will do", api.Problems{{Message: strings.Join(lines, "\n")}})
+	r.warn("What the sync of "+a.title()+" will do", api.Problems{{Message: strings.Join(lines, "\n")}})
 	return nil
 }
 
 func invokeSync(ctx context.Context, r reading[syncArguments], out *progress) error {
 	a := r.arguments
-	out.say("Syncing the pattern " + a.Pattern)
+	out.say("Syncing the " + a.title())
+	counts, warnings, err := runSync(ctx, r, out)
+	if err != nil {
+		return referredTo(string(a.kind()), err)
+	}
+	out.say("Done. " + counts.SentenceOf(a.kind().Noun()))
+	r.warn("Synced "+a.title(), warnings)
+	return nil
+}
+
+func runSync(ctx context.Context, r reading[syncArguments], out *progress) (api.Counts, api.Problems, error) {
+	request := api.SyncRequest{Pattern: r.arguments.name(), Digest: r.arguments.Digest}
+	if r.arguments.AssetSync != nil {
+		record, err := r.runtime.SyncAssets(ctx, request)
+		return record.Status.Counts, record.Warnings, err
+	}
 	watching, stop := context.WithCancel(ctx)
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
 		// Progress is a courtesy: the sync itself reports any failure.
 		_ = client.Poll(watching, func() (bool, error) {
-			now, err := r.runtime.ApplyProgress(watching, a.Pattern)
+			now, err := r.runtime.ApplyProgress(watching, request.Pattern)
 			if err == nil {
 				out.update(fmt.Sprintf("Syncing: %.0f%%", 100*now.Done))
 			}
 			return false, err
 		})
 	})
-	record, err := r.runtime.Sync(ctx, api.SyncRequest{Pattern: a.Pattern, Digest: a.Digest})
+	record, err := r.runtime.Sync(ctx, request)
 	stop()
-	if watcher.Wait(); err != nil {
-		return referredTo("pattern", err)
-	}
-	out.say("Done. " + record.Status.Counts.Sentence())
-	r.warn("Synced pattern "+a.Pattern, record.Warnings)
-	return nil
+	watcher.Wait()
+	return record.Status.Counts, record.Warnings, err
 }

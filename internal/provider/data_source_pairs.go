@@ -9,8 +9,8 @@ import (
 )
 
 type pairsArguments struct {
-	Pattern           string  `json:"pattern" doc:"The name of the pattern whose pairs to list."`
-	SourceMask        *string `json:"source_mask,omitzero" doc:"A mask for the source tag's name, ignoring case. Default: any."`
+	ownerArguments
+	SourceMask        *string `json:"source_mask,omitzero" doc:"A mask for the source tag's name or the object's path, ignoring case. Default: any."`
 	DestinationMask   *string `json:"destination_mask,omitzero" doc:"A mask for the destination tag's key, ignoring case. Default: any."`
 	DestinationID     *string `json:"destination_id,omitzero" doc:"The destination's own id for the tag. Default: any."`
 	Type              *string `json:"type,omitzero" doc:"The source's point type, such as Digital. Default: any."`
@@ -22,13 +22,13 @@ type pairsArguments struct {
 
 func (a pairsArguments) filter() api.PairFilter {
 	return api.PairFilter{
-		Pattern: a.Pattern, SourceMask: api.Or(a.SourceMask, ""), DestinationMask: api.Or(a.DestinationMask, ""), DestinationID: api.Or(a.DestinationID, ""),
+		Pattern: a.name(), AssetSync: a.AssetSync != nil, SourceMask: api.Or(a.SourceMask, ""), DestinationMask: api.Or(a.DestinationMask, ""), DestinationID: api.Or(a.DestinationID, ""),
 		Type: api.Or(a.Type, ""), LastSyncOlderThan: api.Or(a.LastSyncOlderThan, ""), KeepInSync: a.KeepInSync, Orphaned: a.Orphaned,
 	}
 }
 
 func (a pairsArguments) validate() api.Problems {
-	p := append(api.CheckName("pattern", a.Pattern), a.Validate()...)
+	p := append(a.check(), a.Validate()...)
 	// A filter reads an empty condition as "any", which an unset variable must never select.
 	for attribute, text := range map[string]*string{
 		"source_mask": a.SourceMask, "destination_mask": a.DestinationMask, "destination_id": a.DestinationID, "type": a.Type, "last_sync_older_than": a.LastSyncOlderThan,
@@ -48,7 +48,7 @@ type pairsResult struct {
 func newPairsDataSource(s *session) datasource.DataSource {
 	return &lookup[pairsArguments, pairsResult]{
 		session: s, name: "pairs", validate: pairsArguments.validate, read: readPairs,
-		description: "A pattern's pairs, as the runtime has them stored. It asks no endpoint, so it works during any outage.",
+		description: "The pairs of a pattern or an asset sync, as the runtime has them stored. It asks no endpoint, so it works during any outage.",
 	}
 }
 
@@ -58,7 +58,7 @@ func readPairs(ctx context.Context, r reading[pairsArguments]) (pairsResult, err
 		filter.Limit = min(most+1-len(pairs), api.UsualRows)
 		page, err := r.runtime.Pairs(ctx, filter)
 		if err != nil {
-			return pairsResult{}, referredTo("pattern", err)
+			return pairsResult{}, referredTo(string(r.arguments.kind()), err)
 		}
 		pairs, filter.After, more = append(pairs, page.Items...), page.Next, page.Next != ""
 	}

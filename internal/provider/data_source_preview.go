@@ -10,14 +10,21 @@ import (
 )
 
 type previewArguments struct {
-	Stored *string `json:"pattern,omitzero" doc:"The name of an applied pattern to preview, in place of the other arguments. Default: none."`
+	Stored    *string `json:"pattern,omitzero" doc:"The name of an applied pattern to preview, in place of the other arguments. Default: none."`
+	AssetSync *string `json:"asset_sync,omitzero" doc:"The name of an applied asset sync to preview, in place of all other arguments. The results are then of its objects, by path. Default: none."`
 	api.Pattern
 }
 
 func (a previewArguments) validate() (p api.Problems) {
+	if a.AssetSync != nil {
+		if a.Stored != nil || !reflect.ValueOf(a.Pattern).IsZero() {
+			p.Add(api.Path{"asset_sync"}, "asset_sync takes the place of every other argument; remove either it or them")
+		}
+		return append(p, api.CheckName("asset_sync", *a.AssetSync)...)
+	}
 	if a.Stored == nil {
 		if a.Source == "" && a.Destination == "" {
-			p.Add(nil, "set pattern, or else source, destination and the tags to select")
+			p.Add(nil, "set pattern or asset_sync, or else source, destination and the tags to select")
 			return p
 		}
 		return api.PreviewRequest{Pattern: a.Pattern}.Validate()
@@ -35,7 +42,7 @@ type previewResult struct {
 	api.QueryCounts
 	api.Names
 	Summary string `json:"summary" doc:"In one line, what a sync would do and how the selected tags stand."`
-	Digest  string `json:"digest" doc:"Identifies all that a sync would do now, for the tagsync_sync action and for tagsync preview --digest. Empty unless pattern is set."`
+	Digest  string `json:"digest" doc:"Identifies all that a sync would do now, for the tagsync_sync action and for tagsync preview --digest. Empty unless pattern or asset_sync is set."`
 }
 
 func newPreviewDataSource(s *session) datasource.DataSource {
@@ -56,7 +63,29 @@ func newPreviewDataSource(s *session) datasource.DataSource {
 	}
 }
 
-func (s *session) readPreview(ctx context.Context, r reading[previewArguments]) (result previewResult, err error) {
+func (s *session) readPreview(ctx context.Context, r reading[previewArguments]) (previewResult, error) {
+	read := s.previewPattern
+	if r.arguments.AssetSync != nil {
+		read = s.previewAssetSync
+	}
+	preview, err := read(ctx, r)
+	r.warn("The preview needs a look", preview.Warnings)
+	return previewResult{preview.Counts, preview.QueryCounts, preview.Names, preview.Changes.Summary, preview.Changes.Digest}, err
+}
+
+func (s *session) previewAssetSync(ctx context.Context, r reading[previewArguments]) (result api.Preview, err error) {
+	record, err := r.runtime.AssetSyncs().Get(ctx, *r.arguments.AssetSync)
+	if err != nil {
+		return result, referredTo("asset_sync", err)
+	}
+	request := api.AssetPreviewRequest{Sync: record.Spec, Pin: &api.Pin{Aside: true}}
+	if request.Endpoints, _, err = s.plannedFor(api.Pattern{Source: record.Spec.Source, Destination: record.Spec.Destination}); err != nil {
+		return result, err
+	}
+	return r.runtime.PreviewAssets(ctx, request)
+}
+
+func (s *session) previewPattern(ctx context.Context, r reading[previewArguments]) (result api.Preview, err error) {
 	request := api.PreviewRequest{Pattern: r.arguments.Pattern}
 	if stored := r.arguments.Stored; stored != nil {
 		record, err := r.runtime.Patterns().Get(ctx, *stored)
@@ -68,7 +97,5 @@ func (s *session) readPreview(ctx context.Context, r reading[previewArguments]) 
 	if request.Endpoints, _, err = s.plannedFor(request.Pattern); err != nil {
 		return result, err
 	}
-	preview, err := r.runtime.Preview(ctx, request)
-	r.warn("The preview needs a look", preview.Warnings)
-	return previewResult{preview.Counts, preview.QueryCounts, preview.Names, preview.Changes.Summary, preview.Changes.Digest}, err
+	return r.runtime.Preview(ctx, request)
 }

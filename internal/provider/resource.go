@@ -33,6 +33,8 @@ type managed[S api.Spec, Status any] struct {
 	applied func(S)
 	// local holds attributes that only Terraform keeps, beside the timeouts.
 	local map[string]field
+	// adjust, if set, edits the schema.
+	adjust func(map[string]field)
 	// finish, if set, runs after each write and returns the final state. If it fails, the write stays on record.
 	finish func(context.Context, *connection, S, tftypes.Value) (tftypes.Value, error)
 }
@@ -84,6 +86,9 @@ func (m *managed[S, Status]) Schema(ctx context.Context, _ resource.SchemaReques
 	fields := fieldsOf(reflect.TypeFor[S](), false)
 	maps.Copy(fields, fieldsOf(reflect.TypeFor[Status](), true))
 	maps.Copy(fields, m.local)
+	if m.adjust != nil {
+		m.adjust(fields)
+	}
 	resp.Schema = schema.Schema{MarkdownDescription: m.description, Attributes: resourceAttributes(fields), Blocks: resourceTimeouts(ctx, m.writeTimeout())}
 }
 

@@ -2,7 +2,10 @@ package provider
 
 import (
 	"context"
+	"maps"
+	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
@@ -10,13 +13,24 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 )
 
+// ofObjects rewords what an asset sync shares with patterns. The first that fits wins.
+var ofObjects = strings.NewReplacer(
+	" tagsync never deletes a tag.", "", "tagsync", "tagsync", "Source tag names", "Paths at the source", "destination key", "destination object",
+	"stop moving values", "are no longer kept in step", "would orphan more pairs", "would orphan or delete more objects", " with its progress", "",
+	"pattern", "asset sync", "tag", "object",
+)
+
 func newAssetSyncResource(s *session) resource.Resource {
 	return &managed[api.AssetSync, api.AssetSyncStatus]{
 		session: s,
 		description: "Replicates an Asset Framework database, or one branch of it. A plan shows what would be written, and the apply writes exactly that. " +
-			"It shares its policies, counts and changes with patterns: where those speak of tags, read objects of the model. Destroying it deletes nothing.",
+			"Destroying it deletes nothing.",
 		plan:   s.planAssetSync,
 		digest: func(status api.AssetSyncStatus) string { return status.Changes.Digest },
+		adjust: func(fields map[string]field) {
+			shared := maps.Keys(fieldsOf(reflect.TypeFor[api.Policies](), false))
+			reword(fields, ofObjects, append(slices.Collect(shared), "counts", "changes")...)
+		},
 	}
 }
 

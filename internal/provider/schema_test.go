@@ -83,3 +83,19 @@ func TestEveryAttributeGivesMeaningDefaultAndUnit(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAssetSyncsAttributesSpeakOfObjects(t *testing.T) {
+	t.Parallel()
+	schemas, err := provider.NewServer().GetProviderSchema(t.Context(), new(tfprotov6.GetProviderSchemaRequest))
+	plant.Must(t, err)
+	ofPatterns := regexp.MustCompile(`(?i)\b(tags?|pattern)\b`)
+	for rest := schemas.ResourceSchemas["tagsync_asset_sync"].Block.Attributes; len(rest) > 0; rest = rest[1:] {
+		a := rest[0]
+		if a.Name != "patterns" && ofPatterns.MatchString(a.Description) {
+			t.Errorf("%s: %s", a.Name, a.Description)
+		}
+		if a.NestedType != nil {
+			rest = append(rest, a.NestedType.Attributes...)
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,6 +20,8 @@ type field struct {
 	secret                       bool
 	// goType is never a pointer.
 	goType reflect.Type
+	// wording, if set, fits a description that several resources share to one of them.
+	wording *strings.Replacer
 }
 
 // fieldsOf returns the attributes of a struct, by name.
@@ -57,7 +60,20 @@ func (f field) nested() map[string]field {
 	if t.Kind() != reflect.Struct {
 		return nil
 	}
-	return fieldsOf(t, f.computed)
+	fields := fieldsOf(t, f.computed)
+	if f.wording != nil {
+		reword(fields, f.wording, slices.Collect(maps.Keys(fields))...)
+	}
+	return fields
+}
+
+// reword changes the descriptions of some attributes, and of those in them.
+func reword(fields map[string]field, wording *strings.Replacer, names ...string) {
+	for _, name := range names {
+		f := fields[name]
+		f.doc, f.wording = wording.Replace(f.doc), wording
+		fields[name] = f
+	}
 }
 
 // markdown keeps the masks and names in a description from being read as emphasis.

@@ -68,7 +68,7 @@ type AuditFilter struct {
 // Validate finds the mistakes in a filter.
 func (f AuditFilter) Validate() (p Problems) {
 	p.checkMask(Path{"tag_mask"}, given(f.TagMask))
-	p.checkOneOf(Path{"kind"}, given(string(f.Kind)), string(KindTag), string(KindEndpoint), string(KindPattern), string(KindAssetSync), string(KindTask), string(KindToken))
+	p.checkOneOf(Path{"kind"}, given(string(f.Kind)), string(KindTag), string(KindObject), string(KindEndpoint), string(KindPattern), string(KindAssetSync), string(KindTask), string(KindToken))
 	p.checkOneOf(Path{"action"}, given(f.Action), string(plan.Create), string(plan.Update), string(plan.Adopt), string(plan.Orphan), string(plan.Delete), Abandon,
 		AuditAdd, AuditChange, AuditDestroy, AuditPause, AuditResume, AuditRepair, AuditRevoke)
 	f.validate(&p)

@@ -23,6 +23,8 @@ type ChangeFilter struct {
 
 // ChangePage is part of the set behind a digest: the changes, and then the tags that are not Found and are left as they are.
 type ChangePage struct {
+	// Kind says whether Pattern names a pattern or an asset sync.
+	Kind    Kind   `json:"kind"`
 	Pattern string `json:"pattern"`
 	Summary string `json:"summary"`
 	// Refusal is why the set cannot be applied, if it cannot.

@@ -11,11 +11,11 @@ import (
 
 // Pair is one source tag and its destination tag.
 type Pair struct {
-	SourceName      string    `json:"source_name" doc:"The source tag's name."`
+	SourceName      string    `json:"source_name" doc:"The source tag's name, or the object's path."`
 	SourceID        string    `json:"source_id" doc:"The archive's GUID and the point id, which a rename keeps."`
 	DestinationName string    `json:"destination_name" doc:"The destination tag's key."`
 	DestinationID   string    `json:"destination_id" doc:"The destination's own id for the tag."`
-	Type            string    `json:"type" doc:"The source's point type, such as Float32."`
+	Type            string    `json:"type" doc:"The source's point type, such as Float32, or the kind of object, such as element."`
 	Query           string    `json:"query" doc:"The query that found the tag. Empty for a tag of a fixed list."`
 	MatchedOn       string    `json:"matched_on" doc:"The property by which the destination tag was found, or created."`
 	CreatedAt       time.Time `json:"created_at" doc:"When the pair was made, in RFC 3339."`
@@ -25,9 +25,11 @@ type Pair struct {
 	Orphaned        bool      `json:"orphaned" doc:"Whether the pair has stopped moving values, as its tag is gone or no longer selected."`
 }
 
-// PairFilter selects among a pattern's pairs.
+// PairFilter selects among the pairs of a pattern or an asset sync.
 type PairFilter struct {
-	Pattern         string `json:"pattern"`
+	Pattern string `json:"pattern"`
+	// AssetSync says that Pattern names one.
+	AssetSync       bool   `json:"asset_sync,omitzero"`
 	SourceMask      string `json:"source_mask,omitzero"`
 	DestinationMask string `json:"destination_mask,omitzero"`
 	DestinationID   string `json:"destination_id,omitzero"`
@@ -44,6 +46,9 @@ func (f PairFilter) Validate() (p Problems) {
 	p.checkMask(Path{"source_mask"}, given(f.SourceMask))
 	p.checkMask(Path{"destination_mask"}, given(f.DestinationMask))
 	p.checkOneOf(Path{"type"}, given(f.PointType()), pointTypes...)
+	if f.AssetSync && f.Type != "" {
+		p.Add(Path{"type"}, "an asset sync's objects have no point type; leave it out")
+	}
 	p.checkSpan(Path{"last_sync_older_than"}, given(f.LastSyncOlderThan), 0, century)
 	f.validate(&p)
 	_, _, paged := f.Position()

@@ -33,6 +33,14 @@ func (c Changes) Sentence() string { return c.sentence(0) }
 // Noun is what the preview counts.
 func (p *Preview) Noun() string {
 	if p.Assets != nil {
+		return KindAssetSync.Noun()
+	}
+	return KindPattern.Noun()
+}
+
+// Noun is what a resource of the kind counts.
+func (k Kind) Noun() string {
+	if k == KindAssetSync {
 		return "object"
 	}
 	return "tag"

@@ -16,6 +16,9 @@ type Assets interface {
 	ReadAssets(ctx context.Context, query AssetQuery) (series.AssetModel, error)
 }
 
+// MostAssets is how many objects one model may have, as it is held in memory.
+const MostAssets = 3_000_000
+
 // AssetQuery asks for the elements at and below a path, and the database's templates and categories.
 type AssetQuery struct {
 	Path series.AssetPath

@@ -31,7 +31,7 @@ func (c *Control) keep(ctx context.Context, spec governed, subject string, pin *
 	preview.Changes.Digest = digest
 	preview.Explain(p)
 	set := changeSet(preview, batches)
-	set.Subject, set.Pattern = subject, spec.ResourceName()
+	set.Subject, set.Kind, set.Pattern = subject, spec.Kind(), spec.ResourceName()
 	listing := "`" + api.ListCommand(digest) + "` lists them all"
 	if refusal := p.Guard(&preview, api.Reviewed); refusal != nil {
 		set.Refusal = api.AsError(refusal).Problems

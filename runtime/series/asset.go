@@ -196,6 +196,8 @@ type AssetModel struct {
 	Server *Asset
 	// Database and Root are nil if they do not exist. They are the same for a whole database.
 	Database, Root *Asset
+	// Size is the number of objects, of which one with long texts counts as several.
+	Size int
 }
 
 // AssetPath is the names that lead to a database or an element, starting with the server's.

@@ -55,19 +55,23 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		s.counter("endpoint_request_seconds_total", "Time that requests were under way.", traffic.Took.Seconds())
 	}
 	for _, p := range status.Patterns {
-		all.with("pattern", p.Name).pattern(p)
+		all.with("pattern", p.Name).governed("pattern", "tags", p)
+	}
+	for _, s := range status.AssetSyncs {
+		all.with("asset_sync", s.Name).governed("asset_sync", "objects", s)
 	}
 	for _, t := range status.Tasks {
 		all.with("task", t.Name).task(t, c.control.Moved(t.Name))
 	}
 }
 
-func (s samples) pattern(p api.PatternState) {
+// governed sends the metrics of a pattern or an asset sync.
+func (s samples) governed(kind, things string, p api.PatternState) {
 	for state, n := range map[string]int{"found": p.Counts.Found, "missing": p.Counts.Missing, "out_of_sync": p.Counts.OutOfSync, "conflict": p.Counts.Conflicts} {
-		s.with("state", state).gauge("pattern_tags", "How the tags stood after the last run.", float64(n))
+		s.with("state", state).gauge(kind+"_"+things, "How the "+things+" stood after the last run.", float64(n))
 	}
-	s.gauge("pattern_troubled", "Whether the last scheduled run failed or left tags out.", truth(p.Error != ""))
-	s.timestamp("pattern_last_run_timestamp_seconds", "When the last run ended.", p.LastRunAt)
+	s.gauge(kind+"_troubled", "Whether the last scheduled run failed or left "+things+" out.", truth(p.Error != ""))
+	s.timestamp(kind+"_last_run_timestamp_seconds", "When the last run ended.", p.LastRunAt)
 }
 
 func (s samples) task(t api.TaskState, moved api.Moved) {

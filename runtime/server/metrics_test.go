@@ -33,6 +33,13 @@ func replicating(t *testing.T) (*plant.Runtime, func() []byte) {
 	r.PutEndpoint(p.DestinationEndpoint())
 	r.Apply(plant.Pattern())
 	r.PutTask(plant.Task())
+	p.LoadExampleModel()
+	sync := plant.AssetSync()
+	sync.Destination, sync.DestinationPath, sync.CreateMissing = "cloud", "Acme", nil
+	plan, err := r.TryPlanAssets(sync)
+	plant.Must(t, err)
+	_, err = r.TryApplyAssets(sync, plan)
+	plant.Must(t, err)
 	token := r.Token("prometheus", api.RoleRead)
 	scrape := func() []byte {
 		status, page := send(t, http.MethodGet, r.URL()+api.RouteMetrics, token)
@@ -66,7 +73,7 @@ func TestMetrics(t *testing.T) {
 	plant.Contains(t, string(page), "tagsync_store_up 1",
 		`tagsync_endpoint_requests_total{endpoint="cloud",result="throttled"} 1`, `tagsync_endpoint_requests_total{endpoint="plant",result="throttled"} 0`,
 		`tagsync_pattern_tags{pattern="boilers",state="found"} 2`, `tagsync_task_tags{state="current",task="feed"} 2`,
-		`tagsync_task_backfill_ratio{task="feed"} 1`)
+		`tagsync_task_backfill_ratio{task="feed"} 1`, `tagsync_asset_sync_objects{asset_sync="model",state="missing"} 6`)
 	plant.Equal(t, "a tag is named", bytes.Contains(page, []byte("SECRET.TAG")), false)
 
 	served, named := regexp.MustCompile(`(?m)^# TYPE (tagsync_\w+)`), regexp.MustCompile(`tagsync_\w+`)

@@ -13,6 +13,9 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/sqldb"
 )
 
+// ofTagOrObject tells what a run has done from what was done to a resource or a token.
+const ofTagOrObject = `(kind = 'tag' OR source_id <> '')`
+
 const addAudit = `INSERT INTO audit (made_at, owner_id, kind, source_id, folded_name, action, body) VALUES ($1, $2, $3, $4, $5, $6, $7)`
 
 func auditRow(ownerID int64, kind api.Kind, e *api.AuditEntry) []any {
@@ -65,12 +68,15 @@ func (s *Store) Audit(ctx context.Context, owners []int64, filter api.AuditFilte
 		where += ` AND ` + owner + ` IN (` + strings.Join(marks, ", ") + `)`
 	}
 	if filter.TagMask != "" {
-		where += ` AND (kind = 'tag' OR source_id <> '')` // the second is an asset's
+		where += ` AND ` + ofTagOrObject
 	}
-	if filter.Kind == api.KindTag {
+	switch filter.Kind {
+	case "":
+	case api.KindTag:
 		where += ` AND kind = 'tag'`
-	}
-	if filter.Kind != "" && filter.Kind != api.KindTag {
+	case api.KindObject:
+		where += ` AND kind <> 'tag' AND source_id <> ''`
+	default:
 		where += ` AND kind <> 'tag' AND kind = ` + args.add(filter.Kind) // the first names an index
 	}
 	if filter.Action != "" {

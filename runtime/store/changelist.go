@@ -25,7 +25,7 @@ func (s *Store) ChangePage(ctx context.Context, digest string, position int) (ap
 	set, err := selectOne(ctx, s, func(set *ChangeSet) []any { return []any{asJSON{set}, &changes, &findings} },
 		`SELECT summary, (SELECT COUNT(*) FROM changes WHERE digest = $1), (SELECT COUNT(*) FROM findings WHERE digest = $1)
 		FROM change_sets WHERE digest = $1 AND EXISTS (SELECT 1 FROM pins WHERE digest = $1)`, digest)
-	page := api.ChangePage{Pattern: set.Pattern, Summary: set.Summary, Refusal: set.Refusal, Rows: []api.ChangeRow{}}
+	page := api.ChangePage{Kind: set.Kind, Pattern: set.Pattern, Summary: set.Summary, Refusal: set.Refusal, Rows: []api.ChangeRow{}}
 	if err != nil || (position == 0 && changes+findings == 0) {
 		return page, err
 	}

@@ -16,7 +16,7 @@ type pairRow struct {
 	order string
 }
 
-// ListPairs returns a page of an owner's tag pairs, by source name, or by destination
+// ListPairs returns a page of an owner's pairs, by source name, or a pattern's by destination
 // name if only that is filtered. The filter must be valid. A page can be short without being the last.
 func (s *Store) ListPairs(ctx context.Context, ownerID int64, filter api.PairFilter) (api.List[api.Pair], error) {
 	list := api.List[api.Pair]{Items: []api.Pair{}}
@@ -27,14 +27,17 @@ func (s *Store) ListPairs(ctx context.Context, ownerID int64, filter api.PairFil
 	source, destination := maskOf(filter.SourceMask), maskOf(filter.DestinationMask)
 	n, args := nameSearch{ownerID: ownerID, column: "folded_name", mask: source, literals: literalsOf(source, destination)}, parameters{ownerID}
 	where := pairConditions(&args, filter, ownerSynced)
-	if filter.SourceMask == "" && filter.DestinationMask != "" {
+	if filter.AssetSync {
+		n.objects, n.literals = true, literals{} // only tags are in the packed lists of names
+	}
+	if filter.SourceMask == "" && filter.DestinationMask != "" && !n.objects {
 		n.column, n.mask, n.side = "folded_key", destination, 1
 	} else {
 		where += args.fits("folded_key", destination)
 	}
 	n.after.sourceID, n.after.name, _ = filter.Position()
 	switch {
-	case n.column != "folded_name":
+	case n.column != "folded_name" || n.objects:
 	case strings.Contains(where, notSynced):
 		n.narrow = func(*parameters) string { return notSynced }
 	case filter.Type != "":
@@ -50,9 +53,9 @@ func (s *Store) ListPairs(ctx context.Context, ownerID int64, filter api.PairFil
 			return selectAll(ctx, s, func(r *pairRow) []any {
 				return []any{&r.SourceName, &r.SourceID, &r.DestinationName, &r.DestinationID, &r.Type, &r.Query, &r.MatchedOn,
 					&r.created, &r.updated, &r.synced, &r.KeepInSync, &r.Orphaned, &r.order}
-			}, `SELECT source_name, source_id, destination_key, destination_id, source_type, query, matched_on,
+			}, `SELECT source_name, source_id, destination_key, destination_id, CASE WHEN kind = 'tag' THEN source_type ELSE kind END, query, matched_on,
 				created_at, updated_at, COALESCE(synced_at, 0), NOT frozen, orphaned_at IS NOT NULL, `+n.column+`
-				FROM pairs p WHERE kind = 'tag' AND `+owned+where+rest, args...)
+				FROM pairs p WHERE `+n.kinds()+` AND `+owned+where+rest, args...)
 		})
 	if next != nil {
 		list.Next = api.PairPosition(next.sourceID, next.name)

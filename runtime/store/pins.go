@@ -19,6 +19,7 @@ type ChangeSet struct {
 	Subject string
 	// Pattern and Summary head a listing, and Refusal says why the set may not be applied.
 	Pattern, Summary string
+	Kind             api.Kind
 	Refusal          api.Problems
 	Counts           api.Counts
 	api.QueryCounts

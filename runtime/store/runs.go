@@ -54,7 +54,7 @@ func (s *Store) EndRun(ctx context.Context, r *Run) error {
 	var action string
 	var entries int
 	if err := sqldb.Each(ctx, s.reader, []any{&action, &entries}, func() { r.Changes[action] = entries },
-		`SELECT action, COUNT(*) FROM audit WHERE owner_id = $1 AND id > $2 AND kind = 'tag' GROUP BY action`, r.ownerID, r.lastAudit); err != nil {
+		`SELECT action, COUNT(*) FROM audit WHERE owner_id = $1 AND id > $2 AND `+ofTagOrObject+` GROUP BY action`, r.ownerID, r.lastAudit); err != nil {
 		return err
 	}
 	last, err := selectOne(ctx, s, runFields, selectRuns+`owner_id = $1 AND id < $2 ORDER BY id DESC LIMIT 1`, r.ownerID, r.ID)

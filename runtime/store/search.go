@@ -40,9 +40,11 @@ func search[T any](p pace, want int, step func(length, want int) (found []T, end
 // place is a position in a list of pairs, by name and then source id. One with no id is before all pairs of its name.
 type place struct{ name, sourceID string }
 
-// nameSearch is a search through an owner's tag pairs p, in the order of an indexed column.
+// nameSearch is a search through an owner's pairs p, in the order of an indexed column.
 type nameSearch struct {
 	ownerID int64
+	// objects says that they are an asset sync's, which are of many kinds.
+	objects bool
 	column  string
 	// mask is for the column. Only the range of its literal start is searched.
 	mask series.Mask
@@ -54,6 +56,13 @@ type nameSearch struct {
 	few bool
 	// narrow, if set, returns the part of the filter that has an index in the same order. A step then counts only that index's rows.
 	narrow func(*parameters) string
+}
+
+func (n nameSearch) kinds() string {
+	if n.objects {
+		return `p.kind <> 'tag'`
+	}
+	return `p.kind = 'tag'`
 }
 
 // upTo ends a statement, but for the number after its LIMIT. It has one bound at each end, as SQLite might seek by the looser of two.
@@ -81,7 +90,7 @@ func (s *Store) stepEnd(ctx context.Context, n nameSearch, length int, end strin
 		where = n.narrow(args)
 	}
 	name, err := selectOne(ctx, s, sqldb.Column[string],
-		`SELECT `+n.column+` FROM pairs p WHERE p.owner_id = $1 AND p.kind = 'tag'`+where+n.upTo(args, end)+`1 OFFSET $2`, *args...)
+		`SELECT `+n.column+` FROM pairs p WHERE p.owner_id = $1 AND `+n.kinds()+where+n.upTo(args, end)+`1 OFFSET $2`, *args...)
 	if errors.Is(err, ErrNotFound) || (err == nil && name <= n.after.name) {
 		return end, nil
 	}

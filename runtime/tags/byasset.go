@@ -168,6 +168,8 @@ func (r resolution) tags(a *series.Asset) (tags []*series.Tag, reason string) {
 type assetSearches struct {
 	// models holds what has been read, by folded path.
 	models map[string]series.AssetModel
+	// held is the size of the models together.
+	held int
 	// usage holds the first attribute that was found for each tag: by query, then by path.
 	usage map[series.TagID]*series.Usage
 	// thorough is set for the second look, before a pair is orphaned.
@@ -183,6 +185,9 @@ func (s *selection) byAsset(ctx context.Context, spec api.AssetFilter, at api.Pa
 	if !read {
 		if model, err = s.source.ReadAssets(ctx, connector.AssetQuery{Path: f.path, Attributes: true, Thorough: s.thorough}); err != nil {
 			return nil, err
+		}
+		if s.held += model.Size; s.held > connector.MostAssets {
+			s.models, s.held = map[string]series.AssetModel{}, model.Size
 		}
 		s.models[series.Fold(f.path.String())] = model
 	}
@@ -236,7 +241,7 @@ func usageOf(a *series.Asset, position int) *series.Usage {
 
 // lookAgain repeats the queries by asset, element by element, since a pair is orphaned only if two reads agree.
 func (s *selection) lookAgain(ctx context.Context, p api.Pattern) error {
-	s.models, s.thorough = map[string]series.AssetModel{}, true
+	s.models, s.held, s.thorough = map[string]series.AssetModel{}, 0, true
 	for i, spec := range p.Queries {
 		if spec.Assets != nil {
 			if err := s.addQuery(ctx, p, i, new(api.Problems)); err != nil {

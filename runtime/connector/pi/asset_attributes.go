@@ -20,10 +20,13 @@ const everyAttribute = "attributes?searchFullHierarchy=true&showHidden=true&show
 // readAttributes uses the bulk list. Nothing says whether that has hidden and nested
 // attributes, so an element is asked itself wherever its template or the list shows a gap.
 func (r *assetReading) readAttributes(ctx context.Context) error {
+	if err := r.room.expect(templatedAttributes(r.elements)); err != nil {
+		return err
+	}
 	if r.Thorough {
 		return r.askEach(ctx, r.elements)
 	}
-	listed, err := r.allPages(ctx, below(r.Root, "elementattributes?searchFullHierarchy=true&associations=DataReference", series.Attribute), series.Attribute)
+	listed, err := r.allPages(ctx, below(r.Root, "elementattributes?searchFullHierarchy=true&associations=DataReference", series.Attribute), series.Attribute, r.room)
 	if err != nil {
 		return fmt.Errorf("list the attributes: %w", err)
 	}
@@ -57,6 +60,9 @@ func concealed(a *series.Asset) bool {
 
 // askEach replaces the attributes of elements or event frames by those that each lists itself.
 func (r *assetReading) askEach(ctx context.Context, owners []*series.Asset) error {
+	for _, owner := range owners {
+		r.room.give(len(owner.Attributes()))
+	}
 	lists, err := r.listUnder(ctx, owners, everyAttribute, series.Attribute)
 	for i, list := range lists {
 		owner := owners[i]
@@ -168,7 +174,12 @@ func (r *assetReading) attributeValues(ctx context.Context, attributes []*series
 	}
 	return connector.InChunks(ctx, r.groupForURLs(references), 1, r.http.Limiter().Concurrency(),
 		func(ctx context.Context, group [][]reference) ([]attributeValue, error) {
-			return r.valuesOf(ctx, group[0])
+			values, err := r.valuesOf(ctx, group[0])
+			size := 0
+			for _, v := range values {
+				size += len(v.Value) / bytesPerAsset
+			}
+			return values, cmp.Or(err, r.room.take(size))
 		})
 }
 

@@ -1,6 +1,7 @@
 package pi
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,7 +52,7 @@ func (s *Source) page(ctx context.Context, route string, kind series.AssetKind, 
 
 // allPages reads a whole list. Each page starts with the last item of the one before, which shows that no
 // offset has shifted, and only a page with nothing new ends it, since a short one may have been cut.
-func (s *Source) allPages(ctx context.Context, route string, kind series.AssetKind) (all []entry, err error) {
+func (s *Source) allPages(ctx context.Context, route string, kind series.AssetKind, room *assetRoom) (all []entry, err error) {
 	for size := assetsPerPage; ; {
 		start := max(len(all)-1, 0)
 		entries, err := s.page(ctx, fmt.Sprintf("%s&startIndex=%d", route, start), kind, &size)
@@ -67,15 +68,18 @@ func (s *Source) allPages(ctx context.Context, route string, kind series.AssetKi
 		if len(entries) == 0 {
 			return all, nil
 		}
+		if err := room.take(weigh(entries)); err != nil {
+			return nil, err
+		}
 		all = append(all, entries...)
 	}
 }
 
 // listEach reads whole lists, in batches. One is nil if what holds it does not exist.
-func (s *Source) listEach(ctx context.Context, routes []string, kind series.AssetKind) ([][]entry, error) {
+func (s *Source) listEach(ctx context.Context, routes []string, kind series.AssetKind, room *assetRoom) ([][]entry, error) {
 	replies, err := decodeEach(ctx, s, routes, transport.Foreground, func(reply transport.Reply, out *[]entry) (err error) {
 		*out, err = decodeEntries(reply, kind)
-		return err
+		return cmp.Or(err, room.take(weigh(*out)))
 	})
 	lists := make([][]entry, len(routes))
 	for i := 0; i < len(replies) && err == nil; i++ {
@@ -84,7 +88,8 @@ func (s *Source) listEach(ctx context.Context, routes []string, kind series.Asse
 		}
 		// Only the kinds that can have children come in pages.
 		if len(lists[i]) >= usualPage && assetShapes[kind].extras != "" {
-			lists[i], err = s.allPages(ctx, routes[i], kind)
+			room.give(weigh(lists[i]))
+			lists[i], err = s.allPages(ctx, routes[i], kind, room)
 		}
 	}
 	if err != nil {
@@ -94,12 +99,12 @@ func (s *Source) listEach(ctx context.Context, routes []string, kind series.Asse
 }
 
 // listUnder reads one list of each parent.
-func (s *Source) listUnder(ctx context.Context, parents []*series.Asset, list string, kind series.AssetKind) ([][]entry, error) {
+func (r *assetReading) listUnder(ctx context.Context, parents []*series.Asset, list string, kind series.AssetKind) ([][]entry, error) {
 	routes := make([]string, len(parents))
 	for i, parent := range parents {
 		routes[i] = below(parent, list, kind)
 	}
-	lists, err := s.listEach(ctx, routes, kind)
+	lists, err := r.listEach(ctx, routes, kind, r.room)
 	for i, entries := range lists {
 		if entries == nil {
 			return nil, unsettled("%s is gone", parents[i].Path)
@@ -109,8 +114,8 @@ func (s *Source) listUnder(ctx context.Context, parents []*series.Asset, list st
 }
 
 // fill gives each parent its children of a kind, and returns them all.
-func (s *Source) fill(ctx context.Context, kind series.AssetKind, parents ...*series.Asset) (children []*series.Asset, err error) {
-	lists, err := s.listUnder(ctx, parents, assetShapes[kind].route, kind)
+func (r *assetReading) fill(ctx context.Context, kind series.AssetKind, parents ...*series.Asset) (children []*series.Asset, err error) {
+	lists, err := r.listUnder(ctx, parents, assetShapes[kind].route, kind)
 	for i, entries := range lists {
 		for _, e := range entries {
 			parents[i].Hold(e.Asset)

@@ -76,7 +76,7 @@ func (d *Destination) locate(ctx context.Context, writes []connector.AssetWrite)
 			sought = append(sought, ref)
 		}
 	}
-	lists, err := d.source.listEach(ctx, routes, series.Attribute)
+	lists, err := d.source.listEach(ctx, routes, series.Attribute, &assetRoom{limit: connector.MostAssets})
 	if err != nil {
 		return nil, fmt.Errorf("find the attributes that templates have made: %w", err)
 	}

@@ -34,14 +34,20 @@ type assetReading struct {
 	// templates is keyed by folded name.
 	templates map[string]*series.Asset
 	frames    []*series.Asset
+	room      *assetRoom
 }
 
 // ReadAssets implements connector.Assets.
 func (s *Source) ReadAssets(ctx context.Context, query connector.AssetQuery) (series.AssetModel, error) {
+	return s.readAssets(ctx, query, connector.MostAssets)
+}
+
+func (s *Source) readAssets(ctx context.Context, query connector.AssetQuery, limit int) (series.AssetModel, error) {
 	for attempt := 1; ; attempt++ {
-		r := &assetReading{Source: s, AssetQuery: query}
+		r := &assetReading{Source: s, AssetQuery: query, room: &assetRoom{limit: limit}}
 		err := r.read(ctx)
 		if err == nil {
+			r.Size = int(r.room.used.Load())
 			return r.AssetModel, nil
 		}
 		if attempt == assetReadAttempts || (!errors.Is(err, errUnsettled) && !errors.Is(err, errAbsent)) {
@@ -213,12 +219,13 @@ func (r *assetReading) readRows(ctx context.Context, table *series.Asset) error 
 	default:
 		compact, _ := json.Marshal(data) // it was decoded from JSON
 		table.Fields[series.FieldRows] = string(compact)
+		return r.room.take(len(compact) / bytesPerAsset)
 	}
 	return nil
 }
 
 func (r *assetReading) readElements(ctx context.Context) error {
-	listed, err := r.allPages(ctx, below(r.Root, "elements?searchFullHierarchy=true&associations=Paths", series.Element), series.Element)
+	listed, err := r.allPages(ctx, below(r.Root, "elements?searchFullHierarchy=true&associations=Paths", series.Element), series.Element, r.room)
 	if err != nil {
 		return fmt.Errorf("list the elements: %w", err)
 	}
@@ -278,7 +285,7 @@ func (r *assetReading) place(e entry) {
 // readFrames goes level by level, as names repeat and so paths do not tell a frame's parent.
 func (r *assetReading) readFrames(ctx context.Context) error {
 	const list = "eventframes?endTime=2037-12-31T00:00:00Z&startTime="
-	top, err := r.allPages(ctx, below(r.Database, list+r.FramesFrom.UTC().Format(time.RFC3339), series.EventFrame), series.EventFrame)
+	top, err := r.allPages(ctx, below(r.Database, list+r.FramesFrom.UTC().Format(time.RFC3339), series.EventFrame), series.EventFrame, r.room)
 	for parents, lists := []*series.Asset{r.Database}, [][]entry{top}; err == nil && len(parents) > 0; {
 		var next []*series.Asset
 		for i, frames := range lists {

@@ -56,6 +56,7 @@ CREATE TABLE pairs (
 );
 CREATE INDEX pairs_by_source ON pairs (source_id);
 CREATE INDEX pairs_by_name ON pairs (owner_id, kind, folded_name, source_id, folded_key);
+CREATE INDEX pairs_by_path ON pairs (owner_id, folded_name, source_id, folded_key) WHERE kind <> 'tag';
 CREATE INDEX pairs_by_key ON pairs (owner_id, kind, folded_key, source_id);
 CREATE INDEX pairs_by_type ON pairs (owner_id, kind, source_type, folded_name, source_id, folded_key);
 CREATE INDEX pairs_not_synced ON pairs (owner_id, kind, folded_name, source_id) WHERE synced_at IS NOT NULL;
