@@ -34,6 +34,6 @@ func TestCommandsTakeAnAssetSyncsName(t *testing.T) {
 	plant.Contains(t, run(t, 0, "preview", "model"), "0 tags")
 	plant.Contains(t, run(t, 0, "preview", "model", "--asset-sync"), "objects:")
 	plant.Contains(t, run(t, 0, "pairs", "model"), "No pair fits.")
-	plant.Contains(t, run(t, 0, "pairs", "model", "--asset-sync", "--destination", "*Pump"), "template")
+	plant.Contains(t, run(t, 0, "pairs", "model", "--asset-sync", "--destination", "*Pump*"), "template")
 	plant.Contains(t, run(t, 0, "audit", "model", "--kind", "object", "--action", "delete"), "North|Levels")
 }
