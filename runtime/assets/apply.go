@@ -1,6 +1,7 @@
 package assets
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -77,7 +78,7 @@ func (a *application) prepare(ctx context.Context, changes []plan.Change) error 
 	for i, c := range aside {
 		writes[i] = connector.AssetWrite{
 			AssetRef: connector.AssetRef{Kind: series.AssetKind(c.Kind), ID: c.DestinationID},
-			Fields:   map[string]string{series.FieldName: passingName(c.DestinationID)},
+			Fields:   map[string]string{series.FieldName: cmp.Or(c.Place.AsideAs, passingName(c.DestinationID))},
 		}
 	}
 	// One that cannot step aside makes the change that needs its place fail, and that is reported.

@@ -123,7 +123,11 @@ func (s *survey) complete(it *item, c *plan.Change) {
 	}
 	switch {
 	case it.templated():
-		c.Place.Self, edited = s.handle(it), it.differences()
+		c.Place.Self = s.handle(it)
+		edited = slices.DeleteFunc(it.differences(), func(field string) bool { return field == series.FieldName })
+		if it.edits(series.FieldName) {
+			c.Place.Aside, c.Place.AsideAs = true, it.source.Name
+		}
 	case c.Action == plan.Create:
 		c.Place.Under, edited = s.handle(it.parent), slices.Collect(maps.Keys(it.want))
 	case slices.Contains(edited, fieldParent):

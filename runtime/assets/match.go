@@ -245,10 +245,10 @@ func (s *survey) within(a *series.Asset) bool {
 func (s *survey) matchByPlace(it *item) {
 	candidates := s.occupants(it, it.source.Name)
 	if it.templated() {
-		candidates = s.comingInto(it)
+		candidates = append(s.comingInto(it), s.formerSelf(it))
 	}
 	for _, a := range candidates {
-		if s.taken[a] != nil || (a.Kind == series.Attribute && a.Template != nil && !it.templated()) {
+		if a == nil || s.taken[a] != nil || (a.Kind == series.Attribute && a.Template != nil && !it.templated()) {
 			continue
 		}
 		if pair := s.pairs[it.source.ID]; pair != nil && isOpenIntent(pair) {

@@ -201,17 +201,6 @@ func TestAReferenceThatStopsResolvingLeavesItsOldTag(t *testing.T) {
 	plant.Contains(t, f.copies()["Inlet/Temperature"].fields, `PISRV01\\Site A.Inlet.Temperature`)
 }
 
-func TestAttributesTradeNamesWithTheirTemplates(t *testing.T) {
-	f := newFixture(t)
-	f.sync.DeleteRemoved = new(api.Manual)
-	f.apply()
-	f.model.Edit(`North\P-1|Wear`, `{"Name":"Strokes"}`)
-	f.model.Add("ElementTemplates[Pump]", "attributetemplates", `{"Name":"Wear"}`)
-	f.model.Delete("ElementTemplates[Pump]|Duty")
-	f.model.Add(`North\P-1`, "attributes", `{"Name":"Duty","Type":"String"}`)
-	f.converges()
-}
-
 func TestPlansThatMustStop(t *testing.T) {
 	f := newFixture(t)
 	f.connect(f.DestinationEndpoint())

@@ -2,6 +2,7 @@ package assets
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
@@ -38,9 +39,25 @@ func (s *survey) comingInto(it *item) []*series.Asset {
 	return coming
 }
 
+// formerSelf returns the copy that a templated item had while it was its element's own, if that can take the item's name.
+func (s *survey) formerSelf(it *item) *series.Asset {
+	pair := s.pairs[it.source.ID]
+	if pair == nil || !s.allowed.Update || s.occupants(it, it.source.Name) != nil {
+		return nil
+	}
+	if a := s.copies[pair.DestinationID]; a != nil && a.Parent == it.parent.copy {
+		return a
+	}
+	return nil
+}
+
 // describeOverrides compares a templated attribute with what its copy will have once this run has written the templates.
 func (s *survey) describeOverrides(it *item) {
 	it.want, it.have = map[string]string{}, map[string]string{}
+	// A template takes over only the attribute of its name.
+	if c := it.copy; c != nil && c.Template == nil && !strings.EqualFold(c.Name, it.source.Name) {
+		it.want[series.FieldName], it.have[series.FieldName] = it.source.Name, c.Name
+	}
 	for _, field := range overridable {
 		want, outcomes := it.source.Fields[field], s.outcomes(it, field)
 		if i := slices.IndexFunc(outcomes, func(have string) bool { return have != want }); field == series.FieldConfig && namesPointsItself(it.source) {

@@ -15,6 +15,8 @@ type Place struct {
 	Replaces string `json:"replaces,omitzero"`
 	// Aside says that it first takes a passing name, as another object needs its own.
 	Aside bool `json:"aside,omitzero"`
+	// AsideAs replaces the passing name, for an attribute that a template of that name is to take over.
+	AsideAs string `json:"aside_as,omitzero"`
 	// Implied says that it is found by its place, and has no stored pair.
 	Implied bool `json:"implied,omitzero"`
 	// ConfigItem says how an attribute's value is written.
