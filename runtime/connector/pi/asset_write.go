@@ -221,7 +221,7 @@ func (d *Destination) dropInherited(ctx context.Context, planned, located []conn
 			attributes, writes = append(attributes, &series.Asset{ID: w.ID}), append(writes, w)
 		}
 	}
-	values, err := (&assetReading{Source: d.source}).attributeValues(ctx, attributes)
+	values, err := (&assetReading{Source: d.source, room: &assetRoom{limit: connector.MostAssets}}).attributeValues(ctx, attributes)
 	if err != nil {
 		return fmt.Errorf("read the attributes' values: %w", err)
 	}
