@@ -12,7 +12,7 @@ import (
 // KindAssetSync is the kind of AssetSync.
 const KindAssetSync Kind = "asset_sync"
 
-// KindObject, in an AuditFilter, stands for every kind that an asset sync writes, such as an element.
+// KindObject stands in an AuditFilter for every kind that an asset sync writes, such as an element.
 const KindObject Kind = "object"
 
 // The API paths that preview and run an asset sync.
