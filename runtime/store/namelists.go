@@ -36,19 +36,22 @@ func (s *Store) packNewNames(ctx context.Context, ownerID int64, pairs []plan.Pa
 	for i, p := range pairs {
 		ids[i] = p.SourceID
 	}
-	stored, err := selectIn(ctx, s, func(names *[2]string) []any { return []any{&names[0], &names[1]} },
-		`SELECT folded_name, folded_key FROM pairs WHERE owner_id = $1 AND kind = 'tag' AND source_id IN`, ids, ownerID)
+	stored, err := s.Pairs(ctx, plan.Tag, ownerID, ids)
 	known := make(map[[2]string]bool, len(stored))
-	for _, names := range stored {
-		known[names] = true
+	for _, p := range stored {
+		known[foldedNames(p.Pair)] = true
 	}
 	for _, p := range pairs {
-		names := [2]string{series.Storable(series.Fold(p.SourceName)), series.Storable(series.Fold(p.DestinationKey))}
+		names := foldedNames(p)
 		if p.Kind == plan.Tag && !p.Orphaned && !known[names] {
 			packed = append(append(append(append(packed, names[0]...), endOfName), names[1]...), endOfEntry)
 		}
 	}
 	return packed, err
+}
+
+func foldedNames(p plan.Pair) [2]string {
+	return [2]string{series.Storable(series.Fold(p.SourceName)), series.Storable(series.Fold(p.DestinationKey))}
 }
 
 // literals holds the texts that a source name, and a destination key, must contain to fit their masks.
