@@ -27,7 +27,7 @@ OUTSIDE := internal/e2e internal/e2e/examples internal/e2e/release
 FAULTS  := internal/e2e/fault
 test:
 	go test $(RACE) -timeout 15m $$(go list ./... | grep -v $(foreach p,$(OUTSIDE) $(FAULTS),-e '/$(p)$$'))
-	go test -timeout 15m $(addprefix ./,$(OUTSIDE))
+	go test -timeout 15m -parallel 4 $(addprefix ./,$(OUTSIDE))
 	go test -timeout 15m ./$(FAULTS)
 
 # The tests that run Terraform, on each supported CLI, which is fetched if it is not on PATH. CLIS picks some.
@@ -37,8 +37,9 @@ acceptance:
 	@set -e; for name in $(CLIS); do \
 	  echo "== $$name"; \
 	  TF_ACC_TERRAFORM_PATH=$$($(FINDCLI) $$name); export TF_ACC_TERRAFORM_PATH; \
-	  go test -count=1 -timeout 15m ./internal/provider; \
-	  go test -count=1 -timeout 15m ./internal/e2e -run '^Test(Terraform|SavedPlan|PlainApply|Validate|EveryWarning|Secrets)'; \
+	  go test -count=1 -timeout 15m -parallel 4 ./internal/provider & provider=$$!; \
+	  go test -count=1 -timeout 15m -parallel 4 ./internal/e2e -run '^Test(Terraform|SavedPlan|PlainApply|Validate|EveryWarning|Secrets)' || failed=yes; \
+	  wait $$provider; test -z "$$failed"; \
 	done
 
 # DEST is cdf, pi, cds, stage or postgres. SEED=n repeats the choice of faults and values of an earlier run.

@@ -3,8 +3,13 @@ package store
 import (
 	"bytes"
 	"context"
+	"database/sql"
+	"errors"
+	"iter"
 	"slices"
 	"strings"
+
+	"github.com/klauspost/compress/s2"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
@@ -12,7 +17,7 @@ import (
 )
 
 // No index finds a mask such as *pump*, and a database takes a quarter of a second to try it on a million rows.
-// So the folded names that an owner's tag pairs have ever had are also kept packed, where Go finds it in milliseconds.
+// So the folded names that an owner's tag pairs have ever had are also kept in compressed lists, where Go finds it in milliseconds.
 // Each entry is a source name and a destination key, ended by bytes that no UTF-8 text holds.
 const endOfName, endOfEntry = 0xFE, 0xFF
 
@@ -21,7 +26,7 @@ func (s *Store) listNames(ctx context.Context, ownerID int64, pairs []plan.Pair)
 	for chunk := range slices.Chunk(pairs, rowsPerTransaction) {
 		packed, err := s.packNewNames(ctx, ownerID, chunk)
 		if err == nil && packed != nil {
-			err = exec(ctx, s.writer, `INSERT INTO name_lists (owner_id, names) VALUES ($1, $2)`, ownerID, packed)
+			err = exec(ctx, s.writer, `INSERT INTO name_lists (owner_id, names) VALUES ($1, $2)`, ownerID, s2.EncodeBetter(nil, packed))
 		}
 		if err != nil {
 			return err
@@ -70,19 +75,43 @@ func containsAll(text []byte, parts [][]byte) bool {
 	return !slices.ContainsFunc(parts, func(part []byte) bool { return !bytes.Contains(text, part) })
 }
 
+// entries yields the name and key of each entry that holds all the literals, of which there must be one.
+func (l literals) entries(packed []byte) iter.Seq[[2][]byte] {
+	return func(yield func([2][]byte) bool) {
+		all := slices.Concat(l[0], l[1])
+		if !containsAll(packed, all) {
+			return
+		}
+		// Names are most alike at their start, so the last literal skips the most.
+		for rest, last := packed, all[len(all)-1]; ; {
+			at := bytes.Index(rest, last)
+			if at < 0 {
+				return
+			}
+			var entry []byte
+			entry, rest, _ = bytes.Cut(rest[bytes.LastIndexByte(rest[:at], endOfEntry)+1:], []byte{endOfEntry})
+			name, key, _ := bytes.Cut(entry, []byte{endOfName})
+			if containsAll(name, l[0]) && containsAll(key, l[1]) && !yield([2][]byte{name, key}) {
+				return
+			}
+		}
+	}
+}
+
 // candidates returns, in order, one side's names in a range that may fit. It reports false if there are more than most.
 func (s *Store) candidates(ctx context.Context, ownerID int64, l literals, side int, from, before string, most int) (names []string, few bool, err error) {
 	ctx, giveUp := context.WithCancel(ctx)
 	defer giveUp()
+	var compressed sql.RawBytes
 	var packed []byte
-	err = sqldb.Each(ctx, s.reader, []any{&packed}, func() {
-		if !containsAll(packed, l[0]) || !containsAll(packed, l[1]) {
-			return
+	var damage error
+	err = sqldb.Each(ctx, s.reader, []any{&compressed}, func() {
+		if damage == nil {
+			packed, damage = s2.Decode(packed, compressed)
 		}
-		for entry := range bytes.SplitSeq(packed, []byte{endOfEntry}) {
-			name, key, whole := bytes.Cut(entry, []byte{endOfName})
-			if own := [2][]byte{name, key}[side]; whole && containsAll(name, l[0]) && containsAll(key, l[1]) && string(own) >= from && string(own) < before {
-				names = append(names, string(own))
+		for entry := range l.entries(packed) {
+			if name := string(entry[side]); name >= from && name < before {
+				names = append(names, name)
 			}
 		}
 		if len(names) > most {
@@ -93,5 +122,5 @@ func (s *Store) candidates(ctx context.Context, ownerID int64, l literals, side 
 		return nil, false, nil
 	}
 	slices.Sort(names)
-	return slices.Compact(names), true, err
+	return slices.Compact(names), true, errors.Join(damage, err)
 }
