@@ -1,6 +1,7 @@
 package assets
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,6 +29,12 @@ type application struct {
 // now, and warns of single changes that were refused. After an error, what was done is kept, and the next preview shows the rest.
 func (r *Run) Apply(ctx context.Context, batches []plan.Batch, before api.Counts) (api.Counts, api.Problems, error) {
 	a := &application{Run: r, counts: before, created: map[string]string{}}
+	if !r.current {
+		var err error
+		if batches, err = a.withoutLapsedDeletions(ctx, batches); err != nil {
+			return before, nil, err
+		}
+	}
 	// All step aside before any takes a name.
 	return a.inPasses(ctx, batches, a.recordUnwritten, a.prepare, a.carryOut)
 }
@@ -71,7 +78,7 @@ func (a *application) prepare(ctx context.Context, changes []plan.Change) error 
 	for i, c := range aside {
 		writes[i] = connector.AssetWrite{
 			AssetRef: connector.AssetRef{Kind: series.AssetKind(c.Kind), ID: c.DestinationID},
-			Fields:   map[string]string{series.FieldName: passingName(c.DestinationID)},
+			Fields:   map[string]string{series.FieldName: cmp.Or(c.Place.AsideAs, passingName(c.DestinationID))},
 		}
 	}
 	// One that cannot step aside makes the change that needs its place fail, and that is reported.

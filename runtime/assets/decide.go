@@ -31,6 +31,10 @@ func (s *survey) decideStep(items []*item) plan.Result {
 	held, byID := map[string]bool{}, map[string]*item{}
 	for _, it := range items {
 		held[it.source.ID] = s.heldBack(it)
+		// Only now is it known which templates are written.
+		if it.templated() {
+			s.describe(it)
+		}
 		if it.templated() && !it.overrides() {
 			it.usable = it.fault == "" && !held[it.source.ID]
 			continue
@@ -119,7 +123,11 @@ func (s *survey) complete(it *item, c *plan.Change) {
 	}
 	switch {
 	case it.templated():
-		c.Place.Self, edited = s.handle(it), it.differences()
+		c.Place.Self = s.handle(it)
+		edited = slices.DeleteFunc(it.differences(), func(field string) bool { return field == series.FieldName })
+		if it.edits(series.FieldName) {
+			c.Place.Aside, c.Place.AsideAs = true, it.source.Name
+		}
 	case c.Action == plan.Create:
 		c.Place.Under, edited = s.handle(it.parent), slices.Collect(maps.Keys(it.want))
 	case slices.Contains(edited, fieldParent):

@@ -82,6 +82,8 @@ type Asset struct {
 	Template *Asset
 	// Linked is the element of an ElementLink.
 	Linked *Asset
+	// LinkedOutside says that an element has a parent outside what was read.
+	LinkedOutside bool
 	// Fields leaves out those that are empty, and the categories that an element has from its template.
 	Fields map[string]string
 	// Points are those that an attribute names. Unless it names them through another attribute,
@@ -207,6 +209,8 @@ type AssetModel struct {
 	Server *Asset
 	// Database and Root are nil if they do not exist. They are the same for a whole database.
 	Database, Root *Asset
+	// Size is the number of objects, of which one with long texts counts as several.
+	Size int
 }
 
 // AssetPath is the names that lead to a database or an element, starting with the server's.

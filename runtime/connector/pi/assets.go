@@ -29,17 +29,25 @@ type assetReading struct {
 	// elements holds those of the branch, and at finds each by any of its folded paths.
 	elements []*series.Asset
 	at       map[string]*series.Asset
+	// rootPaths are all that lead to the branch.
+	rootPaths []string
 	// templates is keyed by folded name.
 	templates map[string]*series.Asset
 	frames    []*series.Asset
+	room      *assetRoom
 }
 
 // ReadAssets implements connector.Assets.
 func (s *Source) ReadAssets(ctx context.Context, query connector.AssetQuery) (series.AssetModel, error) {
+	return s.readAssets(ctx, query, connector.MostAssets)
+}
+
+func (s *Source) readAssets(ctx context.Context, query connector.AssetQuery, limit int) (series.AssetModel, error) {
 	for attempt := 1; ; attempt++ {
-		r := &assetReading{Source: s, AssetQuery: query}
+		r := &assetReading{Source: s, AssetQuery: query, room: &assetRoom{limit: limit}}
 		err := r.read(ctx)
 		if err == nil {
+			r.Size = int(r.room.used.Load())
 			return r.AssetModel, nil
 		}
 		if attempt == assetReadAttempts || (!errors.Is(err, errUnsettled) && !errors.Is(err, errAbsent)) {
@@ -95,7 +103,7 @@ func (r *assetReading) findRoot(ctx context.Context) error {
 	r.Root = r.Database
 	for depth := 3; depth <= len(r.Path) && r.Root != nil; depth++ {
 		var raw json.RawMessage
-		err := r.get(ctx, "elements?path="+url.QueryEscape(r.Path[:depth].String())+"&"+assetShapes[series.Element].parameters(""), &raw)
+		err := r.get(ctx, "elements?associations=Paths&path="+url.QueryEscape(r.Path[:depth].String())+"&"+assetShapes[series.Element].parameters(""), &raw)
 		if errors.Is(err, errAbsent) {
 			r.Root = nil
 			return nil
@@ -107,7 +115,7 @@ func (r *assetReading) findRoot(ctx context.Context) error {
 			return fmt.Errorf("%w: %w", errMalformed, err)
 		}
 		r.Root.Hold(e.Asset)
-		r.Root = e.Asset
+		r.Root, r.rootPaths = e.Asset, e.paths
 	}
 	return nil
 }
@@ -211,17 +219,21 @@ func (r *assetReading) readRows(ctx context.Context, table *series.Asset) error 
 	default:
 		compact, _ := json.Marshal(data) // it was decoded from JSON
 		table.Fields[series.FieldRows] = string(compact)
+		return r.room.take(len(compact) / bytesPerAsset)
 	}
 	return nil
 }
 
 func (r *assetReading) readElements(ctx context.Context) error {
-	listed, err := r.allPages(ctx, below(r.Root, "elements?searchFullHierarchy=true&associations=Paths", series.Element), series.Element)
+	listed, err := r.allPages(ctx, below(r.Root, "elements?searchFullHierarchy=true&associations=Paths", series.Element), series.Element, r.room)
 	if err != nil {
 		return fmt.Errorf("list the elements: %w", err)
 	}
 	if r.at = map[string]*series.Asset{series.Fold(r.Root.Path): r.Root}; r.Root.Kind == series.Element {
 		r.elements = append(r.elements, r.Root)
+	}
+	for _, path := range r.rootPaths {
+		r.at[series.Fold(path)] = r.Root
 	}
 	seen := map[string]bool{r.Root.ID: true}
 	listed = slices.DeleteFunc(listed, func(e entry) (repeated bool) {
@@ -259,7 +271,7 @@ func (r *assetReading) place(e entry) {
 	var parents []*series.Asset
 	for _, path := range e.paths {
 		parent := r.at[series.Fold(path[:max(strings.LastIndex(path, `\`), 0)])]
-		if parent == nil || slices.Contains(parents, parent) {
+		if e.LinkedOutside = e.LinkedOutside || parent == nil; parent == nil || slices.Contains(parents, parent) {
 			continue
 		}
 		if parents = append(parents, parent); len(parents) == 1 {
@@ -273,7 +285,7 @@ func (r *assetReading) place(e entry) {
 // readFrames goes level by level, as names repeat and so paths do not tell a frame's parent.
 func (r *assetReading) readFrames(ctx context.Context) error {
 	const list = "eventframes?endTime=2037-12-31T00:00:00Z&startTime="
-	top, err := r.allPages(ctx, below(r.Database, list+r.FramesFrom.UTC().Format(time.RFC3339), series.EventFrame), series.EventFrame)
+	top, err := r.allPages(ctx, below(r.Database, list+r.FramesFrom.UTC().Format(time.RFC3339), series.EventFrame), series.EventFrame, r.room)
 	for parents, lists := []*series.Asset{r.Database}, [][]entry{top}; err == nil && len(parents) > 0; {
 		var next []*series.Asset
 		for i, frames := range lists {

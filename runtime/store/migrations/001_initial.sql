@@ -56,11 +56,20 @@ CREATE TABLE pairs (
 );
 CREATE INDEX pairs_by_source ON pairs (source_id);
 CREATE INDEX pairs_by_name ON pairs (owner_id, kind, folded_name, source_id, folded_key);
+CREATE INDEX pairs_by_path ON pairs (owner_id, folded_name, source_id, folded_key) WHERE kind <> 'tag';
 CREATE INDEX pairs_by_key ON pairs (owner_id, kind, folded_key, source_id);
 CREATE INDEX pairs_by_type ON pairs (owner_id, kind, source_type, folded_name, source_id, folded_key);
 CREATE INDEX pairs_not_synced ON pairs (owner_id, kind, folded_name, source_id) WHERE synced_at IS NOT NULL;
 
 -- folded_name is that of what was changed: a source tag, a resource or a token.
+-- The names that an owner's tag pairs have had, packed for searches by masks that no index answers.
+CREATE TABLE name_lists (
+  id       {{id}},
+  owner_id BIGINT NOT NULL REFERENCES resources (id) ON DELETE CASCADE,
+  names    {{bytes}} NOT NULL
+);
+CREATE INDEX name_lists_by_owner ON name_lists (owner_id);
+
 CREATE TABLE audit (
   id          {{id}},
   made_at     BIGINT NOT NULL,
@@ -73,6 +82,7 @@ CREATE TABLE audit (
 );
 CREATE INDEX audit_by_owner ON audit (owner_id, id, action, folded_name, kind);
 CREATE INDEX audit_by_name ON audit (folded_name, id);
+CREATE INDEX audit_beside_creates ON audit (action, id) WHERE action <> 'create';
 CREATE INDEX audit_beside_tags ON audit (id) WHERE kind <> 'tag';
 
 CREATE TABLE change_sets (
