@@ -98,8 +98,8 @@ func (l literals) entries(packed []byte) iter.Seq[[2][]byte] {
 	}
 }
 
-// candidates returns, in order, one side's names in a range that may fit. It reports false if there are more than most.
-func (s *Store) candidates(ctx context.Context, ownerID int64, l literals, side int, from, before string, most int) (names []string, few bool, err error) {
+// readCandidates returns, in order, one side's names that may fit. It reports false if there are more than most.
+func (s *Store) readCandidates(ctx context.Context, ownerID int64, l literals, side, most int) (names []string, few bool, err error) {
 	ctx, giveUp := context.WithCancel(ctx)
 	defer giveUp()
 	var compressed sql.RawBytes
@@ -110,9 +110,7 @@ func (s *Store) candidates(ctx context.Context, ownerID int64, l literals, side 
 			packed, damage = s2.Decode(packed, compressed)
 		}
 		for entry := range l.entries(packed) {
-			if name := string(entry[side]); name >= from && name < before {
-				names = append(names, name)
-			}
+			names = append(names, string(entry[side]))
 		}
 		if len(names) > most {
 			giveUp()

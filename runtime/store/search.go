@@ -108,10 +108,11 @@ func searchNames[T any](ctx context.Context, s *Store, n nameSearch, size int, a
 	var candidates []string
 	var steps int
 	var byName bool
+	started := time.Now()
 	rows, ended, err := search(s.pace, size+1, func(length, want int) (found []T, ended bool, err error) {
 		// The first step is enough for a mask that many names fit.
 		if steps++; steps == 2 && len(n.literals[0])+len(n.literals[1]) > 0 {
-			if candidates, byName, err = s.candidates(ctx, n.ownerID, n.literals, n.side, n.after.name, end, s.pace.candidates); err != nil {
+			if candidates, byName, err = s.candidates(ctx, n, end, s.pace.time-time.Since(started)); err != nil {
 				return nil, false, err
 			}
 		}

@@ -78,14 +78,16 @@ func TestSearchByPackedNamesFollowsRenamesAndGoesOnForManyNames(t *testing.T) {
 		owner := f.create("a", pairs...)
 		f.ok(f.SavePairs(f.ctx, owner, scope, pairs))
 		f.equal("lists, after the same names were saved again", f.rows("name_lists"), 1)
+		f.pace = pace{1 << 60, 2, 2, 1000}
+		found := func() (names []string) {
+			for _, p := range must(f.ListPairs(f.ctx, owner, api.PairFilter{SourceMask: "*.[pq]üm?*"})).Items {
+				names = append(names, p.SourceName)
+			}
+			return names
+		}
+		f.equal("names", found(), pumps)
 		pairs[10].SourceName, pairs[11].SourceName, pumps[0] = "010.pümp", "011.valve", "010.pümp"
 		f.ok(f.SavePairs(f.ctx, owner, scope, pairs))
-
-		f.pace = pace{1 << 60, 2, 2, 1000}
-		var names []string
-		for _, p := range must(f.ListPairs(f.ctx, owner, api.PairFilter{SourceMask: "*.[pq]üm?*"})).Items {
-			names = append(names, p.SourceName)
-		}
-		f.equal("names", names, pumps)
+		f.equal("names, after two were changed", found(), pumps)
 	})
 }

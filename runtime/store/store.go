@@ -51,6 +51,7 @@ type Store struct {
 	reader    pool
 	writer    *sql.DB
 	dialect   *dialect
+	readings  readings
 	pace      pace
 	allowance allowance
 	id        string
