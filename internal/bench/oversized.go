@@ -25,7 +25,9 @@ func benchOversized(ctx context.Context, b *bench) error {
 		}
 		b.target(took < time.Second, "oversized: %s is refused in %d ms (target: 1 s)", input.Name, took.Milliseconds())
 	}
-	u, stopErr := s.stop()
+	// The peak that an ended process reports includes that of its parent, which other benchmarks raise.
+	u, sampleErr := sample(s.cmd.Process.Pid)
+	_, stopErr := s.stop()
 	b.target(u.peakMB < rig.MemoryCapMB, "oversized: the runtime peaks at %.0f MB (target: %d MB)", u.peakMB, rig.MemoryCapMB)
-	return errors.Join(err, stopErr)
+	return errors.Join(err, sampleErr, stopErr)
 }
