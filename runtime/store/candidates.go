@@ -80,9 +80,8 @@ func (s *Store) candidates(ctx context.Context, n nameSearch, end string, patien
 	if r.err != nil {
 		// Trying the rows gives the same answer, or the store's own error.
 		s.readings.forget(r)
-		return nil, false, nil
 	}
 	first, _ := slices.BinarySearch(r.names, n.after.name)
 	last, _ := slices.BinarySearch(r.names, end)
-	return r.names[first:max(first, last)], r.few, nil
+	return r.names[first:max(first, last)], r.few && r.err == nil, nil
 }
