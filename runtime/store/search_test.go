@@ -91,3 +91,17 @@ func TestSearchByPackedNamesFollowsRenamesAndGoesOnForManyNames(t *testing.T) {
 		f.equal("names, after two were changed", found(), pumps)
 	})
 }
+
+func TestSearchOfAnAssetSyncsPairsGoesOnPastItsFirstStep(t *testing.T) {
+	onBoth(t, func(f fixture) {
+		var pairs []plan.Pair
+		for _, name := range []string{"a", "b", "c", "d pump"} {
+			p := pair(name, name)
+			p.Kind, p.SourceName = "element", name
+			pairs = append(pairs, p)
+		}
+		f.pace = pace{1 << 60, 2, 2, 1000}
+		list := must(f.ListPairs(f.ctx, f.create("a", pairs...), api.PairFilter{AssetSync: true, SourceMask: "*pump"}))
+		f.equal("pairs found", len(list.Items), 1)
+	})
+}
