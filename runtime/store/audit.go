@@ -5,7 +5,6 @@ import (
 	"context"
 	"math"
 	"strconv"
-	"strings"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
@@ -61,11 +60,7 @@ func (s *Store) Audit(ctx context.Context, owners []int64, filter api.AuditFilte
 		where = args.fits(`folded_name || ''`, mask)
 	}
 	if len(owners) > 0 {
-		var marks []string
-		for _, id := range owners {
-			marks = append(marks, args.add(id))
-		}
-		where += ` AND ` + owner + ` IN (` + strings.Join(marks, ", ") + `)`
+		where += ` AND ` + owner + ` IN ` + addList(args, owners)
 	}
 	if filter.TagMask != "" {
 		where += ` AND ` + ofTagOrObject

@@ -17,6 +17,15 @@ func (p *parameters) add(value any) string {
 	return "$" + strconv.Itoa(len(*p))
 }
 
+// addList returns the placeholders for values, in the brackets that IN takes.
+func addList[T any](p *parameters, values []T) string {
+	marks := make([]string, len(values))
+	for i, value := range values {
+		marks[i] = p.add(value)
+	}
+	return "(" + strings.Join(marks, ",") + ")"
+}
+
 // maskOf returns a valid mask, or for no text one that fits all.
 func maskOf(text string) series.Mask {
 	mask, _ := series.ParseMask(cmp.Or(text, "*"))

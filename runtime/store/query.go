@@ -8,8 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/sqldb"
 )
@@ -62,12 +60,9 @@ func selectOne[T any](ctx context.Context, s *Store, fields func(*T) []any, quer
 // selectIn is selectAll for a query that ends in "IN", followed by values.
 func selectIn[T any](ctx context.Context, s *Store, fields func(*T) []any, query string, values []string, args ...any) (all []T, err error) {
 	for chunk := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(values))), valuesPerQuery) {
-		marks, chunkArgs := make([]string, len(chunk)), slices.Clone(args)
-		for i, value := range chunk {
-			chunkArgs = append(chunkArgs, value)
-			marks[i] = "$" + strconv.Itoa(len(chunkArgs))
-		}
-		rows, err := selectAll(ctx, s, fields, query+" ("+strings.Join(marks, ",")+")", chunkArgs...)
+		chunkArgs := parameters(slices.Clone(args))
+		list := addList(&chunkArgs, chunk)
+		rows, err := selectAll(ctx, s, fields, query+" "+list, chunkArgs...)
 		if err != nil {
 			return nil, err
 		}

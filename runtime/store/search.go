@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
@@ -73,11 +72,7 @@ func (n nameSearch) upTo(args *parameters, before string) string {
 
 // among is upTo for some names, which come after the search's place.
 func (n nameSearch) among(args *parameters, names []string) string {
-	marks := make([]string, len(names))
-	for i, name := range names {
-		marks[i] = args.add(name)
-	}
-	return ` AND ` + n.column + ` IN (` + strings.Join(marks, ",") + `) ORDER BY ` + n.column + `, p.source_id LIMIT `
+	return ` AND ` + n.column + ` IN ` + addList(args, names) + ` ORDER BY ` + n.column + `, p.source_id LIMIT `
 }
 
 // stepEnd returns the name that lies length rows on, or else end.
