@@ -29,12 +29,17 @@ func (c *Column) Len() int { return len(c.times) }
 func (c *Column) Time(i int) Time { return c.times[i] }
 
 // At returns event i.
-func (c *Column) At(i int) Value {
-	v := Value{Time: c.times[i], Number: c.numbers[i], Kind: c.kinds[i], Quality: c.qualities[i]}
+func (c *Column) At(i int) (v Value) {
+	c.Load(i, &v)
+	return v
+}
+
+// Load is At for a loop over every event, where copying a whole Value costs several times what its fields do.
+func (c *Column) Load(i int, v *Value) {
+	v.Time, v.Number, v.Kind, v.Quality, v.Text = c.times[i], c.numbers[i], c.kinds[i], c.qualities[i], ""
 	if i < len(c.texts) {
 		v.Text = c.texts[i]
 	}
-	return v
 }
 
 // HasText is false only if no event has text.
@@ -50,7 +55,10 @@ func (c *Column) Values() []Value {
 }
 
 // Append adds an event. On a Slice it never overwrites the neighbouring events.
-func (c *Column) Append(v Value) {
+func (c *Column) Append(v Value) { c.Push(&v) }
+
+// Push is to Append what Load is to At.
+func (c *Column) Push(v *Value) {
 	c.times = append(c.times, v.Time)
 	c.numbers = append(c.numbers, v.Number)
 	c.kinds = append(c.kinds, v.Kind)
@@ -61,7 +69,10 @@ func (c *Column) Append(v Value) {
 }
 
 // Set replaces event i.
-func (c *Column) Set(i int, v Value) {
+func (c *Column) Set(i int, v Value) { c.Store(i, &v) }
+
+// Store is to Set what Load is to At.
+func (c *Column) Store(i int, v *Value) {
 	c.times[i], c.numbers[i], c.kinds[i], c.qualities[i] = v.Time, v.Number, v.Kind, v.Quality
 	if v.Text != "" || i < len(c.texts) {
 		c.setText(i, v.Text)

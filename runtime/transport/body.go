@@ -2,6 +2,7 @@ package transport
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -75,6 +76,10 @@ func unpackWithin(into *bytes.Buffer, packed []byte, limit int64) error {
 	defer unzips.Put(unzip)
 	if err := unzip.Reset(bytes.NewReader(packed)); err != nil {
 		return err
+	}
+	// The last four bytes claim the length, which saves growing to it step by step.
+	if claimed := int(min(binary.LittleEndian.Uint32(packed[len(packed)-4:]), usualReply)) + bytes.MinRead; into.Cap() < claimed {
+		*into = *bytes.NewBuffer(make([]byte, 0, claimed+claimed/8))
 	}
 	unpacked := io.LimitReader(unzip, limit+1)
 	first, err := into.ReadFrom(io.LimitReader(unpacked, usualReply))

@@ -14,15 +14,17 @@ var zips = sync.Pool{New: func() any {
 
 // Gzipped returns the request with a compressed copy of its body. It must have a Header.
 func (r Request) Gzipped() Request {
-	packed := bytes.NewBuffer(make([]byte, 0, len(r.Body)/2))
 	Crunch(r.Body, func() {
-		zip := zips.Get().(*gzip.Writer)
+		zip, packed := zips.Get().(*gzip.Writer), packedBuffers.Get().(*bytes.Buffer)
 		defer zips.Put(zip)
+		defer packedBuffers.Put(packed)
+		packed.Reset()
 		zip.Reset(packed)
 		_, _ = zip.Write(r.Body) // writing to memory cannot fail
 		_ = zip.Close()
+		r.Body = bytes.Clone(packed.Bytes())
 	})
-	r.Header, r.Body = r.Header.Clone(), packed.Bytes()
+	r.Header = r.Header.Clone()
 	r.Header.Set("Content-Encoding", "gzip")
 	return r
 }

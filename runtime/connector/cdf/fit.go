@@ -28,20 +28,21 @@ func (*Destination) Grid() series.Grid { return grid }
 
 // Fit implements connector.Sink.
 func (*Destination) Fit(target connector.Target, events series.Column, lose func(connector.Loss)) series.Column {
-	fitContent := fitNumber
-	if target.Type == api.CDFString {
-		fitContent = fitText
-	}
-	kept := 0
-	var previous series.Value
+	kept, textual := 0, target.Type == api.CDFString
+	var v, previous series.Value
 	for i := range events.Len() {
-		source := events.At(i)
-		v, keep, reason := source, false, "dropped: CDF holds times from 1900 to 2099 only"
-		if v.Time = grid.Snap(v.Time); v.Time >= earliest && v.Time < afterLatest {
-			v, keep, reason = fitContent(v, target.SourceType)
+		events.Load(i, &v)
+		keep, reason := false, ""
+		switch v.Time = grid.Snap(v.Time); {
+		case v.Time < earliest || v.Time >= afterLatest:
+			reason = "dropped: CDF holds times from 1900 to 2099 only"
+		case textual:
+			keep, reason = true, fitText(&v)
+		default:
+			keep, reason = fitNumber(&v, target.SourceType)
 		}
 		if reason != "" {
-			lose(connector.Loss{Event: source, Reason: reason})
+			lose(connector.Loss{Event: events.At(i), Reason: reason})
 		}
 		if !keep {
 			continue
@@ -53,13 +54,14 @@ func (*Destination) Fit(target connector.Target, events series.Column, lose func
 			kept--
 			lose(connector.Loss{Event: previous, Reason: "dropped: CDF holds one value a millisecond, and a later event shares this one's"})
 		}
-		events.Set(kept, v)
-		kept, previous = kept+1, source
+		events.Load(i, &previous)
+		events.Store(kept, &v)
+		kept++
 	}
 	return events.Slice(0, kept)
 }
 
-func fitNumber(v series.Value, sourceType series.Type) (fitted series.Value, keep bool, reason string) {
+func fitNumber(v *series.Value, sourceType series.Type) (keep bool, reason string) {
 	switch v.Kind {
 	case series.State:
 		v.Kind, v.Text = series.Number, ""
@@ -75,21 +77,21 @@ func fitNumber(v series.Value, sourceType series.Type) (fitted series.Value, kee
 		case v.Quality&series.Bad != 0:
 			v.Kind, v.Text = series.Empty, ""
 		default:
-			return v, false, "dropped: a numeric time series cannot hold text"
+			return false, "dropped: a numeric time series cannot hold text"
 		}
 	case series.Number:
 		if inRange := math.Abs(v.Number) < maxMagnitude; !inRange && v.Quality&series.Bad == 0 {
 			v.Quality = series.Bad
-			return v, true, "stored as Bad: CDF takes only finite numbers within ±1e100 as good"
+			return true, "stored as Bad: CDF takes only finite numbers within ±1e100 as good"
 		}
 	}
-	return v, true, ""
+	return true, ""
 }
 
-func fitText(v series.Value, _ series.Type) (fitted series.Value, keep bool, reason string) {
+func fitText(v *series.Value) (reason string) {
 	switch v.Kind {
 	case series.Empty:
-		return v, true, ""
+		return ""
 	case series.Number:
 		v.Text = v.Content()
 	case series.State:
@@ -101,5 +103,5 @@ func fitText(v series.Value, _ series.Type) (fitted series.Value, keep bool, rea
 	if len(v.Text) > maxTextBytes {
 		v.Text, reason = mapping.CutBytes(v.Text, maxTextBytes), "cut: CDF holds at most 1023 bytes of text"
 	}
-	return v, true, reason
+	return reason
 }

@@ -3,6 +3,7 @@ package cdf
 import (
 	"fmt"
 	"math"
+	"slices"
 	"unicode/utf8"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -36,6 +37,7 @@ const (
 
 // appendInsertion encodes a DataPointInsertionRequest of fitted events.
 func appendInsertion(b []byte, part []connector.Item) []byte {
+	var v series.Value
 	for i := range part {
 		item := &part[i]
 		list := protowire.Number(fieldItemNumbers)
@@ -47,7 +49,7 @@ func appendInsertion(b []byte, part []connector.Item) []byte {
 		b = appendReference(b, byID(item.Target.ID))
 		b, listStart = openMessage(b, list)
 		for j := range item.Events.Len() {
-			v := item.Events.At(j)
+			item.Events.Load(j, &v)
 			b, pointStart = openMessage(b, fieldEntry)
 			b = closeMessage(appendPoint(b, &v), pointStart)
 		}
@@ -64,15 +66,20 @@ func appendReference(b []byte, r reference) []byte {
 	return closeMessage(appendText(appendText(b, fieldInstanceSpace, r.InstanceID.Space), fieldInstanceName, r.InstanceID.ExternalID), start)
 }
 
+// appendTag relies on every field's number being under 16.
+func appendTag(b []byte, field protowire.Number, wireType protowire.Type) []byte {
+	return append(b, byte(protowire.EncodeTag(field, wireType)))
+}
+
 func appendText(b []byte, field protowire.Number, text string) []byte {
-	return protowire.AppendString(protowire.AppendTag(b, field, protowire.BytesType), text)
+	return protowire.AppendString(appendTag(b, field, protowire.BytesType), text)
 }
 
 func appendPoint(b []byte, v *series.Value) []byte {
 	b = appendVarint(b, fieldPointTime, uint64(v.Time/millisecond))
 	switch v.Kind {
 	case series.Number:
-		b = protowire.AppendFixed64(protowire.AppendTag(b, fieldPointValue, protowire.Fixed64Type), math.Float64bits(v.Number))
+		b = protowire.AppendFixed64(appendTag(b, fieldPointValue, protowire.Fixed64Type), math.Float64bits(v.Number))
 	case series.Text:
 		b = appendText(b, fieldPointValue, v.Text)
 	default:
@@ -88,23 +95,21 @@ func appendPoint(b []byte, v *series.Value) []byte {
 }
 
 func appendVarint(b []byte, field protowire.Number, n uint64) []byte {
-	return protowire.AppendVarint(protowire.AppendTag(b, field, protowire.VarintType), n)
+	return protowire.AppendVarint(appendTag(b, field, protowire.VarintType), n)
 }
 
 // openMessage leaves one byte for the length, which is all that a datapoint needs.
 func openMessage(b []byte, field protowire.Number) (out []byte, start int) {
-	b = append(protowire.AppendTag(b, field, protowire.BytesType), 0)
+	b = append(appendTag(b, field, protowire.BytesType), 0)
 	return b, len(b)
 }
 
 func closeMessage(b []byte, start int) []byte {
-	length := uint64(len(b) - start)
-	if extra := protowire.SizeVarint(length) - 1; extra > 0 {
-		b = append(b, make([]byte, extra)...)
-		copy(b[start+extra:], b[start:])
+	if length := len(b) - start; length < 0x80 {
+		b[start-1] = byte(length)
+		return b
 	}
-	protowire.AppendVarint(b[:start-1], length)
-	return b
+	return slices.Replace(b, start-1, start, protowire.AppendVarint(nil, uint64(len(b)-start))...)
 }
 
 // field is one decoded field: a number of any width, or bytes.
@@ -247,6 +252,6 @@ func decodePoint(b []byte, kind series.Kind, events *series.Column) error {
 		return nil
 	})
 	applyStatus(&v, code)
-	events.Append(v)
+	events.Push(&v)
 	return err
 }

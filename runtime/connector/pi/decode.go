@@ -94,9 +94,10 @@ func (e *eventDecoder) stream(d *jx.Decoder) (webID string, page connector.Page,
 				return d.Skip()
 			}
 			err = d.Arr(func(d *jx.Decoder) error {
-				v, err := e.event(d, &page.Err)
+				var v series.Value
+				err := e.event(d, &v, &page.Err)
 				if err == nil && page.Err == nil {
-					e.buffer.Append(v)
+					e.buffer.Push(&v)
 				}
 				return err
 			})
@@ -145,22 +146,23 @@ func messages(report any) (texts []string) {
 	return texts
 }
 
-func (e *eventDecoder) event(d *jx.Decoder, failed *error) (series.Value, error) {
-	v := series.Value{Time: series.MinTime, Kind: series.Empty}
+// event fills in a zero v.
+func (e *eventDecoder) event(d *jx.Decoder, v *series.Value, failed *error) error {
+	v.Time, v.Kind = series.MinTime, series.Empty
 	valued := false
 	err := d.ObjBytes(func(d *jx.Decoder, key []byte) error {
 		switch string(key) {
 		case "Timestamp":
-			return timestamp(d, &v)
+			return timestamp(d, v)
 		case "Value":
 			valued = true
-			return e.content(d, &v)
+			return e.content(d, v)
 		case "Good":
-			return qualityFlag(d, &v, false, series.Bad)
+			return qualityFlag(d, v, false, series.Bad)
 		case "Questionable":
-			return qualityFlag(d, &v, true, series.Questionable)
+			return qualityFlag(d, v, true, series.Questionable)
 		case "Substituted":
-			return qualityFlag(d, &v, true, series.Substituted)
+			return qualityFlag(d, v, true, series.Substituted)
 		case "Errors", "WebException":
 			return e.failure(d, failed)
 		default:
@@ -173,7 +175,7 @@ func (e *eventDecoder) event(d *jx.Decoder, failed *error) (series.Value, error)
 	if v.Kind == series.SystemState || v.Kind == series.Empty {
 		v.Quality |= series.Bad
 	}
-	return v, err
+	return err
 }
 
 func timestamp(d *jx.Decoder, v *series.Value) error {

@@ -60,7 +60,8 @@ func (m *messageDecoder) item(d *jx.Decoder, places map[string]int) error {
 	start, place, subscribed := len(m.changes), 0, false
 	add := func(d *jx.Decoder) error {
 		var failed error
-		v, err := m.event(d, &failed)
+		var v series.Value
+		err := m.event(d, &v, &failed)
 		if failed == nil {
 			m.changes = append(m.changes, change{Value: v})
 		}
