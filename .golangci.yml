@@ -33,6 +33,7 @@ linters:
           list-mode: lax
           files: ["**/runtime/work/temporal/*.go", "!$test"]
           allow:
+            - github.com/tagsync/terraform-provider-tagsync/runtime/wait$
             - github.com/tagsync/terraform-provider-tagsync/runtime/api$
             - github.com/tagsync/terraform-provider-tagsync/runtime/store$
             - github.com/tagsync/terraform-provider-tagsync/runtime/transport$
@@ -42,7 +43,7 @@ linters:
               desc: imports point one way; see the architecture guide
         series:
           list-mode: lax
-          files: ["**/runtime/series/*.go", "**/runtime/formula/*.go", "!$test"]
+          files: ["**/runtime/series/*.go", "**/runtime/formula/*.go", "**/runtime/wait/*.go", "!$test"]
           deny: *module
         mapping:
           list-mode: lax
@@ -62,6 +63,7 @@ linters:
           list-mode: lax
           files: ["**/runtime/client/*.go", "**/runtime/table/*.go", "!$test"]
           allow:
+            - github.com/tagsync/terraform-provider-tagsync/runtime/wait$
             - github.com/tagsync/terraform-provider-tagsync/runtime/api$
           deny: *module
         home:
@@ -78,6 +80,7 @@ linters:
           list-mode: lax
           files: ["**/runtime/connector/stage/*.go", "!$test"]
           allow:
+            - github.com/tagsync/terraform-provider-tagsync/runtime/wait$
             - github.com/tagsync/terraform-provider-tagsync/runtime/series$
             - github.com/tagsync/terraform-provider-tagsync/runtime/plan$
             - github.com/tagsync/terraform-provider-tagsync/runtime/api$
@@ -89,6 +92,7 @@ linters:
           list-mode: lax
           files: ["**/runtime/store/*.go", "**/runtime/transport/*.go", "!$test"]
           allow:
+            - github.com/tagsync/terraform-provider-tagsync/runtime/wait$
             - github.com/tagsync/terraform-provider-tagsync/runtime/series$
             - github.com/tagsync/terraform-provider-tagsync/runtime/mapping$
             - github.com/tagsync/terraform-provider-tagsync/runtime/plan$
@@ -99,6 +103,7 @@ linters:
           list-mode: lax
           files: ["**/runtime/state/*.go", "**/runtime/dblock/*.go", "!$test"]
           allow:
+            - github.com/tagsync/terraform-provider-tagsync/runtime/wait$
             - github.com/tagsync/terraform-provider-tagsync/runtime/api$
             - github.com/tagsync/terraform-provider-tagsync/runtime/dblock$
             - github.com/tagsync/terraform-provider-tagsync/runtime/home$
@@ -109,6 +114,7 @@ linters:
           list-mode: lax
           files: ["**/runtime/work/*.go", "!$test"]
           allow:
+            - github.com/tagsync/terraform-provider-tagsync/runtime/wait$
             - github.com/tagsync/terraform-provider-tagsync/runtime/series$
             - github.com/tagsync/terraform-provider-tagsync/runtime/mapping$
             - github.com/tagsync/terraform-provider-tagsync/runtime/plan$
@@ -119,6 +125,7 @@ linters:
           list-mode: lax
           files: ["**/runtime/connector/**", "!**/stage/*.go", "!**/connectortest/*.go", "!**/tabletest/*.go", "!$test"]
           allow:
+            - github.com/tagsync/terraform-provider-tagsync/runtime/wait$
             - github.com/tagsync/terraform-provider-tagsync/runtime/series$
             - github.com/tagsync/terraform-provider-tagsync/runtime/mapping$
             - github.com/tagsync/terraform-provider-tagsync/runtime/plan$
@@ -130,6 +137,7 @@ linters:
           list-mode: lax
           files: ["**/runtime/tags/*.go", "**/runtime/values/*.go", "!$test"]
           allow:
+            - github.com/tagsync/terraform-provider-tagsync/runtime/wait$
             - github.com/tagsync/terraform-provider-tagsync/runtime/formula$
             - github.com/tagsync/terraform-provider-tagsync/runtime/series$
             - github.com/tagsync/terraform-provider-tagsync/runtime/mapping$
@@ -155,6 +163,7 @@ linters:
           list-mode: lax
           files: ["**/runtime/views/*.go", "!$test"]
           allow:
+            - github.com/tagsync/terraform-provider-tagsync/runtime/wait$
             - github.com/tagsync/terraform-provider-tagsync/runtime/formula$
             - github.com/tagsync/terraform-provider-tagsync/runtime/series$
             - github.com/tagsync/terraform-provider-tagsync/runtime/plan$
@@ -168,6 +177,7 @@ linters:
           list-mode: lax
           files: ["**/runtime/doctor/*.go", "!$test"]
           allow:
+            - github.com/tagsync/terraform-provider-tagsync/runtime/wait$
             - github.com/tagsync/terraform-provider-tagsync/runtime/series$
             - github.com/tagsync/terraform-provider-tagsync/runtime/mapping$
             - github.com/tagsync/terraform-provider-tagsync/runtime/plan$
@@ -179,6 +189,7 @@ linters:
           list-mode: lax
           files: ["**/runtime/control/*.go", "!$test"]
           allow:
+            - github.com/tagsync/terraform-provider-tagsync/runtime/wait$
             - github.com/tagsync/terraform-provider-tagsync/runtime/series$
             - github.com/tagsync/terraform-provider-tagsync/runtime/mapping$
             - github.com/tagsync/terraform-provider-tagsync/runtime/plan$
@@ -212,6 +223,7 @@ linters:
           list-mode: lax
           files: ["**/internal/embedded/*.go", "!$test"]
           allow:
+            - github.com/tagsync/terraform-provider-tagsync/runtime/wait$
             - github.com/tagsync/terraform-provider-tagsync/runtime/api$
             - github.com/tagsync/terraform-provider-tagsync/runtime/client$
             - github.com/tagsync/terraform-provider-tagsync/runtime/home$
@@ -220,6 +232,7 @@ linters:
           list-mode: lax
           files: ["**/internal/system/*.go", "!$test"]
           allow:
+            - github.com/tagsync/terraform-provider-tagsync/runtime/wait$
             - github.com/tagsync/terraform-provider-tagsync/runtime/home$
             - github.com/tagsync/terraform-provider-tagsync/runtime/state$
             - github.com/tagsync/terraform-provider-tagsync/internal/embedded$

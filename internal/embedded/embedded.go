@@ -16,6 +16,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/client"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/home"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 const (
@@ -116,10 +117,8 @@ func await(ctx context.Context, try func() (done bool, err error)) error {
 		if done, err := try(); done || err != nil {
 			return err
 		}
-		select {
-		case <-time.After(pollEvery):
-		case <-ctx.Done():
-			return fmt.Errorf("wait for the runtime: %w", ctx.Err())
+		if err := wait.Sleep(ctx, pollEvery); err != nil {
+			return fmt.Errorf("wait for the runtime: %w", err)
 		}
 	}
 }

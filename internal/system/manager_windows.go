@@ -15,6 +15,7 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/internal/embedded"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/home"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 // LogAdvice says where a service's log is.
@@ -140,10 +141,8 @@ func await(ctx context.Context, service *mgr.Service, state svc.State) (svc.Stat
 		if err != nil || status.State == state || status.State == svc.Stopped {
 			return status.State, err
 		}
-		select {
-		case <-time.After(100 * time.Millisecond):
-		case <-ctx.Done():
-			return status.State, ctx.Err()
+		if err := wait.Sleep(ctx, 100*time.Millisecond); err != nil {
+			return status.State, err
 		}
 	}
 }

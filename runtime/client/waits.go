@@ -7,18 +7,17 @@ import (
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 // Poll calls done at once, and then at ever longer intervals up to two seconds, until it is true or fails, or ctx ends.
 func Poll(ctx context.Context, done func() (bool, error)) error {
-	for wait := 100 * time.Millisecond; ; wait = min(wait*5/4, 2*time.Second) {
+	for pause := 100 * time.Millisecond; ; pause = min(pause*5/4, 2*time.Second) {
 		if finished, err := done(); finished || err != nil {
 			return err
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := wait.Sleep(ctx, pause); err != nil {
+			return err
 		}
 	}
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/work"
 )
 
@@ -165,7 +165,7 @@ func (c *Control) forward(ctx context.Context, node store.Node, operation string
 
 func (c *Control) awaitAnswer(ctx context.Context, node store.Node, id string) ([]byte, error) {
 	asked := time.Now()
-	for pause := 10 * time.Millisecond; transport.Sleep(ctx, pause) == nil; pause = min(2*pause, answerEvery) {
+	for pause := 10 * time.Millisecond; wait.Sleep(ctx, pause) == nil; pause = min(2*pause, answerEvery) {
 		// The node is looked at first, as it may answer and then leave.
 		crew, crewErr := c.crew(ctx)
 		taken, done, reply, err := c.Store.CallAnswer(ctx, id)

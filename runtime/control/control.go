@@ -12,6 +12,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/tags"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 // Runner keeps the background work in step with the store.
@@ -76,7 +77,7 @@ func New(config Config) *Control {
 	c.views.Store = config.Store
 	c.tracing = make(chan struct{}, 4)
 	if config.Cluster != nil {
-		c.pool.wake, c.pool.confine = make(chan struct{}, 1), c.confine
+		c.pool.wake, c.pool.confine = wait.NewSignal(), c.confine
 	}
 	return c
 }

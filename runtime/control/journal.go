@@ -11,7 +11,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/work"
 )
 
@@ -76,7 +76,7 @@ func (c *Control) journal(t storedTask, f feed, lease store.Lease, remarks []str
 }
 
 func (j *journal) keep(ctx context.Context) {
-	for pause := time.Duration(0); transport.Sleep(ctx, pause) == nil; {
+	for pause := time.Duration(0); wait.Sleep(ctx, pause) == nil; {
 		eventsErr, pipelineErr := j.syncEvents(ctx), j.heartbeat(ctx)
 		j.note(ctx, &j.eventsErr, eventsErr)
 		j.note(ctx, &j.pipelineErr, pipelineErr)

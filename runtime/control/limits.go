@@ -78,10 +78,7 @@ func (c *Control) DivideLimits(ctx context.Context) {
 				c.Log.Debug("cannot divide the limits", "error", err) // the database's lock tells of an outage
 			}
 		}
-		select {
-		case <-c.pool.wake:
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if c.pool.wake.Await(ctx, pause) != nil {
 			return
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/values"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 // keepUnused outlasts the pause after a refused login, which a connection remembers.
@@ -31,7 +32,7 @@ type pool struct {
 	open  Opener
 	hosts transport.Hosts
 	// These two are nil outside a cluster. wake asks for the limits to be negotiated, and confine fits a limiter to one connection.
-	wake    chan struct{}
+	wake    wait.Signal
 	confine func(*transport.Limiter, api.Endpoint) *transport.Limiter
 
 	mu          sync.Mutex
@@ -85,12 +86,7 @@ func (p *pool) newLimiter(e api.Endpoint) *transport.Limiter {
 	if p.wake == nil {
 		return limiter
 	}
-	return limiter.Divided(func() {
-		select {
-		case p.wake <- struct{}{}:
-		default:
-		}
-	})
+	return limiter.Divided(p.wake.Raise)
 }
 
 func (p *pool) route(l link) *values.Route {

@@ -9,13 +9,14 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 // KeepHistory records throughput, lag and each endpoint's requests at the end of every step, until ctx ends.
 func (c *Control) KeepHistory(ctx context.Context) {
 	steps := series.Grid{Step: api.Resolutions[0].Step}
 	noted := map[string]transport.Traffic{}
-	for transport.Sleep(ctx, time.Until(steps.Next(series.Now()).Std())) == nil {
+	for wait.Sleep(ctx, time.Until(steps.Next(series.Now()).Std())) == nil {
 		if err := c.recordPulse(ctx, steps.Snap(series.Now()), noted); err != nil && ctx.Err() == nil {
 			c.Log.Warn("cannot record throughput and lag", "error", err)
 		}

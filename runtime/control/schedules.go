@@ -7,7 +7,7 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/work"
 )
 
@@ -19,14 +19,14 @@ func runSchedule[S governed](ctx context.Context, c *Control, table store.Resour
 		return err
 	}
 	if r.Spec.Terms().Schedule == nil {
-		return transport.Sleep(ctx, work.Slice) // the runner is about to stop this unit
+		return wait.Sleep(ctx, work.Slice) // the runner is about to stop this unit
 	}
 	due, err := r.Spec.Terms().NextRun(r.State.LastRunAt)
 	if err != nil {
 		return err
 	}
-	if wait := time.Until(due); wait > 0 {
-		return transport.Sleep(ctx, min(wait, work.Slice))
+	if left := time.Until(due); left > 0 {
+		return wait.Sleep(ctx, min(left, work.Slice))
 	}
 	defer c.Runner.Nudge()
 	j, err := open(ctx, r.Spec)

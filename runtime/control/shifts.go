@@ -10,8 +10,8 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/values"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/work"
 )
 
@@ -83,7 +83,7 @@ func (c *Control) runTask(ctx context.Context, lease store.Lease) error {
 	}
 	if err == nil && !d.needed {
 		c.Runner.Nudge()
-		return transport.Sleep(ctx, time.Second)
+		return wait.Sleep(ctx, time.Second)
 	}
 	trigger := byTask
 	if d.resting {

@@ -8,8 +8,8 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/views"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/work"
 )
 
@@ -74,7 +74,7 @@ func (c *Control) runView(ctx context.Context, lease store.Lease) error {
 	}
 	if !d.needed {
 		c.Runner.Nudge()
-		return transport.Sleep(ctx, time.Second)
+		return wait.Sleep(ctx, time.Second)
 	}
 	if c.Cluster != nil {
 		defer c.ownUp(ctx, lease, c.lateRows(r))

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 const (
@@ -95,7 +97,7 @@ func (l *Lock) acquire(ctx context.Context, log *slog.Logger, grace time.Duratio
 		if _, err := l.conn.Exec(ctx, `SELECT pg_advisory_unlock_all()`); err != nil {
 			return err
 		}
-		if l.locked = false; !pause(ctx) {
+		if l.locked = false; wait.Sleep(ctx, checkEvery) != nil {
 			return ctx.Err()
 		}
 	}
@@ -149,7 +151,7 @@ func (l *Lock) try(ctx context.Context) (named holder, err error) {
 // keep takes the advisory lock again after each break in the connection, until another is named.
 func (l *Lock) keep(ctx context.Context, log *slog.Logger) {
 	defer close(l.done)
-	for reachable := true; pause(ctx); {
+	for reachable := true; wait.Sleep(ctx, checkEvery) == nil; {
 		checkCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 		named, err := l.try(checkCtx)
 		// The other nodes may all have left while this one was out of reach.
@@ -170,15 +172,6 @@ func (l *Lock) keep(ctx context.Context, log *slog.Logger) {
 			log.Info("the database is back")
 		}
 		reachable = err == nil
-	}
-}
-
-func pause(ctx context.Context) bool {
-	select {
-	case <-time.After(checkEvery):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
 

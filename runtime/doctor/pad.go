@@ -11,7 +11,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 const (
@@ -101,7 +101,7 @@ func (p *scratchPad) await(ctx context.Context, window series.Range, want []seri
 		default:
 			return connector.Unmet("After %v, the tag holds %s where it should hold %d.", p.Patience, api.Count(len(held), "value"), len(want))
 		}
-		if err := transport.Sleep(ctx, min(pause, time.Until(deadline))); err != nil {
+		if err := wait.Sleep(ctx, min(pause, time.Until(deadline))); err != nil {
 			return err
 		}
 	}

@@ -28,6 +28,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/state"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/work"
 )
 
@@ -233,9 +234,7 @@ func expireHourly(ctx context.Context, st *store.Store, config Config) {
 		if err != nil && !errors.Is(err, store.ErrLocked) && ctx.Err() == nil {
 			config.Log.Error("cannot remove expired records", "error", err)
 		}
-		select {
-		case <-time.After(time.Hour):
-		case <-ctx.Done():
+		if wait.Sleep(ctx, time.Hour) != nil {
 			return
 		}
 	}

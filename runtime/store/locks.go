@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 const (
@@ -80,9 +82,7 @@ func (l *Lock) takeRow(waiting context.Context) error {
 			l.stored.Store(err == nil)
 			return err
 		}
-		select {
-		case <-time.After(lockRetry):
-		case <-waiting.Done():
+		if wait.Sleep(waiting, lockRetry) != nil {
 			return context.Cause(waiting)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/tags"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 const (
@@ -110,13 +111,11 @@ func (s survey) found() []tags.Match {
 func (r *run) watch(ctx context.Context, due time.Time, known []subject, results chan<- survey) {
 	framesRead := series.Now()
 	for {
-		wait := time.Until(due)
+		pause := time.Until(due)
 		if r.Spec.Is(api.EventView) {
-			wait = min(wait, r.Spec.PollEvery())
+			pause = min(pause, r.Spec.PollEvery())
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+		if wait.Sleep(ctx, pause) != nil {
 			return
 		}
 		var s survey

@@ -9,6 +9,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/values"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 // news is what the value loop has recorded since it was last asked.
@@ -27,7 +28,7 @@ type relay struct {
 	feed store.Feed
 	// polledAt is that of the run before this one.
 	polledAt series.Time
-	wake     chan<- struct{}
+	wake     wait.Signal
 
 	mu   sync.Mutex
 	news news
@@ -39,7 +40,7 @@ func (l *relay) tell(change func(*news)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	change(&l.news)
-	raise(l.wake)
+	l.wake.Raise()
 }
 
 func (l *relay) take() news {

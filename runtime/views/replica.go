@@ -12,6 +12,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 // replica is the value loop's sink: the view's own copy of its inputs, in the store. A topic or a
@@ -22,7 +23,7 @@ type replica struct {
 	// streams holds the stream ids by tag.
 	streams map[series.TagID]int64
 	// edited is raised after each write that changed something.
-	edited chan<- struct{}
+	edited wait.Signal
 	// snapshots is set for a view that tells current values.
 	snapshots *snapshots
 	// writing is held from reading blocks to replacing them, since two ranges can share one.
@@ -112,7 +113,7 @@ func (r *replica) apply(ctx context.Context, items []connector.Item, withdraw bo
 		if err := r.store.ReplaceBlocks(ctx, r.lease, old, next, edits); err != nil {
 			return nil, err
 		}
-		raise(r.edited)
+		r.edited.Raise()
 	}
 	return make([]connector.Outcome, len(items)), nil
 }
@@ -190,12 +191,4 @@ func (r *replica) Read(ctx context.Context, queries []connector.Query, buffer *s
 // Latest serves takeovers, and a view has none.
 func (*replica) Latest(context.Context, []connector.Target, series.Time, int, *series.Column) ([]connector.Page, error) {
 	return nil, errors.ErrUnsupported
-}
-
-// raise wakes whoever waits on a channel with room for one.
-func raise(signal chan<- struct{}) {
-	select {
-	case signal <- struct{}{}:
-	default:
-	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/tags"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/values"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 const (
@@ -77,10 +78,8 @@ func (a *audit) compare(ctx context.Context) error {
 		if a.progress = func(float64) {}; (same && err == nil) || attempt == verifyAttempts {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(verifyPause):
+		if err := wait.Sleep(ctx, verifyPause); err != nil {
+			return err
 		}
 	}
 }

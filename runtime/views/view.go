@@ -16,6 +16,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/values"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 // View is one view with its endpoints.
@@ -64,7 +65,7 @@ type run struct {
 	// matches has the retired ones too, and active the others, by id.
 	matches map[string]*match
 	active  []*match
-	wake    chan struct{}
+	wake    wait.Signal
 
 	report    store.ViewReport
 	surveyErr error
@@ -79,7 +80,7 @@ type run struct {
 var errRematched = errors.New("the matches have changed")
 
 func (v *View) newRun(shift Shift) *run {
-	return &run{View: v, Shift: shift, matches: map[string]*match{}, dirty: map[*match]bool{}, wake: make(chan struct{}, 1), publishing: publishing{raisedFloor: true, draftFor: draftTime}}
+	return &run{View: v, Shift: shift, matches: map[string]*match{}, dirty: map[*match]bool{}, wake: wait.NewSignal(), publishing: publishing{raisedFloor: true, draftFor: draftTime}}
 }
 
 func (r *run) now() series.Time { return series.Now().Add(r.skew) }

@@ -5,6 +5,8 @@ import (
 	"log/slog"
 	"sync/atomic"
 	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 const (
@@ -19,7 +21,7 @@ const (
 type Local struct {
 	log      *slog.Logger
 	requests chan chan struct{}
-	nudges   chan struct{}
+	nudges   wait.Signal
 	stopped  chan struct{}
 	busy     atomic.Bool
 }
@@ -32,7 +34,7 @@ type running struct {
 
 // NewLocal returns a runner that does nothing until Serve.
 func NewLocal(log *slog.Logger) *Local {
-	l := &Local{log: log, requests: make(chan chan struct{}), nudges: make(chan struct{}, 1), stopped: make(chan struct{})}
+	l := &Local{log: log, requests: make(chan chan struct{}), nudges: wait.NewSignal(), stopped: make(chan struct{})}
 	l.busy.Store(true)
 	return l
 }
@@ -53,12 +55,7 @@ func (l *Local) Sync(ctx context.Context) {
 }
 
 // Nudge is Sync without the wait.
-func (l *Local) Nudge() {
-	select {
-	case l.nudges <- struct{}{}:
-	default:
-	}
-}
+func (l *Local) Nudge() { l.nudges.Raise() }
 
 // Serve runs the worker's units until ctx ends, and returns when all have stopped.
 func (l *Local) Serve(ctx context.Context, w Worker) {
@@ -132,9 +129,8 @@ func Repeat(ctx context.Context, w Worker, unit Unit, log *slog.Logger) {
 			continue
 		}
 		log.Warn("work failed", "kind", unit.Kind, "id", unit.ID, "error", err, "retry_in", pause)
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if wait.Sleep(ctx, pause) != nil {
+			return
 		}
 		pause = min(2*pause, longestRetry)
 	}

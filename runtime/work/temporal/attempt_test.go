@@ -13,6 +13,7 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/internal/testenv/postgres"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 // forgetful is a Temporal that has given every attempt up, and is slow to say so.
@@ -22,7 +23,7 @@ type forgetful struct {
 }
 
 func (f forgetful) RecordActivityHeartbeat(ctx context.Context, _ []byte, _ ...any) error {
-	sleep(ctx, 300*time.Millisecond)
+	_ = wait.Sleep(ctx, 300*time.Millisecond) // it answers either way
 	return f.answer
 }
 

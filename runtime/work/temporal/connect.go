@@ -24,6 +24,7 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 // dialPatience allows for a server that is starting beside the node.
@@ -112,7 +113,7 @@ func (s Settings) dial(ctx context.Context, identity string, log *slog.Logger) (
 			return c, nil
 		case unknown:
 			return nil, fmt.Errorf("the Temporal server at %s has no namespace %q; create it, or name another with --temporal-namespace", s.Address, options.Namespace)
-		case !down || strings.Contains(err.Error(), "tls:") || time.Now().After(deadline) || !sleep(ctx, time.Second):
+		case !down || strings.Contains(err.Error(), "tls:") || time.Now().After(deadline) || wait.Sleep(ctx, time.Second) != nil:
 			return nil, fmt.Errorf("reach Temporal at %s: %w; check the address, the login, and whether it takes TLS", s.Address, err)
 		}
 	}
@@ -139,5 +140,3 @@ func (l sdkLog) Debug(string, ...any)           {}
 func (l sdkLog) Info(string, ...any)            {}
 func (l sdkLog) Warn(text string, args ...any)  { l.log.Debug(text, args...) }
 func (l sdkLog) Error(text string, args ...any) { l.log.Debug(text, args...) }
-
-func sleep(ctx context.Context, d time.Duration) bool { return transport.Sleep(ctx, d) == nil }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/work"
 )
 
@@ -75,7 +76,7 @@ func (r *Runner) dispatch(ctx context.Context) error {
 	for failing := false; ; {
 		roundCtx, cancel := context.WithTimeout(ctx, stopPatience)
 		err := d.round(roundCtx)
-		if cancel(); errors.Is(err, errDeposed) || !sleep(ctx, roundEvery) {
+		if cancel(); errors.Is(err, errDeposed) || wait.Sleep(ctx, roundEvery) != nil {
 			return errInterrupted
 		}
 		if err != nil {

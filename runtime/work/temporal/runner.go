@@ -15,6 +15,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/work"
 )
 
@@ -58,7 +59,7 @@ type Runner struct {
 	own worker.Worker
 
 	units units
-	pokes chan struct{}
+	pokes wait.Signal
 	// nudged says that the dispatcher has yet to be told of a change.
 	nudged  atomic.Bool
 	trouble atomic.Pointer[error]
@@ -67,7 +68,7 @@ type Runner struct {
 
 // Join makes the runtime a node, unless admit refuses the others. It then gets the keys to tell them of. Call Leave when it is done.
 func Join(ctx context.Context, config Config, self store.Node, admit func(others []store.Node) (keys []string, err error)) (_ *Runner, err error) {
-	r := &Runner{Config: config, self: self, pokes: make(chan struct{}, 1)}
+	r := &Runner{Config: config, self: self, pokes: wait.NewSignal()}
 	if r.client, err = config.dial(ctx, self.Name, config.Log); err != nil {
 		return nil, err
 	}
@@ -98,7 +99,7 @@ func (r *Runner) awaitTheDead(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if _, refusal := r.meet(ctx, nodes); refusal == nil || !sleep(ctx, attendEvery) {
+		if _, refusal := r.meet(ctx, nodes); refusal == nil || wait.Sleep(ctx, attendEvery) != nil {
 			break
 		}
 	}
@@ -151,7 +152,7 @@ func (r *Runner) Serve(ctx context.Context, w Worker, address string) error {
 		stop(err)
 	}
 	<-ctx.Done()
-	r.poke()
+	r.pokes.Raise()
 	common.Stop()
 	r.units.wait()
 	if asked.Err() != nil {
@@ -207,7 +208,7 @@ func (r *Runner) bePresent(attempt activity.Info, _ string) error {
 // stayKnown starts the two lasting workflows again if they are gone, as when Temporal has lost its database.
 func (r *Runner) stayKnown() {
 	var checkedAt time.Time
-	for pause := time.Duration(0); sleep(r.member, pause); pause = beatEvery {
+	for pause := time.Duration(0); wait.Sleep(r.member, pause) == nil; pause = beatEvery {
 		if time.Since(*r.heardAt.Load()) < 2*beatEvery && time.Since(checkedAt) < recheckEvery {
 			continue
 		}
@@ -245,14 +246,7 @@ func (r *Runner) Trouble() error {
 // Nudge tells the dispatcher that the work has changed.
 func (r *Runner) Nudge() {
 	r.nudged.Store(true)
-	r.poke()
-}
-
-func (r *Runner) poke() {
-	select {
-	case r.pokes <- struct{}{}:
-	default:
-	}
+	r.pokes.Raise()
 }
 
 // Sync returns once the running units are those that the store asks for. Without Temporal, it gives each node time to stop its own.
@@ -264,7 +258,7 @@ func (r *Runner) Sync(ctx context.Context) {
 		r.Nudge()
 		return
 	}
-	for started := time.Now(); sleep(ctx, 50*time.Millisecond) && (r.Trouble() == nil || time.Since(started) < aWhile) && !r.units.leaving(); {
+	for started := time.Now(); wait.Sleep(ctx, 50*time.Millisecond) == nil && (r.Trouble() == nil || time.Since(started) < aWhile) && !r.units.leaving(); {
 		if state, err := r.Member.Dispatch(ctx); err == nil && state.Settled >= asked {
 			return
 		}

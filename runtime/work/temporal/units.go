@@ -33,7 +33,7 @@ type unit struct {
 // one attempt to the next: an outage of Temporal leaves no gap in its feed.
 func (r *Runner) runUnit(attempt activity.Info, ticket string) error {
 	ended := r.units.ask(ticket)
-	r.poke()
+	r.pokes.Raise()
 	return r.beating(r.member, attempt, func(ctx context.Context, _ <-chan struct{}) error {
 		select {
 		case <-ended:
@@ -114,12 +114,7 @@ func (u *units) leaving() bool {
 func (r *Runner) attend(serving context.Context) error {
 	a := attendance{Runner: r, serving: serving}
 	for last := false; !last; {
-		select {
-		case <-r.pokes:
-		case <-time.After(attendEvery):
-		case <-r.member.Done():
-			last = true // to release the units that have just stopped
-		}
+		last = r.pokes.Await(r.member, attendEvery) != nil // once more, to release the units that have just stopped
 		patience := callPatience
 		if last {
 			patience = aWhile
@@ -154,7 +149,7 @@ func (a *attendance) once(ctx context.Context) error {
 		for i, p := range placements {
 			placements[i].Stopping = p.Stopping || (a.wanted != nil && a.wanted[p.Unit] != p.Version)
 		}
-		release = a.units.follow(a.serving, placements, started, func(ctx context.Context, unit work.Unit) { work.Repeat(ctx, a.worker, unit, a.Log) }, a.poke)
+		release = a.units.follow(a.serving, placements, started, func(ctx context.Context, unit work.Unit) { work.Repeat(ctx, a.worker, unit, a.Log) }, a.pokes.Raise)
 	})
 	for i := 0; i < len(release) && err == nil; i++ {
 		a.nudged.Store(true)

@@ -15,6 +15,8 @@ import (
 	"go.temporal.io/sdk/converter"
 	sdk "go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 const (
@@ -107,7 +109,7 @@ func (r *Runner) presence(ctx context.Context, nodeID string) (known, alive bool
 // The SDK's own would end the activity at the first that fails. None is sent while the node cannot reach
 // the store, as it is then of no use.
 func (r *Runner) beat(ctx context.Context, attempt activity.Info, heard func(error)) {
-	for pause := time.Duration(0); sleep(ctx, pause); {
+	for pause := time.Duration(0); wait.Sleep(ctx, pause) == nil; {
 		if pause = attendEvery; time.Now().After(r.Member.VouchedUntil()) {
 			continue
 		}
