@@ -26,7 +26,7 @@ func TestANodeOwnsUpToLateWritesThoughItsConnectionsWereEnded(t *testing.T) {
 		}
 	}
 	ctx, url := t.Context(), postgres.Database(t)
-	st, err := store.OpenPostgres(ctx, url)
+	st, err := store.Open(ctx, store.Postgres, url)
 	must(err)
 	defer func() { _ = st.Close() }()
 	other, err := pgx.Connect(ctx, url)

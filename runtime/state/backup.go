@@ -120,7 +120,7 @@ func (p Place) snapshot(ctx context.Context, to string) (err error) {
 	case p.Database == "":
 		return sqldb.Snapshot(ctx, p.Home.File(storeFile), to)
 	}
-	copied, err := store.OpenSQLite(ctx, to)
+	copied, err := store.Open(ctx, store.SQLite, to)
 	if err != nil {
 		return err
 	}

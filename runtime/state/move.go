@@ -49,7 +49,7 @@ func (p Place) Move(ctx context.Context, log *slog.Logger) (moved Moved, err err
 
 // fill copies the store in a SQLite file to the place's database.
 func (h *Held) fill(ctx context.Context, p Place, path string, log *slog.Logger) (rows int64, err error) {
-	from, err := store.OpenSQLite(ctx, path)
+	from, err := store.Open(ctx, store.SQLite, path)
 	if err != nil {
 		return 0, err
 	}

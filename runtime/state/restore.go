@@ -107,7 +107,7 @@ func unpack(ctx context.Context, file, work string, keepTokens bool) (m Manifest
 			return m, fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	s, err := store.OpenSQLite(ctx, filepath.Join(work, storeFile))
+	s, err := store.Open(ctx, store.SQLite, filepath.Join(work, storeFile))
 	if err != nil {
 		return m, err
 	}

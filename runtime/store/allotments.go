@@ -37,11 +37,7 @@ func SaveAllotment[Claim any](ctx context.Context, m *Member, a Allotment[Claim]
 
 // Refusals returns what was last saved of a login, or else zero.
 func Refusals[R any](ctx context.Context, m *Member, login string) (R, error) {
-	refusals, err := selectOne(ctx, m.db, func(r *R) []any { return []any{asJSON{r}} }, `SELECT body FROM refusals WHERE login = $1`, login)
-	if errors.Is(err, ErrNotFound) {
-		err = nil
-	}
-	return refusals, err
+	return orZero(selectOne(ctx, m.db, jsonColumn[R], `SELECT body FROM refusals WHERE login = $1`, login))
 }
 
 // SaveRefusals replaces what is known of a login.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/sqldb"
 )
 
 // SaveFindings replaces what a pinned set leaves as it is.
@@ -40,7 +41,7 @@ func (s *Store) ChangePage(ctx context.Context, digest string, position int) (ap
 	if position >= changes {
 		table, position = "findings", position-changes
 	}
-	batch, err := selectOne(ctx, s, func(b *[]byte) []any { return []any{b} }, `SELECT batch FROM `+table+` WHERE digest = $1 AND position = $2`, digest, position)
+	batch, err := selectOne(ctx, s, sqldb.Column[[]byte], `SELECT batch FROM `+table+` WHERE digest = $1 AND position = $2`, digest, position)
 	if err != nil {
 		return page, err
 	}

@@ -4,8 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-
-	"github.com/tagsync/terraform-provider-tagsync/runtime/sqldb"
 )
 
 // Placement says which node is to run a unit.
@@ -129,12 +127,4 @@ func (t Term) Recall(ctx context.Context, p Placement) error {
 func (t Term) Revoke(ctx context.Context, p Placement, why string) error {
 	return t.exec(ctx, `WITH revoked AS (DELETE FROM placements WHERE ticket = $2 AND `+inTerm+` RETURNING kind, id, shard)
 		UPDATE units u SET epoch = epoch + 1, error = $3 FROM revoked r WHERE (u.kind, u.id, u.shard) = (r.kind, r.id, r.shard)`, p.Ticket, why)
-}
-
-// ResourceNames returns the name of each resource by its id.
-func (s *Store) ResourceNames(ctx context.Context) (map[int64]string, error) {
-	var id int64
-	var name string
-	names := map[int64]string{}
-	return names, sqldb.Each(ctx, s.reader, []any{&id, &name}, func() { names[id] = name }, `SELECT id, name FROM resources`)
 }

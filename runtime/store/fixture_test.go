@@ -38,11 +38,11 @@ func onBothDatabases(t *testing.T, test func(t *testing.T, open func() (*Store, 
 	t.Helper()
 	t.Run("sqlite", func(t *testing.T) {
 		path := filepath.Join(t.TempDir(), "a #1 100% é.db")
-		test(t, func() (*Store, error) { return OpenSQLite(t.Context(), path) })
+		test(t, func() (*Store, error) { return Open(t.Context(), SQLite, path) })
 	})
 	t.Run("postgres", func(t *testing.T) {
 		url := postgres.Database(t)
-		test(t, func() (*Store, error) { return OpenPostgres(t.Context(), url) })
+		test(t, func() (*Store, error) { return Open(t.Context(), Postgres, url) })
 	})
 }
 

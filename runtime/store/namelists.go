@@ -35,20 +35,21 @@ func (s *Store) listNames(ctx context.Context, ownerID int64, pairs []plan.Pair)
 	return nil
 }
 
-// packNewNames returns the entries that an owner lacks for these pairs.
+// packNewNames returns the entries that an owner lacks for these pairs. Without the look, each update would lengthen the lists.
 func (s *Store) packNewNames(ctx context.Context, ownerID int64, pairs []plan.Pair) (packed []byte, err error) {
+	pairs = slices.DeleteFunc(slices.Clone(pairs), func(p plan.Pair) bool { return p.Kind != plan.Tag || p.Orphaned })
 	ids := make([]string, len(pairs))
 	for i, p := range pairs {
 		ids[i] = p.SourceID
 	}
-	stored, err := s.Pairs(ctx, plan.Tag, ownerID, ids)
+	stored, err := selectIn(ctx, s, func(names *[2]string) []any { return []any{&names[0], &names[1]} },
+		`SELECT folded_name, folded_key FROM pairs WHERE owner_id = $1 AND kind = $2 AND source_id IN`, ids, ownerID, plan.Tag)
 	known := make(map[[2]string]bool, len(stored))
-	for _, p := range stored {
-		known[foldedNames(p.Pair)] = true
+	for _, names := range stored {
+		known[names] = true
 	}
 	for _, p := range pairs {
-		names := foldedNames(p)
-		if p.Kind == plan.Tag && !p.Orphaned && !known[names] {
+		if names := foldedNames(p); !known[names] {
 			packed = append(append(append(append(packed, names[0]...), endOfName), names[1]...), endOfEntry)
 		}
 	}

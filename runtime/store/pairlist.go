@@ -7,6 +7,7 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/sqldb"
 )
 
 type pairRow struct {
@@ -20,7 +21,7 @@ type pairRow struct {
 // name if only that is filtered. The filter must be valid. A page can be short without being the last.
 func (s *Store) ListPairs(ctx context.Context, ownerID int64, filter api.PairFilter) (api.List[api.Pair], error) {
 	list := api.List[api.Pair]{Items: []api.Pair{}}
-	ownerSynced, err := selectOne(ctx, s, func(t *series.Time) []any { return []any{t} }, `SELECT synced_at FROM resources WHERE id = $1`, ownerID)
+	ownerSynced, err := selectOne(ctx, s, sqldb.Column[series.Time], `SELECT synced_at FROM resources WHERE id = $1`, ownerID)
 	if err != nil {
 		return list, err
 	}

@@ -3,10 +3,12 @@ package store
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/sqldb"
 )
 
 // Pair is a stored pair.
@@ -40,13 +42,13 @@ func (s *Store) FedSources(ctx context.Context, kind plan.Kind, ownerID int64, k
 	const page = 50_000
 	// Only one column is read, as that needs no more than the key's index.
 	for after, more := "", true; more; {
-		all, err := selectAll(ctx, s, func(id *string) []any { return []any{id} },
+		all, err := selectAll(ctx, s, sqldb.Column[string],
 			`SELECT source_id FROM pairs WHERE owner_id = $1 AND kind = $2 AND source_id > $3 ORDER BY source_id LIMIT $4`, ownerID, kind, after, page)
 		if err != nil || len(all) == 0 {
 			return ids, pairs, err
 		}
 		after, more, pairs = all[len(all)-1], len(all) == page, pairs+len(all)
-		fed, err := selectIn(ctx, s, func(id *string) []any { return []any{id} },
+		fed, err := selectIn(ctx, s, sqldb.Column[string],
 			`SELECT source_id FROM pairs WHERE owner_id = $1 AND kind = $2 AND orphaned_at IS NULL AND source_id IN`,
 			slices.DeleteFunc(all, func(id string) bool { return !keep(id) }), ownerID, kind)
 		if err != nil {
@@ -116,5 +118,18 @@ func (s *Store) SavePairs(ctx context.Context, ownerID int64, scope string, pair
 			return onDuplicate(err, ErrFed)
 		}
 		return exec(ctx, tx, `UPDATE resources SET revision = revision + 1 WHERE id = $1`, ownerID)
+	})
+}
+
+// OwnedPairs returns all of an owner's pairs, of every kind.
+func (s *Store) OwnedPairs(ctx context.Context, ownerID int64) ([]Pair, error) {
+	return selectAll(ctx, s, pairFields, strings.TrimSuffix(selectPairs, `p.kind = $1 AND `)+`p.owner_id = $1`, ownerID)
+}
+
+// DropPairs forgets some of an owner's pairs.
+func (s *Store) DropPairs(ctx context.Context, ownerID int64, pairs []plan.Pair) error {
+	return transactInChunks(ctx, s, pairs, func(tx bulkTx, chunk []plan.Pair) error {
+		return execEach(ctx, tx, `DELETE FROM pairs WHERE owner_id = $1 AND kind = $2 AND source_id = $3`,
+			chunk, func(p *plan.Pair) []any { return []any{ownerID, p.Kind, p.SourceID} })
 	})
 }

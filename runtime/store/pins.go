@@ -61,7 +61,7 @@ func (s *Store) Pin(ctx context.Context, caller, key string, lifetime time.Durat
 
 // Pinned returns the preview under key, or ErrNotFound.
 func (s *Store) Pinned(ctx context.Context, key string) (api.Preview, error) {
-	return selectOne(ctx, s, func(p *api.Preview) []any { return []any{asJSON{p}} },
+	return selectOne(ctx, s, jsonColumn[api.Preview],
 		`SELECT preview FROM pins WHERE pin_key = $1 AND expires_at > $2`, key, series.Now())
 }
 

@@ -57,6 +57,14 @@ func selectOne[T any](ctx context.Context, s *Store, fields func(*T) []any, quer
 	return row, err
 }
 
+// orZero takes a row that is not there for a zero one.
+func orZero[T any](row T, err error) (T, error) {
+	if errors.Is(err, ErrNotFound) {
+		err = nil
+	}
+	return row, err
+}
+
 // selectIn is selectAll for a query that ends in "IN", followed by values.
 func selectIn[T any](ctx context.Context, s *Store, fields func(*T) []any, query string, values []string, args ...any) (all []T, err error) {
 	for chunk := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(values))), valuesPerQuery) {
@@ -86,3 +94,6 @@ func (j asJSON) Scan(column any) error {
 	}
 	return json.Unmarshal([]byte(text), j.value)
 }
+
+// jsonColumn is the fields of a row that is one column of JSON.
+func jsonColumn[T any](value *T) []any { return []any{asJSON{value}} }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/sqldb"
 )
 
 // Errors that callers tell apart.
@@ -56,12 +57,8 @@ func (t Resources[S, State]) ByID(ctx context.Context, id int64) (Resource[S, St
 
 // OwnerID returns the id behind a name, even a deleted or reserved one's, or else zero.
 func (t Resources[S, State]) OwnerID(ctx context.Context, name string) (int64, error) {
-	id, err := selectOne(ctx, t.Store, func(id *int64) []any { return []any{id} },
-		`SELECT id FROM resources WHERE kind = $1 AND folded_name = $2`, t.kind(), series.Fold(name))
-	if errors.Is(err, ErrNotFound) {
-		return 0, nil
-	}
-	return id, err
+	return orZero(selectOne(ctx, t.Store, sqldb.Column[int64],
+		`SELECT id FROM resources WHERE kind = $1 AND folded_name = $2`, t.kind(), series.Fold(name)))
 }
 
 // Reserve returns the id for a new resource, which exists only once it is saved.
@@ -119,4 +116,37 @@ func (t Resources[S, State]) Delete(ctx context.Context, name string, entries ..
 		}
 		return noteAudit(ctx, tx, id, entries...)
 	})
+}
+
+// Names returns the names of the resources of a kind, sorted.
+func (s *Store) Names(ctx context.Context, kind api.Kind) ([]string, error) {
+	return selectAll(ctx, s, sqldb.Column[string],
+		`SELECT name FROM resources WHERE kind = $1 AND deleted_at IS NULL ORDER BY folded_name`, kind)
+}
+
+// Reader is a resource that has a source.
+type Reader struct {
+	Kind   api.Kind `json:"-"`
+	Name   string   `json:"name"`
+	Source string   `json:"source"`
+}
+
+// Readers returns the resources of every kind whose spec names a source.
+func (s *Store) Readers(ctx context.Context) (readers []Reader, err error) {
+	all, err := selectAll(ctx, s, func(r *Reader) []any { return []any{&r.Kind, asJSON{r}} },
+		`SELECT kind, spec FROM resources WHERE deleted_at IS NULL ORDER BY kind, folded_name`)
+	for _, r := range all {
+		if r.Source != "" {
+			readers = append(readers, r)
+		}
+	}
+	return readers, err
+}
+
+// ResourceNames returns the name of each resource by its id.
+func (s *Store) ResourceNames(ctx context.Context) (map[int64]string, error) {
+	var id int64
+	var name string
+	names := map[int64]string{}
+	return names, sqldb.Each(ctx, s.reader, []any{&id, &name}, func() { names[id] = name }, `SELECT id, name FROM resources`)
 }

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
@@ -20,11 +19,7 @@ type Restore struct {
 
 // LastRestore returns the store's Restore.
 func (s *Store) LastRestore(ctx context.Context) (Restore, error) {
-	r, err := selectOne(ctx, s, func(r *Restore) []any { return []any{asJSON{r}} }, `SELECT value FROM settings WHERE name = 'restore'`)
-	if errors.Is(err, ErrNotFound) {
-		err = nil
-	}
-	return r, err
+	return orZero(selectOne(ctx, s, jsonColumn[Restore], `SELECT value FROM settings WHERE name = 'restore'`))
 }
 
 // MarkRestored records that the store comes from a backup made at that time. It drops the pinned previews, which may have been

@@ -17,7 +17,7 @@ func (s *Store) AddSession(ctx context.Context, hash, tokenHash string, expires 
 
 // SessionToken returns the token of a sign-in that lasts, or ErrNotFound.
 func (s *Store) SessionToken(ctx context.Context, hash string) (api.Token, error) {
-	return selectOne(ctx, s, tokenFields,
+	return selectOne(ctx, s, jsonColumn[api.Token],
 		`SELECT t.body FROM sessions s JOIN tokens t ON t.hash = s.token_hash WHERE s.hash = $1 AND s.expires_at > $2`, hash, series.Now())
 }
 

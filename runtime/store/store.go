@@ -103,13 +103,8 @@ func newStore(reader, writer *sql.DB, d *dialect) *Store {
 	return &Store{reader: reader, repeated: reader, writer: writer, dialect: d, pace: usualPace, allowance: usualAllowance}
 }
 
-// OpenSQLite opens or creates the store in a file.
-func OpenSQLite(ctx context.Context, path string) (*Store, error) { return open(ctx, SQLite, path) }
-
-// OpenPostgres opens or creates the store in a database.
-func OpenPostgres(ctx context.Context, url string) (*Store, error) { return open(ctx, Postgres, url) }
-
-func open(ctx context.Context, at func(string) (*Store, error), place string) (*Store, error) {
+// Open opens or creates a store: at is SQLite with a path, or Postgres with a URL.
+func Open(ctx context.Context, at func(string) (*Store, error), place string) (*Store, error) {
 	s, err := at(place)
 	if err != nil {
 		return nil, err
@@ -159,4 +154,9 @@ func (s *Store) Close() error {
 		err = errors.Join(err, s.member.db.Close())
 	}
 	return err
+}
+
+// Ping reads a row, since a pool's own ping passes on a database whose tables are gone.
+func (s *Store) Ping(ctx context.Context) error {
+	return scanRow(ctx, s.reader, []any{new(string)}, `SELECT value FROM settings WHERE name = 'id'`)
 }

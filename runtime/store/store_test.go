@@ -47,7 +47,7 @@ func TestRuntimesThatStartTogetherShareOnePostgresStore(t *testing.T) {
 	var ids [3]string
 	for i := range ids {
 		group.Go(func() error {
-			s, err := OpenPostgres(t.Context(), url)
+			s, err := Open(t.Context(), Postgres, url)
 			if err != nil {
 				return err
 			}
@@ -62,7 +62,7 @@ func TestRuntimesThatStartTogetherShareOnePostgresStore(t *testing.T) {
 
 func TestMalformedDatabaseURLIsNotRepeatedWithItsPassword(t *testing.T) {
 	for _, url := range []string{"postgres://me:hunter2@127.0.0.1:port/db", "password=hunter2 port=x", "postgres://me:hunter2%zz@127.0.0.1:port/db"} {
-		if _, err := OpenPostgres(t.Context(), url); err == nil || strings.Contains(err.Error(), "hunter2") {
+		if _, err := Open(t.Context(), Postgres, url); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("open = %v, want an error without the password", err)
 		}
 	}

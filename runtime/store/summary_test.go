@@ -171,7 +171,7 @@ func TestPageOfTagsSeeksInTheIndexAndSortsNothing(t *testing.T) {
 	query, _ := tagsQuery(filter, nil, &args)
 	query += nameSearch{column: "p.folded_name", mask: maskOf(filter.NameMask), after: place{"fi-101", "1"}}.upTo(&args, "fj") + "1"
 	t.Run("sqlite", func(t *testing.T) {
-		f := newFixture(t, func() (*Store, error) { return OpenSQLite(t.Context(), filepath.Join(t.TempDir(), "db")) })
+		f := newFixture(t, func() (*Store, error) { return Open(t.Context(), SQLite, filepath.Join(t.TempDir(), "db")) })
 		steps := strings.Join(must(selectAll(f.ctx, f.Store, func(detail *string) []any {
 			return []any{new(int), new(int), new(int), detail}
 		}, "EXPLAIN QUERY PLAN "+query, args...)), "\n")
@@ -182,7 +182,7 @@ func TestPageOfTagsSeeksInTheIndexAndSortsNothing(t *testing.T) {
 	})
 	t.Run("postgres", func(t *testing.T) {
 		url := postgres.Database(t)
-		f := newFixture(t, func() (*Store, error) { return OpenPostgres(t.Context(), url) })
+		f := newFixture(t, func() (*Store, error) { return Open(t.Context(), Postgres, url) })
 		// On empty tables any plan is cheap, so this only asks whether one without a sort exists.
 		f.writer.SetMaxOpenConns(1)
 		f.ok(exec(f.ctx, f.reader, "SET enable_sort = off"))

@@ -12,11 +12,11 @@ import (
 )
 
 func inSQLite(t *testing.T) fixture {
-	return newFixture(t, func() (*Store, error) { return OpenSQLite(t.Context(), filepath.Join(t.TempDir(), "db")) })
+	return newFixture(t, func() (*Store, error) { return Open(t.Context(), SQLite, filepath.Join(t.TempDir(), "db")) })
 }
 
 func inPostgres(t *testing.T) fixture {
-	return newFixture(t, func() (*Store, error) { return OpenPostgres(t.Context(), postgres.Database(t)) })
+	return newFixture(t, func() (*Store, error) { return Open(t.Context(), Postgres, postgres.Database(t)) })
 }
 
 func TestFillCopiesEveryTableThereAndBack(t *testing.T) {

@@ -100,11 +100,7 @@ func reportFields(r *Report) []any {
 
 // Report returns the unit's last report, which is empty if it never ran.
 func (s *Store) Report(ctx context.Context, u Unit) (Report, error) {
-	report, err := selectOne(ctx, s, reportFields, selectReports+` AND shard = $3`, u.Kind, u.ID, u.Shard)
-	if errors.Is(err, ErrNotFound) {
-		err = nil
-	}
-	return report, err
+	return orZero(selectOne(ctx, s, reportFields, selectReports+` AND shard = $3`, u.Kind, u.ID, u.Shard))
 }
 
 // SaveReport records how the unit is faring.

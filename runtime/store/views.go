@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"maps"
 	"slices"
 
@@ -30,16 +29,12 @@ type ViewReport struct {
 
 // ViewReport returns a view's, which is empty if it never ran.
 func (s *Store) ViewReport(ctx context.Context, ownerID int64) (ViewReport, error) {
-	report, err := selectOne(ctx, s, func(r *ViewReport) []any { return []any{asJSON{r}} }, `SELECT body FROM view_reports WHERE owner_id = $1`, ownerID)
-	if errors.Is(err, ErrNotFound) {
-		err = nil
-	}
-	return report, err
+	return orZero(selectOne(ctx, s, jsonColumn[ViewReport], `SELECT body FROM view_reports WHERE owner_id = $1`, ownerID))
 }
 
 // ViewMatches returns a view's matches, as they were saved.
 func ViewMatches[M any](ctx context.Context, s *Store, ownerID int64) ([]M, error) {
-	return selectAll(ctx, s, func(m *M) []any { return []any{asJSON{m}} }, `SELECT body FROM view_matches WHERE owner_id = $1 ORDER BY match_id`, ownerID)
+	return selectAll(ctx, s, jsonColumn[M], `SELECT body FROM view_matches WHERE owner_id = $1 ORDER BY match_id`, ownerID)
 }
 
 // ViewInputs returns the inputs that a view's matches share, by their digests.

@@ -112,7 +112,7 @@ func (f *fixture) flows(tag, key string) {
 func (f *fixture) whileDown(change func(*store.Store)) {
 	f.t.Helper()
 	f.runtime.Stop()
-	s, err := store.OpenSQLite(f.t.Context(), f.runtime.Home.File("tagsync.db"))
+	s, err := store.Open(f.t.Context(), store.SQLite, f.runtime.Home.File("tagsync.db"))
 	plant.Must(f.t, err)
 	change(s)
 	plant.Must(f.t, s.Close())

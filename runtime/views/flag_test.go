@@ -28,7 +28,7 @@ func (s archiveSource) Traits(_ context.Context, _ series.Archive, ids []series.
 
 // A delete of an event that is flagged is taken for compression, and not followed.
 func TestOnlyWhatCompressionMayDiscardIsFlagged(t *testing.T) {
-	db, err := store.OpenSQLite(t.Context(), t.TempDir()+"/store.db")
+	db, err := store.Open(t.Context(), store.SQLite, t.TempDir()+"/store.db")
 	must(t, err)
 	t.Cleanup(func() { must(t, db.Close()) })
 	events := series.ColumnOf(series.Value{Time: 1}, series.Value{Time: 2}, series.Value{Time: 3})

@@ -56,7 +56,7 @@ func TestModel(t *testing.T) {
 	for i, name := range slices.Sorted(maps.Keys(kinds)) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			db, err := store.OpenSQLite(t.Context(), filepath.Join(t.TempDir(), "store.db"))
+			db, err := store.Open(t.Context(), store.SQLite, filepath.Join(t.TempDir(), "store.db"))
 			must(t, err)
 			t.Cleanup(func() { must(t, db.Close()) })
 			// A seed also picks the settings, so the kinds start from different ones.
@@ -361,7 +361,7 @@ func (v *modelView) Send(_ context.Context, _ string, messages []connector.Messa
 
 func TestFramesInARowShareTheirReadsUntilTheBatchHasTakenLong(t *testing.T) {
 	t.Parallel()
-	db, err := store.OpenSQLite(t.Context(), filepath.Join(t.TempDir(), "store.db"))
+	db, err := store.Open(t.Context(), store.SQLite, filepath.Join(t.TempDir(), "store.db"))
 	must(t, err)
 	t.Cleanup(func() { must(t, db.Close()) })
 	const frames = 5
