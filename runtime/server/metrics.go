@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -135,4 +136,36 @@ func truth(is bool) float64 {
 		return 1
 	}
 	return 0
+}
+
+func (s samples) cluster(c *api.Cluster) {
+	if c == nil {
+		return
+	}
+	s.gauge("temporal_up", "Whether this node reaches Temporal.", truth(c.Error == ""))
+	s.gauge("work_waiting", "The shards, views and schedules that no node can take.", float64(len(c.Waiting)))
+	for _, n := range c.Nodes {
+		node := s.with("node", n.Name)
+		node.gauge("node_up", "Whether the node takes work.", truth(n.State == api.NodeUp))
+		for _, w := range n.Work {
+			node.with("kind", string(w.Kind)).with("name", w.Name).with("shard", strconv.Itoa(w.Shard)).gauge("node_work", "1 for each shard, view or schedule that the node runs.", 1)
+		}
+	}
+}
+
+func (s samples) view(v api.ViewState) {
+	for _, state := range taskStates {
+		s.with("state", state).gauge("view_state", "1 for the state that the view is in.", truth(v.State == state))
+	}
+	for state, n := range v.Inputs.States {
+		s.with("state", state).gauge("view_tags", "The tags that it reads, in each state.", float64(n))
+	}
+	for action, n := range map[string]int64{"published": v.Rows, "corrected": v.Corrections} {
+		s.with("action", action).counter("view_rows_total", "Rows that the destination has taken.", float64(n))
+	}
+	s.gauge("view_matches", "The tags, attributes or elements that it selects.", float64(v.Matches))
+	s.gauge("view_matches_behind", "The matches with rows still to publish or correct.", float64(v.Behind))
+	s.gauge("view_open_incidents", "Incidents that are not repaired yet.", float64(v.Inputs.OpenIncidents))
+	s.timestamp("view_last_poll_timestamp_seconds", "When all tags were last polled.", v.Inputs.PolledAt)
+	s.timestamp("view_last_match_timestamp_seconds", "When the matches were last looked for.", v.MatchedAt)
 }

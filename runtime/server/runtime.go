@@ -41,3 +41,18 @@ func description(routes huma.API) {
 		return routes.OpenAPI(), nil
 	})
 }
+
+// process adds what concerns the running runtime as a whole.
+func process(routes huma.API, c *control.Control, stop func()) {
+	handle(routes, "get-status", http.MethodGet, api.RouteStatus, api.RoleRead, func(ctx context.Context, _ *struct{}) (api.Status, error) {
+		return c.Status(ctx)
+	})
+	handle(routes, "get-runtime", http.MethodGet, api.RouteRuntime, api.RoleRead, func(context.Context, *struct{}) (api.Runtime, error) {
+		return c.Runtime, nil
+	})
+	handle(routes, "stop", http.MethodPost, api.RouteStop, api.RoleApply, func(ctx context.Context, _ *struct{}) (api.Runtime, error) {
+		c.Log.Info("asked to stop", "caller", control.CallerName(ctx))
+		stop()
+		return c.Runtime, nil
+	})
+}

@@ -46,45 +46,7 @@ func New(c *control.Control, stop func()) *API {
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{tokenScheme: {Type: "http", Scheme: "bearer"}}
 	config.OnAddOperation = append(config.OnAddOperation, a.admit)
 	config.RejectUnknownQueryParameters = true
-	routes := humago.New(a.mux, config)
-
-	probes(routes, c)
-	description(routes)
-	tokens(routes, c.Access())
-	key(routes, c)
-	resource(routes, c.GetEndpoint, c.PutEndpoint, c.DeleteEndpoint)
-	resource(routes, c.GetPattern, c.PutPattern, c.DeletePattern)
-	resource(routes, c.GetTask, c.PutTask, c.DeleteTask)
-	command(routes, "check-endpoint", api.RouteEndpointCheck, api.RolePlan, c.CheckEndpoint)
-	command(routes, "preview", api.RoutePreview, api.RolePlan, c.Preview)
-	command(routes, "preview-backfill", api.RouteBackfill, api.RolePlan, c.PreviewBackfill)
-	command(routes, "sync", api.RouteSync, api.RoleApply, c.Sync)
-	command(routes, "list-pairs", api.RoutePairs, api.RoleRead, c.Pairs)
-	command(routes, "list-audit", api.RouteAudit, api.RoleRead, c.Audit)
-	command(routes, "list-values", api.RouteValues, api.RoleRead, c.Values)
-	command(routes, "pause", api.RoutePause, api.RoleApply, c.Pause)
-	command(routes, "repair", api.RouteRepair, api.RoleApply, c.Repair)
-	command(routes, "list-tags", api.RouteTags, api.RoleRead, c.Tags)
-	command(routes, "list-incidents", api.RouteIncidents, api.RoleRead, c.Incidents)
-	terraform(routes, c)
-	assets(routes, c)
-	views(routes, c)
-	command(routes, "list-runs", api.RouteRuns, api.RoleRead, c.Runs)
-	metrics(routes, c)
-	verify(routes, c)
-	load(routes, c)
-	doctor(routes, c)
-	handle(routes, "get-status", http.MethodGet, api.RouteStatus, api.RoleRead, func(ctx context.Context, _ *struct{}) (api.Status, error) {
-		return c.Status(ctx)
-	})
-	handle(routes, "get-runtime", http.MethodGet, api.RouteRuntime, api.RoleRead, func(context.Context, *struct{}) (api.Runtime, error) {
-		return c.Runtime, nil
-	})
-	handle(routes, "stop", http.MethodPost, api.RouteStop, api.RoleApply, func(ctx context.Context, _ *struct{}) (api.Runtime, error) {
-		c.Log.Info("asked to stop", "caller", control.CallerName(ctx))
-		stop()
-		return c.Runtime, nil
-	})
+	addRoutes(humago.New(a.mux, config), c, stop)
 	return a
 }
 

@@ -75,7 +75,7 @@ func (all tracks) err() error {
 
 // holds reports whether an input keeps its value until the next event. A message tells what was known at its time.
 func (d drafting) holds(step bool) bool {
-	return step || d.spec.Is(api.LatestView, api.ScheduledView, api.TriggeredView)
+	return step || tellsCurrent(d.spec)
 }
 
 // cells appends the columns for a range: values at its start, and summaries of all of it.

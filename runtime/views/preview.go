@@ -150,3 +150,8 @@ func (v *View) readSample(ctx context.Context, m *match, end series.Time) (map[s
 	}
 	return all, err
 }
+
+// CheckTarget fails where a plan would for the view's table or topic. It writes nothing.
+func (v *View) CheckTarget(ctx context.Context) error {
+	return v.compareColumns(ctx, new(api.ViewPreview))
+}
