@@ -42,7 +42,7 @@ func TestStatus(t *testing.T) {
 func TestVerify(t *testing.T) {
 	p, _ := replicated(t)
 	plant.Contains(t, run(t, 0, "verify", "feed"), "3 values equal", "Source and destination are equal.")
-	plant.Contains(t, run(t, 1, "verify", "nope"), `no task named "nope"`)
+	plant.Contains(t, run(t, 1, "verify", "nope"), `no task or view named "nope"`)
 
 	first := p.Datapoints("pi:A")[0].Timestamp
 	p.WriteValue("pi:A", first, 99)

@@ -71,7 +71,7 @@ func TestRunsTellWhatEachDid(t *testing.T) {
 		return len(failed) > 0 && failed[0].Attempts > 1
 	})
 	plant.Contains(t, failed[0].Error, "read the source")
-	plant.Contains(t, run(t, 1, "runs", "fed"), `no pattern or task named "fed"`)
+	plant.Contains(t, run(t, 1, "runs", "fed"), `no pattern, asset sync, task or view named "fed"`)
 	plant.Contains(t, run(t, 1, "runs", "--kind", "endpoint"), "--kind")
 }
 

@@ -57,7 +57,7 @@ func TestPairsAndAudit(t *testing.T) {
 		{"audit --tag a1", 0, "boilers create A1 pi:A1"},
 		{"audit boilers --limit 1", 0, "boilers orphan GONE pi:GONE"},
 		{"audit --action abandon", 0, "No entries."},
-		{"audit nope", 1, `no endpoint, pattern, asset sync or task named "nope"`},
+		{"audit nope", 1, `no resource named "nope"`},
 		{"audit plant", 0, "endpoint plant add"},
 		{"audit --kind pattern", 0, `keep_in_sync_off: "" -> "[\"A2\"]"`},
 		{"audit --kind pair", 1, `--kind: "pair" is not allowed`},

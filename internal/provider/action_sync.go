@@ -42,7 +42,7 @@ func planSync(ctx context.Context, r reading[syncArguments]) error {
 	case err != nil:
 		return err
 	case page.Kind != a.kind() || !strings.EqualFold(page.Pattern, a.name()):
-		return api.Errorf(api.Invalid, api.Path{"digest"}, "the digest is of the %s %q; take it from a tagsync_preview that has %s = %q", inWords(page.Kind), page.Pattern, a.kind(), a.name())
+		return api.Errorf(api.Invalid, api.Path{"digest"}, "the digest is of the %s %q; take it from a tagsync_preview that has %s = %q", page.Kind.InWords(), page.Pattern, a.kind(), a.name())
 	case page.Refusal != nil:
 		return page.Refusal.Err()
 	}
@@ -63,7 +63,7 @@ func invokeSync(ctx context.Context, r reading[syncArguments], out *progress) er
 	out.say("Syncing the " + a.title())
 	counts, warnings, err := runSync(ctx, r, out)
 	if err != nil {
-		return referredTo(string(a.kind()), err)
+		return api.ReferredTo(api.NotFound, api.Path{string(a.kind())}, err)
 	}
 	out.say("Done. " + counts.SentenceOf(a.kind().Noun()))
 	r.warn("Synced "+a.title(), warnings)

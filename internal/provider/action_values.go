@@ -51,7 +51,7 @@ func invokeVerify(ctx context.Context, r reading[verifyArguments], out *progress
 	out.say("Comparing the values of task " + r.arguments.Task)
 	v, err := r.runtime.Verify(ctx, r.arguments.selection(), func(done float64) { out.update(fmt.Sprintf("Comparing: %.0f%%", 100*done)) })
 	if err != nil {
-		return referredTo("task", err)
+		return api.ReferredTo(api.NotFound, api.Path{"task"}, err)
 	}
 	out.say(v.Sentence())
 	summary := "Task " + r.arguments.Task
@@ -119,7 +119,7 @@ func invokeRepair(ctx context.Context, r reading[selectionArguments], out *progr
 	out.say("Repairing the values of task " + r.arguments.Task)
 	repair, err := r.runtime.Repair(ctx, r.arguments.selection())
 	if err != nil {
-		return referredTo("task", err)
+		return api.ReferredTo(api.NotFound, api.Path{"task"}, err)
 	}
 	if repair, err = r.runtime.AwaitRepair(ctx, repair, func(now api.Incident) { out.update(now.RepairProgress()) }); err != nil {
 		return err

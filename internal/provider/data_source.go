@@ -60,11 +60,3 @@ func (l *lookup[A, Result]) Read(ctx context.Context, req datasource.ReadRequest
 	resp.State.Raw, err = fillNull(req.Config.Raw, result)
 	report.failed(err)
 }
-
-// referredTo turns the absence of a resource into an error on the attribute that names it.
-func referredTo(attribute string, err error) error {
-	if api.Is(err, api.NotFound) {
-		return api.Errorf(api.NotFound, api.Path{attribute}, "%v. Check the name; if it is made in the same configuration, refer to its resource", err)
-	}
-	return err
-}

@@ -60,7 +60,7 @@ func readPairs(ctx context.Context, r reading[pairsArguments]) (pairsResult, err
 		return r.runtime.Pairs(ctx, filter)
 	})
 	if err != nil {
-		return pairsResult{}, referredTo(string(r.arguments.kind()), err)
+		return pairsResult{}, api.ReferredTo(api.NotFound, api.Path{string(r.arguments.kind())}, err)
 	}
 	return pairsResult{pairs, truncated}, r.arguments.Refuse(truncated, "pairs")
 }

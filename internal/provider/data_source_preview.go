@@ -76,7 +76,7 @@ func (s *session) readPreview(ctx context.Context, r reading[previewArguments]) 
 func (s *session) previewAssetSync(ctx context.Context, r reading[previewArguments]) (result api.Preview, err error) {
 	record, err := r.runtime.AssetSyncs().Get(ctx, *r.arguments.AssetSync)
 	if err != nil {
-		return result, referredTo("asset_sync", err)
+		return result, api.ReferredTo(api.NotFound, api.Path{"asset_sync"}, err)
 	}
 	request := api.AssetPreviewRequest{Sync: record.Spec, Pin: &api.Pin{Aside: true}}
 	if request.Endpoints, _, err = s.plannedFor(api.Pattern{Source: record.Spec.Source, Destination: record.Spec.Destination}); err != nil {
@@ -90,7 +90,7 @@ func (s *session) previewPattern(ctx context.Context, r reading[previewArguments
 	if stored := r.arguments.Stored; stored != nil {
 		record, err := r.runtime.Patterns().Get(ctx, *stored)
 		if err != nil {
-			return result, referredTo("pattern", err)
+			return result, api.ReferredTo(api.NotFound, api.Path{"pattern"}, err)
 		}
 		request = api.PreviewRequest{Pattern: record.Spec, PreviewLimit: r.arguments.PreviewLimit, Pin: &api.Pin{Aside: true}}
 	}

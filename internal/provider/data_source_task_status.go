@@ -19,7 +19,7 @@ func newTaskStatusDataSource(s *session) datasource.DataSource {
 		validate:    func(a taskStatusArguments) api.Problems { return api.CheckName("name", a.Name) },
 		read: func(ctx context.Context, r reading[taskStatusArguments]) (api.TaskState, error) {
 			state, err := r.runtime.TaskState(ctx, r.arguments.Name)
-			return state, referredTo("name", err)
+			return state, api.ReferredTo(api.NotFound, api.Path{"name"}, err)
 		},
 	}
 }

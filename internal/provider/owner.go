@@ -1,8 +1,6 @@
 package provider
 
 import (
-	"strings"
-
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 )
 
@@ -22,9 +20,7 @@ func (o ownerArguments) kind() api.Kind {
 
 func (o ownerArguments) name() string { return api.Or(o.AssetSync, api.Or(o.Pattern, "")) }
 
-func (o ownerArguments) title() string { return inWords(o.kind()) + " " + o.name() }
-
-func inWords(kind api.Kind) string { return strings.ReplaceAll(string(kind), "_", " ") }
+func (o ownerArguments) title() string { return o.kind().InWords() + " " + o.name() }
 
 func (o ownerArguments) check() (p api.Problems) {
 	if (o.Pattern == nil) == (o.AssetSync == nil) {

@@ -68,7 +68,7 @@ func (s *session) checkPattern(ctx context.Context, p planning[api.Task], patter
 	if !pattern.planned {
 		record, err := p.runtime.Patterns().Get(ctx, task.Pattern)
 		if err != nil {
-			return referredTo("pattern", err)
+			return api.ReferredTo(api.NotFound, api.Path{"pattern"}, err)
 		}
 		pattern.refusal = record.Spec.TakesTask()
 	}

@@ -119,3 +119,11 @@ func AsError(err error) *Error {
 
 // Is reports whether err is an Error with the code.
 func Is(err error, code Code) bool { return err != nil && AsError(err).Code == code }
+
+// ReferredTo turns the absence of a resource into an error on the attribute that names it.
+func ReferredTo(code Code, at Path, err error) error {
+	if Is(err, NotFound) {
+		return Errorf(code, at, "%v. Check the name; if it is made in the same configuration, refer to its resource instead of writing the name out", err)
+	}
+	return err
+}

@@ -29,6 +29,9 @@ const (
 // Route is the API path of the kind's collection.
 func (k Kind) Route() string { return "/v1/" + string(k) + "s" }
 
+// InWords is the kind as a sentence has it.
+func (k Kind) InWords() string { return strings.ReplaceAll(string(k), "_", " ") }
+
 // The API paths that belong to no one resource.
 const (
 	RouteRuntime       = "/v1/runtime"

@@ -33,9 +33,7 @@ func (c concerns) about(kind api.Kind, name string) concerns {
 	return c
 }
 
-func kindInWords(kind api.Kind) string {
-	return capitalised(strings.ReplaceAll(string(kind), "_", " "))
-}
+func kindInWords(kind api.Kind) string { return capitalised(kind.InWords()) }
 
 func (c *concerns) add(when bool, b badge, list, what, advice string) {
 	if when {

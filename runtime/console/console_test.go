@@ -117,7 +117,7 @@ func TestEveryPageIsGuardedAndSaysWhatIsWrong(t *testing.T) {
 	}{
 		{"absent", http.StatusNotFound, "check the address"},
 		{"pattern?name=absent", http.StatusNotFound, `no pattern named "absent"`},
-		{"task?name=absent", http.StatusNotFound, `no task named "absent"`},
+		{"task?name=absent", http.StatusNotFound, `no task or view named "absent"`},
 		{"tag?pattern=boilers&tag=B", http.StatusNotFound, `no tag named "B"`},
 		{"preview?digest=gone", http.StatusNotFound, "plan again"},
 		{"changes.csv?digest=gone&action=conflict", http.StatusNotFound, "plan again"},

@@ -136,7 +136,7 @@ func (c *Control) addTargets(ctx context.Context, run *assets.Run, orphans *asse
 		r, err := get(ctx, c.patterns, p.Name)
 		if err != nil {
 			// One that is gone counts as an outage, so that the sync can still be destroyed.
-			return referredTo(api.EndpointFailed, at, err)
+			return api.ReferredTo(api.EndpointFailed, at, err)
 		}
 		p.Source, p.Destination = r.Spec.Source, r.Spec.Destination
 	}

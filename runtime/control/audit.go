@@ -20,7 +20,7 @@ func (c *Control) Audit(ctx context.Context, filter api.AuditFilter) (list api.L
 			return list, err
 		}
 		if len(owners) == 0 {
-			return list, api.Errorf(api.NotFound, nil, "the runtime has no endpoint, pattern, asset sync or task named %q, and no record of one; `tagsync status` lists what there is", filter.Name)
+			return list, api.Errorf(api.NotFound, nil, "the runtime has no resource named %q, and no record of one; `tagsync status` lists what there is", filter.Name)
 		}
 	}
 	return c.Store.Audit(ctx, owners, filter)

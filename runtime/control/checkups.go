@@ -45,10 +45,7 @@ func (c *Control) scratchCheckup(ctx context.Context, request api.ScratchCheckup
 }
 
 func (c *Control) exam(ctx context.Context, request api.CheckupRequest) (*doctor.Exam, error) {
-	if _, err := get(ctx, c.endpoints, request.Endpoint); err != nil {
-		return nil, err
-	}
-	e, connection, err := c.side(ctx, "endpoint", request.Endpoint, nil)
+	e, connection, err := c.namedEndpoint(ctx, request.Endpoint)
 	if err != nil {
 		return nil, err
 	}

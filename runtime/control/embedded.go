@@ -5,10 +5,12 @@ import (
 	"regexp"
 	"runtime"
 	"strings"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 )
 
 // embeddedWarning names this very program, since somebody who has only the provider has no tagsync on their PATH.
-func embeddedWarning(home string) string {
+func embeddedWarning(kind api.Kind, home string) string {
 	program, err := os.Executable()
 	if err != nil {
 		program = "tagsync"
@@ -20,7 +22,7 @@ func embeddedWarning(home string) string {
 	case "darwin":
 		command = "`tagsync service install` on a Linux or Windows server, and give the provider its address"
 	}
-	return "This task runs in the embedded runtime, which lasts until this machine restarts. The next Terraform command then starts it again, " +
+	return "This " + string(kind) + " runs in the embedded runtime, which lasts until this machine restarts. The next Terraform command then starts it again, " +
 		"and it copies what it missed. For production, run " + command + ". `tagsync status` shows progress."
 }
 

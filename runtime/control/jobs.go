@@ -74,7 +74,7 @@ func apply[S governed](ctx context.Context, c *Control, table store.Resources[S,
 	defer definitions.Unlock()
 	applying, err := c.Store.LockWithin(definitions.Context, applyLock(w.Spec), 0)
 	if errors.Is(err, store.ErrLocked) {
-		return r, nil, api.Errorf(api.Conflict, api.Path{"name"}, "another %s named %q is being applied; give each its own name", w.Spec.Kind(), w.Spec.ResourceName())
+		return r, nil, api.Errorf(api.Conflict, api.Path{"name"}, "another %s named %q is being applied; give each its own name", w.Spec.Kind().InWords(), w.Spec.ResourceName())
 	} else if err != nil {
 		return r, nil, err
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/tags"
 )
 
 // link is a pattern's two endpoints, ready for use.
@@ -67,7 +66,7 @@ func (c *Control) storedEndpoint(ctx context.Context, attribute, name string) (a
 	r, err := get(ctx, c.endpoints, name)
 	if err != nil {
 		// One that is gone counts as an outage, so that its patterns can still be destroyed.
-		return api.Endpoint{}, referredTo(api.EndpointFailed, api.Path{attribute}, err)
+		return api.Endpoint{}, api.ReferredTo(api.EndpointFailed, api.Path{attribute}, err)
 	}
 	secrets, err := c.Vault.open(r.Spec, r.State.Sealed)
 	if err != nil {
@@ -82,35 +81,10 @@ func (l link) subject(p api.Pattern) string {
 	return api.Hash(p, l.from.Fingerprint(), l.to.Fingerprint())
 }
 
-// tagRun returns the engine for a pattern. trigger is for the audit trail.
-func (c *Control) tagRun(ctx context.Context, l link, p api.Pattern, ownerID int64, trigger string) (run *tags.Run, err error) {
-	run = &tags.Run{
-		Pattern: p, OwnerID: ownerID, Origin: api.Origin{Caller: callerOf(ctx).Name, Trigger: trigger}, Store: c.Store,
-		Source: l.source, Destination: l.destination, DestinationArchive: l.destinationArchive, Rules: l.to.Rules(),
+// namedEndpoint opens the one that a command is about. Its absence is then a mistake, and no outage.
+func (c *Control) namedEndpoint(ctx context.Context, name string) (api.Endpoint, Connection, error) {
+	if _, err := get(ctx, c.endpoints, name); err != nil {
+		return api.Endpoint{}, Connection{}, err
 	}
-	if p.Name == "" {
-		run.Givers, err = c.keyedAlike(ctx, p, run.Rules)
-		return run, err
-	}
-	// One that no longer exists has nothing left to give, so the setting can stay.
-	for _, name := range p.TakesOverFrom {
-		id, err := c.patterns.OwnerID(ctx, name)
-		if err != nil {
-			return nil, err
-		}
-		if id != 0 && id != ownerID {
-			run.Givers = append(run.Givers, id)
-		}
-	}
-	return run, nil
+	return c.side(ctx, "endpoint", name, nil)
 }
-
-// The triggers in the audit trail and the run log.
-const (
-	byApply    = "apply"
-	bySync     = "sync"
-	bySchedule = "schedule"
-	byTask     = "task"
-	byView     = "view"
-	byRepair   = "repair"
-)

@@ -69,10 +69,7 @@ func (c *Control) writeLoad(ctx context.Context, batch api.LoadBatch) (api.LoadR
 
 // load returns the engine for a target, connected.
 func (c *Control) load(ctx context.Context, target api.LoadTarget) (*values.Load, error) {
-	if _, err := get(ctx, c.endpoints, target.Endpoint); err != nil {
-		return nil, err
-	}
-	e, connection, err := c.side(ctx, "endpoint", target.Endpoint, nil)
+	e, connection, err := c.namedEndpoint(ctx, target.Endpoint)
 	if err != nil {
 		return nil, err
 	}
@@ -132,9 +129,9 @@ func (c *Control) refuseSource(ctx context.Context, endpoint string, into connec
 		}
 		switch {
 		case strings.EqualFold(r.Source, endpoint) || (err == nil && strings.EqualFold(archive.GUID, target.GUID)):
-			return api.Errorf(api.Conflict, nil, "the %s %q reads the archive %s, and tagsync never writes to a source; %s", r.Kind, r.Name, target.Name, advice)
+			return api.Errorf(api.Conflict, nil, "the %s %q reads the archive %s, and tagsync never writes to a source; %s", r.Kind.InWords(), r.Name, target.Name, advice)
 		case err != nil && e.PI != nil && strings.EqualFold(e.PI.DataArchive, target.Name):
-			return api.Errorf(api.EndpointFailed, nil, "the %s %q reads an archive named %s too, and whether that is the same one cannot be told: %v", r.Kind, r.Name, target.Name, err)
+			return api.Errorf(api.EndpointFailed, nil, "the %s %q reads an archive named %s too, and whether that is the same one cannot be told: %v", r.Kind.InWords(), r.Name, target.Name, err)
 		}
 	}
 	return err

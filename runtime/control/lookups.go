@@ -56,3 +56,15 @@ func (c *Control) Names(ctx context.Context, search api.NameSearch) (api.List[st
 	names, err := c.Store.Names(ctx, search.Kind)
 	return api.List[string]{Items: append([]string{}, names...)}, err
 }
+
+// exploreAssets explores a source's AF hierarchy.
+func (c *Control) exploreAssets(ctx context.Context, request api.AssetRequest) (api.Assets, error) {
+	if err := request.Search.Validate().Err(); err != nil {
+		return api.Assets{}, err
+	}
+	_, source, err := c.source(ctx, request.Search.Source, request.Endpoints)
+	if err != nil {
+		return api.Assets{}, err
+	}
+	return tags.Explore(ctx, source, request.Search)
+}

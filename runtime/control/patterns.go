@@ -7,6 +7,7 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/tags"
 )
 
 type storedPattern = store.Resource[api.Pattern, runState]
@@ -77,4 +78,27 @@ func (c *Control) patternJob(ctx context.Context, p api.Pattern) (job, error) {
 // DeletePattern stops the pattern's work. Its destination tags stay.
 func (c *Control) DeletePattern(ctx context.Context, name string) error {
 	return remove(ctx, c, c.patterns, name)
+}
+
+// tagRun returns the engine for a pattern. trigger is for the audit trail.
+func (c *Control) tagRun(ctx context.Context, l link, p api.Pattern, ownerID int64, trigger string) (run *tags.Run, err error) {
+	run = &tags.Run{
+		Pattern: p, OwnerID: ownerID, Origin: api.Origin{Caller: callerOf(ctx).Name, Trigger: trigger}, Store: c.Store,
+		Source: l.source, Destination: l.destination, DestinationArchive: l.destinationArchive, Rules: l.to.Rules(),
+	}
+	if p.Name == "" {
+		run.Givers, err = c.keyedAlike(ctx, p, run.Rules)
+		return run, err
+	}
+	// One that no longer exists has nothing left to give, so the setting can stay.
+	for _, name := range p.TakesOverFrom {
+		id, err := c.patterns.OwnerID(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		if id != 0 && id != ownerID {
+			run.Givers = append(run.Givers, id)
+		}
+	}
+	return run, nil
 }

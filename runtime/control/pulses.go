@@ -66,12 +66,12 @@ func (c *Control) History(ctx context.Context, filter api.HistoryFilter) (histor
 	}
 	var id int64
 	if filter.Task != "" {
-		if view, err := c.views.Get(ctx, filter.Task); err == nil {
-			id = view.ID
-		} else if task, err := get(ctx, c.tasks, filter.Task); err == nil {
-			id = task.ID
-		} else {
+		task, view, err := c.taskOrView(ctx, filter.Task)
+		if err != nil {
 			return history, err
+		}
+		if id = task.ID; view != nil {
+			id = view.ID
 		}
 	}
 	now := series.Now()

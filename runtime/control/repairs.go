@@ -11,42 +11,35 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/values"
 )
 
-// repair hands a selection to the task's units, since only they write to its tags. It works while the task is paused too.
+// repair hands a selection to the units of its task or view, since only they write to its tags, if
+// its source and its destination can be reached. It works during a pause too.
 func (c *Control) repair(ctx context.Context, selection api.Selection) (api.Incident, error) {
-	if view, err := c.views.Get(ctx, selection.Task); err == nil {
-		return c.repairView(ctx, view, selection)
-	}
-	r, task, err := c.selected(ctx, selection)
+	s, err := c.selected(ctx, selection)
 	if err != nil {
 		return api.Incident{}, err
 	}
-	return c.queueRepair(ctx, api.KindTask, r.ID, task, task.Sink.Connect, selection)
-}
-
-// queueRepair stores the repair of a task or a view, if its source and its destination can be reached.
-func (c *Control) queueRepair(ctx context.Context, kind api.Kind, id int64, task *values.Task, reach func(context.Context) error, selection api.Selection) (api.Incident, error) {
-	note, err := repairNote(task, kind, selection)
+	note, err := repairNote(s.task, s.kind, s.Selection)
 	if err != nil {
 		return api.Incident{}, err
 	}
-	archive, err := task.Source.Connect(ctx)
+	archive, err := s.task.Source.Connect(ctx)
 	if err == nil {
-		err = reach(ctx)
+		err = s.reach(ctx)
 	}
 	if err != nil {
-		return api.Incident{}, api.Errorf(api.EndpointFailed, nil, "repair %q: %v", selection.Task, err)
+		return api.Incident{}, api.Errorf(api.EndpointFailed, nil, "repair %q: %v", s.Task, err)
 	}
-	repair, err := task.RepairOf(selection, archive.Now.Sub(series.Now()))
+	repair, err := s.task.RepairOf(s.Selection, archive.Now.Sub(series.Now()))
 	if err != nil {
 		return api.Incident{}, err
 	}
-	repair.OfView = kind == api.KindView
+	repair.OfView = s.kind == api.KindView
 	repair.Note = strings.TrimSpace(repair.Note + " " + note)
 	defer c.Runner.Sync(ctx)
 	// The entry goes first, so that no repair is made without one.
-	asked := api.Edits(api.Selection{Task: selection.Task}, selection)
-	if err = c.Store.NoteAudit(ctx, id, auditEntry(callerOf(ctx).Name, kind, task.Spec.Name, api.AuditRepair, asked)); err == nil {
-		err = c.Store.AddIncident(ctx, id, &repair)
+	asked := api.Edits(api.Selection{Task: s.Task}, s.Selection)
+	if err = c.Store.NoteAudit(ctx, s.id, auditEntry(callerOf(ctx).Name, s.kind, s.task.Spec.Name, api.AuditRepair, asked)); err == nil {
+		err = c.Store.AddIncident(ctx, s.id, &repair)
 	}
 	return repair.Incident, err
 }

@@ -18,7 +18,7 @@ func (c *Control) Runs(ctx context.Context, filter api.RunFilter) (api.List[api.
 	}
 	list, err := c.Store.Runs(ctx, filter)
 	if errors.Is(err, store.ErrNotFound) {
-		err = api.Errorf(api.NotFound, nil, "the runtime has no pattern or task named %q; `tagsync status` lists what there is", filter.Name)
+		err = api.Errorf(api.NotFound, nil, "the runtime has no pattern, asset sync, task or view named %q; `tagsync status` lists what there is", filter.Name)
 	}
 	return list, err
 }
@@ -71,3 +71,13 @@ func messages(problems api.Problems) (texts []string) {
 	}
 	return texts
 }
+
+// The triggers in the audit trail and the run log.
+const (
+	byApply    = "apply"
+	bySync     = "sync"
+	bySchedule = "schedule"
+	byTask     = "task"
+	byView     = "view"
+	byRepair   = "repair"
+)

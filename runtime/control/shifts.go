@@ -102,7 +102,7 @@ func (c *Control) runShift(ctx context.Context, lease store.Lease, r storedTask,
 		return err
 	}
 	f.Shards, r.Spec = lease.Shards, shardSpec(r.Spec, lease.Unit)
-	task, err := c.engine(ctx, r, f, lease.Shard)
+	task, err := c.taskEngine(ctx, r, f, lease.Shard)
 	if err != nil {
 		return err
 	}

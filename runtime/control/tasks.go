@@ -8,7 +8,6 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/values"
 )
 
 type taskState struct {
@@ -57,7 +56,7 @@ func (c *Control) PutTask(ctx context.Context, stored string, w api.Write[api.Ta
 	defer unlock()
 	pattern, err := get(ctx, c.patterns, w.Spec.Pattern)
 	if err != nil {
-		return record, referredTo(api.Invalid, api.Path{"pattern"}, err)
+		return record, api.ReferredTo(api.Invalid, api.Path{"pattern"}, err)
 	}
 	if err := pattern.Spec.TakesTask(); err != nil {
 		return record, err
@@ -84,7 +83,7 @@ func (c *Control) PutTask(ctx context.Context, stored string, w api.Write[api.Ta
 		r.State.HistoryEndSetAt = series.Now()
 	}
 	if r.Spec = w.Spec; stored == "" && c.Runtime.Embedded {
-		record.Warnings.Add(nil, "%s", embeddedWarning(c.Runtime.Home))
+		record.Warnings.Add(nil, "%s", embeddedWarning(api.KindTask, c.Runtime.Home))
 	}
 	return record, save(ctx, c, c.tasks, r)
 }
@@ -102,10 +101,10 @@ func (c *Control) Pause(ctx context.Context, request api.PauseRequest) (TaskReco
 		return TaskRecord{}, err
 	}
 	defer unlock()
-	if view, err := c.views.Get(ctx, request.Task); err == nil {
-		return c.pauseView(ctx, view, request.Paused)
+	r, view, err := c.taskOrView(ctx, request.Task)
+	if err == nil && view != nil {
+		return c.pauseView(ctx, *view, request.Paused)
 	}
-	r, err := get(ctx, c.tasks, request.Task)
 	if err != nil || api.Or(r.Spec.Paused, false) == request.Paused {
 		return TaskRecord{Spec: r.Spec}, err
 	}
@@ -117,66 +116,19 @@ func (c *Control) Pause(ctx context.Context, request api.PauseRequest) (TaskReco
 	return TaskRecord{Spec: r.Spec}, save(ctx, c, c.tasks, r)
 }
 
-// feed is what a task works on.
-type feed struct {
-	link
-	store.Feed
-	pattern storedPattern
-}
-
-func (c *Control) feed(ctx context.Context, t api.Task) (feed, error) {
-	pattern, err := get(ctx, c.patterns, t.Pattern)
-	if err != nil {
-		return feed{}, err
-	}
-	l, err := c.link(ctx, pattern.Spec, nil)
-	if err != nil {
-		return feed{}, err
-	}
-	return newFeed(l, pattern, t), nil
-}
-
-func newFeed(l link, pattern storedPattern, t api.Task) feed {
-	return feed{l, store.Feed{OwnerID: pattern.ID, Scope: l.destination.Scope(), HistoryStart: t.HistoryStart, Revision: pattern.Revision}, pattern}
-}
-
-// namedFeed returns a task with what it works on.
-func (c *Control) namedFeed(ctx context.Context, name string) (storedTask, feed, error) {
-	r, err := get(ctx, c.tasks, name)
-	if err != nil {
-		return r, feed{}, err
-	}
-	f, err := c.feed(ctx, r.Spec)
-	return r, f, err
-}
-
-// engine loads the streams of one of a feed's shards.
-func (c *Control) engine(ctx context.Context, r storedTask, f feed, shard int) (*values.Task, error) {
-	restore, err := c.Store.LastRestore(ctx)
-	if err != nil {
-		return nil, err
-	}
-	streams, err := c.Store.ShardStreams(ctx, f.Feed, shard)
-	if err != nil {
-		return nil, err
-	}
-	// After the streams, so that each of them that is held is known to be.
-	spec, err := c.withHeld(ctx, r, f)
-	return &values.Task{
-		Spec: spec, HistorySetAt: r.State.HistorySetAt, HistoryEndSetAt: r.State.HistoryEndSetAt,
-		Source: f.source, Sink: f.destination, Streams: streams, Restore: restore, Route: c.pool.route(f.link),
-	}, err
-}
-
 // Tags returns a page of how a task's tags stand.
 func (c *Control) Tags(ctx context.Context, filter api.TagFilter) (api.List[api.TagState], error) {
 	if err := filter.Validate().Err(); err != nil {
 		return api.List[api.TagState]{}, err
 	}
-	if view, err := c.views.Get(ctx, filter.Task); err == nil {
-		return c.Store.Tags(ctx, viewFeed(view), filter)
+	r, view, err := c.taskOrView(ctx, filter.Task)
+	if err != nil {
+		return api.List[api.TagState]{}, err
 	}
-	r, f, err := c.namedFeed(ctx, filter.Task)
+	if view != nil {
+		return c.Store.Tags(ctx, viewFeed(*view), filter)
+	}
+	f, err := c.feed(ctx, r.Spec)
 	if err != nil {
 		return api.List[api.TagState]{}, err
 	}

@@ -33,10 +33,12 @@ func (c *Control) traced(ctx context.Context, filter api.ValueFilter) (t traced,
 	if err := filter.Validate().Err(); err != nil {
 		return t, err
 	}
-	task, err := c.feederOf(ctx, filter.Pattern)
+	feeder, _, err := c.taskOf(ctx, filter.Pattern, 0)
 	if err != nil {
 		return t, err
 	}
+	task := feeder.Spec
+	task.Pattern = cmp.Or(task.Pattern, filter.Pattern)
 	if t.feed, err = c.feed(ctx, task); err != nil {
 		return t, err
 	}

@@ -3,12 +3,10 @@ package control
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"strconv"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/values"
@@ -23,7 +21,7 @@ func (c *Control) values(ctx context.Context, filter api.ValueFilter) (list api.
 	if err != nil {
 		return list, err
 	}
-	pair, err := c.pairNamed(ctx, f, filter.Tag)
+	pair, err := c.pairAmong(ctx, f, filter.Tag, byDestinationName, bySourceName)
 	if err != nil {
 		return list, err
 	}
@@ -93,47 +91,4 @@ func (f feed) reader(read func(context.Context, series.Range, int, *series.Colum
 			}
 		}
 	}
-}
-
-var maskSyntax = regexp.MustCompile(`[*?\[\\]`)
-
-func (c *Control) pairNamed(ctx context.Context, f feed, name string) (store.Pair, error) {
-	return c.pairAmong(ctx, f, name, byDestinationName, bySourceName)
-}
-
-func bySourceName(mask string) api.PairFilter      { return api.PairFilter{SourceMask: mask} }
-func byDestinationName(mask string) api.PairFilter { return api.PairFilter{DestinationMask: mask} }
-
-// pairAmong returns the pair that has a name on the first side where any has.
-func (c *Control) pairAmong(ctx context.Context, f feed, name string, sides ...func(mask string) api.PairFilter) (store.Pair, error) {
-	for _, side := range sides {
-		filter := side(maskSyntax.ReplaceAllString(name, `\$0`))
-		var ids []string
-		// No index answers for a name with * or ? in it, so a page can be empty without being the last.
-		for more := true; more; {
-			list, err := c.Store.ListPairs(ctx, f.OwnerID, filter)
-			if err != nil {
-				return store.Pair{}, err
-			}
-			for _, pair := range list.Items {
-				ids = append(ids, pair.SourceID)
-			}
-			filter.After, more = list.Next, list.Next != ""
-		}
-		pairs, err := c.Store.Pairs(ctx, plan.Tag, f.OwnerID, ids)
-		if err != nil {
-			return store.Pair{}, err
-		}
-		// A tag that was deleted and made again has an orphaned pair of the same name.
-		var best *store.Pair
-		for i := range pairs {
-			if pairs[i].Scope == f.Scope && (best == nil || best.Orphaned) {
-				best = &pairs[i]
-			}
-		}
-		if best != nil {
-			return *best, nil
-		}
-	}
-	return store.Pair{}, api.Errorf(api.NotFound, nil, "the pattern %q has no tag named %q; `tagsync pairs %[1]s` lists its tags", f.pattern.Spec.Name, name)
 }

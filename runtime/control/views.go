@@ -155,17 +155,6 @@ func (c *Control) rivalOf(ctx context.Context, v *views.View) error {
 	return err
 }
 
-// refuseNamesake keeps the names of tasks and views apart, as the same commands take both.
-func refuseNamesake[S api.Spec, State any](ctx context.Context, table store.Resources[S, State], name string) error {
-	other, err := table.Get(ctx, name)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return api.Errorf(api.Conflict, api.Path{"name"}, "the runtime has a %s named %q, and tagsync repair could not tell the two apart; choose another name", other.Spec.Kind(), name)
-}
-
 // putView stores a view and starts it. It reads the source only to learn the types of new columns.
 func (c *Control) putView(ctx context.Context, stored string, w api.Write[api.View]) (record ViewRecord, err error) {
 	if err := w.Spec.Validate().Err(); err != nil {
@@ -200,7 +189,7 @@ func (c *Control) putView(ctx context.Context, stored string, w api.Write[api.Vi
 		return record, err
 	}
 	if stored == "" && c.Runtime.Embedded {
-		record.Warnings.Add(nil, "%s", strings.Replace(embeddedWarning(c.Runtime.Home), "This task", "This view", 1))
+		record.Warnings.Add(nil, "%s", embeddedWarning(api.KindView, c.Runtime.Home))
 	}
 	return record, save(ctx, c, c.views, r)
 }

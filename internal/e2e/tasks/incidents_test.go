@@ -107,5 +107,5 @@ func TestIncidentsArePagedNewestFirst(t *testing.T) {
 	}
 	plant.Equal(t, "ids", got, ids)
 	plant.Equal(t, "rows under a limit", len(decoded[[]api.Incident](s, 0, "incidents", "--limit", "2")), 2)
-	plant.Contains(t, s.tagsync(1, "incidents", "nope"), `no task named "nope"`)
+	plant.Contains(t, s.tagsync(1, "incidents", "nope"), `no task or view named "nope"`)
 }

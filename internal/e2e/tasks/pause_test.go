@@ -20,7 +20,7 @@ func TestPausedTaskCatchesUp(t *testing.T) {
 	s.want("A", 1, 2)
 	s.tagsync(0, "resume", "feed")
 	s.awaitEqual("A")
-	plant.Contains(t, s.tagsync(1, "pause", "nope"), `no task named "nope"`)
+	plant.Contains(t, s.tagsync(1, "pause", "nope"), `no task or view named "nope"`)
 }
 
 func TestDisabledTagsCatchUp(t *testing.T) {
