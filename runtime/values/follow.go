@@ -115,6 +115,7 @@ func (f *follower) turn(ctx context.Context) error {
 		f.pollAt = closing
 	}
 	f.raiseFloors()
+	f.reviewDeletes()
 	f.report.PolledAt, f.report.Error = series.TimeOf(started), ""
 	f.amend(func(state *store.TaskState) { state.Covered = now })
 	f.mu.Unlock()

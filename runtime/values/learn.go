@@ -30,6 +30,8 @@ func (r *run) learn(ctx context.Context) error {
 		}
 		r.mu.Unlock()
 		if ids == nil {
+			// The notice may be from a shard that had other tags.
+			r.locked(func() { r.notice("traits", "") })
 			continue
 		}
 		err := r.Source.Traits(ctx, r.archive, ids, func(traits map[series.TagID]connector.Traits) {

@@ -144,6 +144,14 @@ func (r *run) mayDelete(n int) bool {
 	return false
 }
 
+// reviewDeletes withdraws the notice once its cause has passed: by a new day, other settings, or a share of another size. The caller holds r.mu.
+func (r *run) reviewDeletes() {
+	state := &r.report.State
+	if api.Or(r.Spec.Deletes, api.KeepExtras) != api.MirrorExtras || state.Deleted < r.Spec.DeleteBudget() || series.Now().Sub(state.DeletedSince) > deletePeriod {
+		r.notice("deletes", "")
+	}
+}
+
 func (r *run) renewDeletes() {
 	r.amend(func(state *store.TaskState) { state.Deleted, state.DeletedSince = 0, series.Now() })
 	r.notice("deletes", "")

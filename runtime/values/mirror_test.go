@@ -149,3 +149,37 @@ func TestAllowanceOutlastsACrashAndIsRenewedByARepair(t *testing.T) {
 		w.expectNumbers(0, 3, 4)
 	})
 }
+
+func TestANoticeLastsAsLongAsItsCause(t *testing.T) {
+	for _, tt := range []struct {
+		name   string
+		change func(w *world)
+		want   int
+	}{
+		{"a restart changes nothing", func(*world) {}, 1},
+		{"max_deletes is raised", func(w *world) { w.spec.MaxDeletes = new(5) }, 0},
+		{"mirroring is switched off", func(w *world) { w.spec.Deletes = nil }, 0},
+		{"the day is over", func(w *world) { w.report.State.DeletedSince = series.Now().Add(-deletePeriod) }, 0},
+		{"a new shard has allowance left, and knows its tags", func(w *world) {
+			w.report.State.Deleted, w.report.State.Notices["traits"] = 0, "of another shard's tags"
+		}, 0},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			mirroring(t, func(w *world) {
+				w.spec.LiveFeed, w.spec.MaxDeletes = new(true), new(1)
+				stop := w.start()
+				for _, offset := range []time.Duration{-4 * time.Hour, -3 * time.Hour} {
+					w.pass(time.Minute)
+					w.remove(offset)
+				}
+				w.pass(time.Minute)
+				stop()
+				w.expect("notices at the cap", len(w.report.State.Notices), 1)
+				tt.change(w)
+				w.start()
+				w.pass(time.Minute)
+				w.expect("notices afterwards", len(w.report.State.Notices), tt.want)
+			})
+		})
+	}
+}
