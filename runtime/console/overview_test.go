@@ -114,3 +114,21 @@ func TestATagIsCurrentOnlyWhileItsTaskLooks(t *testing.T) {
 		}
 	}
 }
+
+func TestAllHistoryIsCopiedOnlyIfNoTagFallsBehind(t *testing.T) {
+	for _, test := range []struct {
+		state        string
+		stopped, off int
+		want         string
+	}{
+		{api.TaskFollowing, 0, 0, "All history is copied."},
+		{api.TaskFollowing, 1, 0, "All history is copied, except for 1 tag stopped by an error."},
+		{api.TaskFinished, 1, 2, "All history is copied, except for 1 tag stopped by an error and 2 tags switched off."},
+		{api.TaskPaused, 0, 0, "History is copied up to the last poll."},
+		{api.TaskFailing, 0, 0, "History is copied up to the last poll."},
+	} {
+		if got := timeLeft(api.TaskDetail{TaskState: api.TaskState{State: test.state, Progress: api.Progress{Tags: 5, Stopped: test.stopped, Off: test.off}}}); got != test.want {
+			t.Errorf("%s: %q, want %q", test.state, got, test.want)
+		}
+	}
+}

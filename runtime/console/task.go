@@ -2,6 +2,7 @@ package console
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
@@ -79,7 +80,7 @@ func timeLeft(d api.TaskDetail) string {
 	case d.Tags == 0:
 		return "There are no tags yet."
 	case d.Owing+d.Waiting == 0:
-		return "All history is copied."
+		return filled(d)
 	case d.State != api.TaskBackfilling:
 		return owing + "No history is copied while it is " + d.State + "."
 	case !d.Spec.MayBackfill(time.Now()):
@@ -89,6 +90,25 @@ func timeLeft(d api.TaskDetail) string {
 	default:
 		return owing + "About " + length(max(d.TimeLeft.Round(time.Second), time.Second)) + " left, at the recent pace."
 	}
+}
+
+// filled is for a task that owes no history. What it has not come to read is not owed, and not copied either.
+func filled(d api.TaskDetail) string {
+	claim := "All history is copied"
+	if !looking(d.TaskState, d.Silence) {
+		claim = "History is copied up to the last poll"
+	}
+	var behind []string
+	if d.Stopped > 0 {
+		behind = append(behind, api.Count(d.Stopped, "tag")+" stopped by an error")
+	}
+	if d.Off > 0 {
+		behind = append(behind, api.Count(d.Off, "tag")+" switched off")
+	}
+	if behind != nil {
+		claim += ", except for " + strings.Join(behind, " and ")
+	}
+	return claim + "."
 }
 
 // troubles returns the first of the stopped tags, and of the rejected values.
