@@ -102,7 +102,7 @@ func (c previewCommand) list(ctx context.Context, con console, runtime *client.C
 	case c.JSON:
 		err = con.printJSON(all)
 	case c.CSV:
-		err = printCSV(con, headed(table.Changes, all.Kind.Noun()), all.Rows)
+		err = printCSV(con, headed(table.ChangesInFull, all.Kind.Noun()), all.Rows)
 	default:
 		con.printf("%s: %s\n", all.Pattern, all.Summary)
 		printTable(con, headed(table.Changes, all.Kind.Noun()), all.Rows)

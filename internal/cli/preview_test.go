@@ -15,7 +15,7 @@ func TestPreviewListsTheWholeSet(t *testing.T) {
 	pattern := plant.Pattern()
 	pattern.PreviewLimit = new(1)
 	r.Apply(pattern)
-	const header = "action,tag,key,property,old,new,reason\n"
+	const header = "action,tag,key,property,old,new,reason,properties\n"
 	printed := func(code int, args ...string) string {
 		var stdout, stderr strings.Builder
 		plant.Equal(t, "exit code", cli.Run(t.Context(), append([]string{"preview"}, args...), nil, &stdout, &stderr), code)
@@ -27,8 +27,11 @@ func TestPreviewListsTheWholeSet(t *testing.T) {
 	p.EditSeries("pi:DRIFTS", `{"unit": {"set": "=1+1"}}`)
 	p.CreateSeries(plant.Series{ExternalID: "pi:CLASH", IsString: true})
 	p.AddTags("NEW1", "NEW2", "CLASH")
-	const rows = header + "orphan,GOES,pi:GOES,,,,\nupdate,DRIFTS,pi:DRIFTS,unit,'=1+1,,\ncreate,NEW1,pi:NEW1,,,,\ncreate,NEW2,pi:NEW2,,,,\n" +
-		`conflict,CLASH,,,,,"""pi:CLASH"" is of type string, which cannot hold Float32 values; use another mapping.key for this tag"` + "\n"
+	created := func(tag, id string) string {
+		return "create," + tag + ",pi:" + tag + `,,,,,"isStep: ""false"", metadata.pointid: ""` + id + `"", metadata.pointtype: ""Float32"", name: ""` + tag + `"""` + "\n"
+	}
+	rows := header + "orphan,GOES,pi:GOES,,,,,\nupdate,DRIFTS,pi:DRIFTS,unit,'=1+1,,,\n" + created("NEW1", "3") + created("NEW2", "4") +
+		`conflict,CLASH,,,,,"""pi:CLASH"" is of type string, which cannot hold Float32 values; use another mapping.key for this tag",` + "\n"
 	plant.Equal(t, "beyond preview_limit", printed(2, "boilers", "--csv"), rows)
 	plant.Contains(t, printed(2, "boilers", "--all"), "boilers: 2 to create, 1 to update, 1 to orphan.", "create NEW2 pi:NEW2")
 
@@ -45,7 +48,7 @@ func TestPreviewListsTheWholeSet(t *testing.T) {
 	pattern.CreateMissing, pattern.UpdateOnDrift = new(api.Never), new(api.Never)
 	r.Apply(pattern)
 	p.EditSeries("pi:DRIFTS", `{"unit": {"set": "psi"}}`)
-	plant.Contains(t, printed(2, "boilers", "--csv"), "out of sync,DRIFTS,,,,,update_on_drift is never missing,LATE,,,,,create_missing is never")
+	plant.Contains(t, printed(2, "boilers", "--csv"), "out of sync,DRIFTS,,,,,update_on_drift is never, missing,LATE,,,,,create_missing is never")
 }
 
 func TestSetThatAGuardRefusesCanBeListedButNotApplied(t *testing.T) {

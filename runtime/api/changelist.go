@@ -45,14 +45,14 @@ type ChangeRow struct {
 	Old      string `json:"old,omitzero"`
 	New      string `json:"new,omitzero"`
 	Reason   string `json:"reason,omitzero"`
-	// Created is what a tag is to be made as, for the console.
-	Created *plan.Object `json:"-"`
+	// Properties are those that a tag is to be created with.
+	Properties map[string]string `json:"properties,omitzero"`
 }
 
 // NewProperties returns those of a tag that is to be created, and else none.
 func (r ChangeRow) NewProperties() map[string]Edit {
 	edits := map[string]Edit{}
-	for name, value := range Or(r.Created, plan.Object{}).Properties {
+	for name, value := range r.Properties {
 		edits[name] = Edit{New: value}
 	}
 	return edits
@@ -82,7 +82,7 @@ func ChangeRows(changes []plan.Change) []ChangeRow {
 			rows = append(rows, ChangeRow{Action: string(c.Action), Tag: c.Name, Key: c.Key})
 		}
 		if c.Action == plan.Create {
-			rows[len(rows)-1].Created = &c.Object
+			rows[len(rows)-1].Properties = c.Properties
 		}
 		for _, property := range slices.Sorted(maps.Keys(c.Edits)) {
 			edit := c.Edits[property]

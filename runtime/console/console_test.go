@@ -161,6 +161,7 @@ func TestAnExportHasEveryRowThatFits(t *testing.T) {
 	plant.Must(t, err)
 	plant.Equal(t, "rows", len(rows), 1+5100)
 	plant.Equal(t, "the first and last", []string{rows[0][0], rows[1][1], rows[5100][1]}, []string{"action", "SIM.0000001", "SIM.0005100"})
+	plant.Contains(t, rows[1][slices.Index(rows[0], "properties")], `name: "SIM.0000001"`)
 }
 
 func TestAnExportThatFailsPartWayDoesNotLookWhole(t *testing.T) {

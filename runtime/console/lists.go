@@ -75,7 +75,7 @@ var actionBadge = map[string]func(api.ChangeRow) badge{"ACTION": func(r api.Chan
 var changes = list[api.ChangeRow]{
 	name: "changes", title: "Changes", empty: "This plan changes no tag, and leaves none out.",
 	layout: layout[api.ChangeRow]{
-		columns: table.Changes, badges: actionBadge, titles: map[string]string{"TAG": "Name"},
+		columns: table.ChangesInFull, omit: []string{"PROPERTIES"}, badges: actionBadge, titles: map[string]string{"TAG": "Name"},
 		edits: map[string]func(api.ChangeRow) map[string]api.Edit{"NEW": api.ChangeRow.NewProperties},
 	},
 	fields: []field{{Name: "tag", Label: "Name", Hint: maskHint}, {Name: "action", Label: "Action", Options: api.ChangeActions}},

@@ -2,6 +2,7 @@ package table
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -155,6 +156,9 @@ var Changes = []Column[api.ChangeRow]{
 	{"NEW", func(r api.ChangeRow) any { return r.New }},
 	{"REASON", func(r api.ChangeRow) any { return r.Reason }},
 }
+
+// ChangesInFull adds what is too wide for a terminal: the properties of a new tag.
+var ChangesInFull = append(slices.Clone(Changes), Column[api.ChangeRow]{"PROPERTIES", func(r api.ChangeRow) any { return properties(r.Properties) }})
 
 // Runs has the columns of a run.
 var Runs = []Column[api.Run]{

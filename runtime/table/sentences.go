@@ -19,6 +19,14 @@ func Edits(edits map[string]api.Edit) string {
 	return strings.Join(texts, ", ")
 }
 
+func properties(all map[string]string) string {
+	var texts []string
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		texts = append(texts, fmt.Sprintf("%s: %q", name, all[name]))
+	}
+	return strings.Join(texts, ", ")
+}
+
 func describeRun(r api.Run) string {
 	var parts []string
 	for _, action := range slices.Sorted(maps.Keys(r.Changes)) {
