@@ -120,6 +120,10 @@ func apply[S governed](ctx context.Context, c *Control, table store.Resources[S,
 	if err != nil {
 		return r, nil, err
 	}
+	// Saving the spec would restart the task, and so open an incident, though no pair may have changed.
+	if trigger == bySync {
+		return r, warnings, table.SaveState(ctx, r)
+	}
 	r.Spec = w.Spec
 	return r, warnings, save(ctx, c, table, r)
 }
