@@ -9,8 +9,8 @@ import (
 
 type auditCommand struct {
 	pageFlags
-	Name   string `arg:"" optional:"" help:"Only the endpoint, pattern, asset sync or task that has or had this name, with its tags or objects."`
-	Kind   string `help:"Only what was done to a tag, object (of an asset sync), endpoint, pattern, asset_sync, task or token."`
+	Name   string `arg:"" optional:"" help:"Only the endpoint, pattern, asset sync, task or view that has or had this name, with its tags or objects."`
+	Kind   string `help:"Only what was done to a tag, object (of an asset sync), endpoint, pattern, asset_sync, task, view or token."`
 	Tag    string `help:"Only the source tags, or AF paths, that fit this mask." placeholder:"MASK"`
 	Action string `help:"Only create, update, adopt, orphan, abandon or delete, for tags and AF objects; or add, change, destroy, pause, resume, repair, load, doctor or revoke."`
 }

@@ -32,22 +32,22 @@ var errLogged = errors.New("see the log")
 type commands struct {
 	Serve     serveCommand     `cmd:"" help:"Run the runtime in the foreground."`
 	Service   serviceCommand   `cmd:"" help:"Run the runtime as a service of systemd or Windows."`
-	Status    statusCommand    `cmd:"" help:"Show the runtime's endpoints, patterns, asset syncs and tasks."`
+	Status    statusCommand    `cmd:"" help:"Show the runtime's endpoints, patterns, asset syncs, tasks and views."`
 	Console   consoleCommand   `cmd:"" help:"Open the read-only web console in a browser."`
 	Preview   previewCommand   `cmd:"" help:"Show what a pattern or an asset sync would do now. Exits 2 if its tags or objects are not all Found and paired."`
 	Sync      syncCommand      `cmd:"" help:"Show what a pattern or an asset sync would do now, ask, and do exactly that."`
 	Pairs     pairsCommand     `cmd:"" help:"List the pairs of a pattern or an asset sync."`
 	Audit     auditCommand     `cmd:"" help:"List what was done to tags, AF objects, resources and tokens, and by whom."`
 	Values    valuesCommand    `cmd:"" help:"Print the values of one of a pattern's destination tags."`
-	Tags      tagsCommand      `cmd:"" help:"List how a task's tags stand, and why any have stopped."`
-	Incidents incidentsCommand `cmd:"" help:"List the periods in which tasks may have missed values, and their repair."`
-	Runs      runsCommand      `cmd:"" help:"List what each run of a pattern, asset sync or task did."`
-	Verify    verifyCommand    `cmd:"" help:"Compare a task's values with their source. Exits 2 on a difference."`
+	Tags      tagsCommand      `cmd:"" help:"List how a task's or view's tags stand, and why any have stopped."`
+	Incidents incidentsCommand `cmd:"" help:"List the periods in which tasks and views may have missed values, and their repair."`
+	Runs      runsCommand      `cmd:"" help:"List what each run of a pattern, asset sync, task or view did."`
+	Verify    verifyCommand    `cmd:"" help:"Compare a task's or view's values with their source. Exits 2 on a difference."`
 	Repair    repairCommand    `cmd:"" help:"Write the values that are missing or different. Exits 2 if extra ones remain."`
 	Load      loadCommand      `cmd:"" help:"Show what the rows of a CSV or Parquet file would write to existing tags, ask, and write exactly that."`
 	Doctor    doctorCommand    `cmd:"" help:"Check that an endpoint's server behaves as tagsync needs, and print a report that can be published. Exits 2 if a check fails."`
-	Pause     pauseCommand     `cmd:"" help:"Pause a task, without Terraform."`
-	Resume    resumeCommand    `cmd:"" help:"Let a paused task go on."`
+	Pause     pauseCommand     `cmd:"" help:"Pause a task or view, without Terraform."`
+	Resume    resumeCommand    `cmd:"" help:"Let a paused task or view go on."`
 	Stop      stopCommand      `cmd:"" help:"Stop the runtime. Its tasks resume when it next starts."`
 	Token     tokenCommand     `cmd:"" help:"Manage the tokens of a runtime that listens on the network. Run it on the runtime's machine."`
 	Key       keyCommand       `cmd:"" help:"Manage the key that encrypts secrets. Run it on the runtime's machine."`

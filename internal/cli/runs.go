@@ -9,8 +9,8 @@ import (
 
 type runsCommand struct {
 	pageFlags
-	Name    string `arg:"" optional:"" help:"Only those of the pattern, asset sync or task with this name."`
-	Kind    string `help:"Only those of a pattern, asset_sync or task."`
+	Name    string `arg:"" optional:"" help:"Only those of the pattern, asset sync, task or view with this name."`
+	Kind    string `help:"Only those of a pattern, asset_sync, task or view."`
 	Outcome string `help:"Only those that are running, succeeded, failed, stopped or interrupted."`
 }
 

@@ -90,7 +90,7 @@ func (p Place) Check(ctx context.Context) error {
 	former, formerID, _ := strings.Cut(strings.TrimSpace(string(pointer)), "\n")
 	if p.Database == "" {
 		if former != "" {
-			return fmt.Errorf("the store of %s is in %s; start its service, or give that URL with --database or in %s", p.Home, former, DatabaseVariable)
+			return fmt.Errorf("the store of %s is in %s; start its service, or give that URL to the tagsync command with --database or in %s. Terraform starts no runtime on PostgreSQL", p.Home, former, DatabaseVariable)
 		}
 		return nil
 	}
