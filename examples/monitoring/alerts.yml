@@ -63,6 +63,33 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "Values may be missing; see `tagsync incidents {{ $labels.task }} --open`."
+      - alert: TagsyncViewFailing
+        expr: tagsync_view_state{state="failing"} == 1
+        for: 10m
+        labels: { severity: critical }
+        annotations:
+          summary: "View {{ $labels.view }} cannot go on; `tagsync status` says why."
+      # Raise the 15 minutes for a view with a longer poll_interval.
+      - alert: TagsyncViewStalled
+        expr: >
+          time() - tagsync_view_last_poll_timestamp_seconds > 900
+          unless ignoring (state) tagsync_view_state{state=~"paused|finished|failing"} == 1
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "View {{ $labels.view }} has not completed a poll for 15 minutes."
+      - alert: TagsyncViewTagsStopped
+        expr: tagsync_view_tags{state="stopped"} > 0
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: "Tags have stopped; `tagsync tags {{ $labels.view }} --state stopped` says why."
+      - alert: TagsyncViewIncidentOpen
+        expr: tagsync_view_open_incidents > 0
+        for: 2h
+        labels: { severity: warning }
+        annotations:
+          summary: "Rows may be missing; see `tagsync incidents {{ $labels.view }} --open`."
       - alert: TagsyncPatternTroubled
         expr: tagsync_pattern_troubled == 1
         for: 1h
@@ -83,3 +110,22 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "Endpoint {{ $labels.endpoint }} turns away over a tenth of the requests; lower its limits."
+      # Every node of a cluster reports the first two, so they are taken once.
+      - alert: TagsyncNodeDown
+        expr: max without (instance) (tagsync_node_up) == 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "Node {{ $labels.node }} takes no work."
+      - alert: TagsyncWorkWaiting
+        expr: max without (instance) (tagsync_work_waiting) > 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: Some work has no node that can take it; `tagsync status` names it.
+      - alert: TagsyncTemporalDown
+        expr: tagsync_temporal_up == 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} cannot reach Temporal, so no work starts or moves there."

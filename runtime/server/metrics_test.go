@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -33,6 +34,8 @@ func replicating(t *testing.T) (*plant.Runtime, func() []byte) {
 	r.PutEndpoint(p.DestinationEndpoint())
 	r.Apply(plant.Pattern())
 	r.PutTask(plant.Task())
+	r.PutEndpoint(api.Endpoint{Name: "local", Stage: &api.Stage{}})
+	r.PutView(plant.View())
 	p.LoadExampleModel()
 	sync := plant.AssetSync()
 	sync.Destination, sync.DestinationPath, sync.CreateMissing = "cloud", "Acme", nil
@@ -49,7 +52,8 @@ func replicating(t *testing.T) (*plant.Runtime, func() []byte) {
 	plant.Await(t, "the values to be counted, and verified", func() bool {
 		page := string(scrape())
 		return strings.Contains(page, `tagsync_task_values_total{action="copied",task="feed"} 3`) && strings.Contains(page, "last_verified") &&
-			strings.Contains(page, `tagsync_task_state{state="following",task="feed"} 1`)
+			strings.Contains(page, `tagsync_task_state{state="following",task="feed"} 1`) && strings.Contains(page, `tagsync_view_tags{state="current",view="raw"} 2`) &&
+			strings.Contains(page, "view_last_poll")
 	})
 	return r, scrape
 }
@@ -82,11 +86,15 @@ func TestMetrics(t *testing.T) {
 		plant.Must(t, err)
 		return string(text)
 	}
+	guide := read("templates/guides/monitoring.md")
 	for _, name := range named.FindAllString(read("examples/monitoring/alerts.yml"), -1) {
-		plant.Contains(t, string(page), "# TYPE "+name+" ")
+		plant.Contains(t, guide, "`"+name+"`")
+		if !slices.Contains([]string{"tagsync_node_up", "tagsync_work_waiting", "tagsync_temporal_up"}, name) { // Only a cluster has these.
+			plant.Contains(t, string(page), "# TYPE "+name+" ")
+		}
 	}
 	for _, match := range served.FindAllStringSubmatch(string(page), -1) {
-		plant.Contains(t, read("templates/guides/operating.md"), "`"+match[1]+"`")
+		plant.Contains(t, guide, "`"+match[1]+"`")
 	}
 
 	plant.Must(t, r.Tasks().Delete(t.Context(), "feed"))
