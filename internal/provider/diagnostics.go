@@ -83,10 +83,17 @@ func (r reporter) add(at api.Path, d diag.Diagnostic) {
 	r.diagnostics.Append(d)
 }
 
-// resolve follows a path as far as the object type has it.
+// resolve follows a path as far as the object type has it, and within a literal to its end.
 func (r reporter) resolve(steps api.Path) path.Path {
 	at, t := path.Empty(), r.object
 	for _, step := range steps {
+		if index, err := strconv.Atoi(step); t != nil && t.Is(tftypes.DynamicPseudoType) {
+			if err == nil {
+				at = at.AtListIndex(index)
+			} else {
+				at = at.AtName(step)
+			}
+		}
 		switch container := t.(type) {
 		case tftypes.Object:
 			if t = container.AttributeTypes[step]; t != nil {

@@ -20,6 +20,13 @@ func attributesOf(object tftypes.Type, parts ...any) (map[string]tftypes.Value, 
 			return nil, err
 		}
 	}
+	written := map[string]tftypes.Value{}
+	for _, name := range literals(object) {
+		var plain any
+		_ = json.Unmarshal(fields[name], &plain) // one that the parts lack stays nil
+		written[name] = literalOf(plain)
+		delete(fields, name)
+	}
 	encoded, err := json.Marshal(fields)
 	if err != nil {
 		return nil, err
@@ -28,7 +35,9 @@ func attributesOf(object tftypes.Type, parts ...any) (map[string]tftypes.Value, 
 	if err != nil {
 		return nil, err
 	}
-	return as[map[string]tftypes.Value](value), nil
+	attributes := as[map[string]tftypes.Value](value)
+	maps.Copy(attributes, written)
+	return attributes, nil
 }
 
 // overlay returns object with the attributes that parts set.

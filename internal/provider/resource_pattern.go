@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
@@ -62,7 +63,7 @@ func review[S api.Spec](s *session, p planning[S], noun, source, destination str
 		return r, err
 	}
 	edited := p.prior.IsNull() || api.Hash(p.config.value) != api.Hash(decode[S](p.prior).value) ||
-		!attribute(p.proposed, timeoutsBlock).Equal(attribute(p.prior, timeoutsBlock))
+		slices.ContainsFunc(append(literals(p.object), timeoutsBlock), func(name string) bool { return !attribute(p.proposed, name).Equal(attribute(p.prior, name)) })
 	pin, title := s.pin(p.nonce, len(endpoints) > 0), noun+" "+p.config.value.ResourceName()
 	r.Preview, err = preview(endpoints, pin)
 	// A destroy plans first, so an error here would let an outage, or a change at the plant, block it.

@@ -41,8 +41,26 @@ func lacks(a *tfprotov6.SchemaAttribute) (parts []string) {
 	return parts
 }
 
+var keyLine = regexp.MustCompile("- `(\\w+)` \\(([\\w ]+)(, Required)?\\) (.*)")
+
+// takeKeys cuts the keys out of the description of an attribute that has no type.
+func takeKeys(a *tfprotov6.SchemaAttribute) (keys []*tfprotov6.SchemaAttribute) {
+	types := map[string]tftypes.Type{"String": tftypes.String, "Number": tftypes.Number, "Whole Number": tftypes.Number}
+	for _, line := range keyLine.FindAllStringSubmatch(a.Description, -1) {
+		keys = append(keys, &tfprotov6.SchemaAttribute{Name: line[1], Type: types[line[2]], Optional: line[3] == "", Description: line[4]})
+	}
+	a.Description, _, _ = strings.Cut(a.Description, " Type: ")
+	return keys
+}
+
 func checkAttributes(t *testing.T, at string, attributes []*tfprotov6.SchemaAttribute) {
 	for _, a := range attributes {
+		if a.Type != nil && a.Type.Is(tftypes.DynamicPseudoType) {
+			keys := takeKeys(a)
+			if checkAttributes(t, at+"."+a.Name, keys); keys == nil {
+				t.Errorf("%s.%s lists no keys", at, a.Name)
+			}
+		}
 		if parts := lacks(a); parts != nil {
 			t.Errorf("%s.%s lacks %s: %q", at, a.Name, strings.Join(parts, " and "), a.Description)
 		}

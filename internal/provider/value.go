@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/big"
+	"reflect"
 	"slices"
 	"strconv"
 
@@ -21,8 +22,18 @@ type decoded[T any] struct {
 	problems api.Problems
 }
 
+const nullElement = "an element cannot be null; remove it, for example with compact()"
+
 func decode[T any](object tftypes.Value) (d decoded[T]) {
-	encoded, err := json.Marshal(d.plain(object, nil))
+	plain := d.plain(object, nil)
+	if attributes, ok := plain.(map[string]any); ok {
+		for _, name := range literals(object.Type()) {
+			if f, wanted := fieldsOf(reflect.TypeFor[T](), false)[name]; wanted {
+				attributes[name] = d.conform(attributes[name], f.goType, api.Path{name})
+			}
+		}
+	}
+	encoded, err := json.Marshal(plain)
 	if err == nil {
 		err = json.Unmarshal(encoded, &d.value)
 	}
@@ -55,7 +66,7 @@ func (d *decoded[T]) plain(v tftypes.Value, at api.Path) any {
 	}
 	element := func(v tftypes.Value, step string) any {
 		if v.IsNull() {
-			d.problems.Add(at.At(step), "an element cannot be null; remove it, for example with compact()")
+			d.problems.Add(at.At(step), nullElement)
 		}
 		return d.plain(v, at.At(step))
 	}
@@ -72,7 +83,7 @@ func (d *decoded[T]) plain(v tftypes.Value, at api.Path) any {
 			entries[key] = element(entry, key)
 		}
 		return entries
-	case tftypes.List:
+	case tftypes.List, tftypes.Tuple, tftypes.Set:
 		items := []any{}
 		for i, item := range as[[]tftypes.Value](v) {
 			items = append(items, element(item, strconv.Itoa(i)))
@@ -84,8 +95,7 @@ func (d *decoded[T]) plain(v tftypes.Value, at api.Path) any {
 		return as[bool](v)
 	case v.Type().Is(tftypes.Number):
 		number := as[big.Float](v)
-		nearest, _ := number.Float64()
-		return nearest
+		return json.Number(number.Text('f', -1))
 	default:
 		return as[string](v)
 	}

@@ -18,6 +18,8 @@ type field struct {
 	doc                          string
 	required, optional, computed bool
 	secret                       bool
+	// inner says that it is part of another.
+	inner bool
 	// goType is never a pointer.
 	goType reflect.Type
 	// wording, if set, fits a description that several resources share to one of them.
@@ -61,6 +63,10 @@ func (f field) nested() map[string]field {
 		return nil
 	}
 	fields := fieldsOf(t, f.computed)
+	for name, part := range fields {
+		part.inner = true
+		fields[name] = part
+	}
 	if f.wording != nil {
 		reword(fields, f.wording, slices.Collect(maps.Keys(fields))...)
 	}
@@ -78,6 +84,39 @@ func reword(fields map[string]field, wording *strings.Replacer, names ...string)
 
 // markdown keeps the masks and names in a description from being read as emphasis.
 func (f field) markdown() string { return strings.ReplaceAll(f.doc, "*", `\*`) }
+
+// keys lists those of a literal, which the schema cannot.
+func (f field) keys(indent string) (list string) {
+	nested := f.nested()
+	for _, name := range slices.Sorted(maps.Keys(nested)) {
+		key, facts := nested[name], typeInWords(nested[name].goType)
+		if key.required {
+			facts += ", Required"
+		}
+		list += "\n" + indent + "- `" + name + "` (" + facts + ") " + key.markdown() + key.keys(indent+"  ")
+	}
+	return list
+}
+
+// typeInWords is in the style of the reference pages.
+func typeInWords(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.Struct:
+		return "Object"
+	case reflect.Slice:
+		return "List of " + typeInWords(t.Elem())
+	case reflect.Map:
+		return "Map of " + typeInWords(t.Elem())
+	case reflect.Bool:
+		return "Boolean"
+	case reflect.Int, reflect.Int64:
+		return "Whole Number"
+	case reflect.Float64:
+		return "Number"
+	default:
+		return "String"
+	}
+}
 
 func typeOf(t reflect.Type) attr.Type {
 	switch t.Kind() {
@@ -105,6 +144,8 @@ func resourceAttributes(fields map[string]field) map[string]schema.Attribute {
 	for name, f := range fields {
 		doc, required, optional, computed := f.markdown(), f.required, f.optional, f.computed
 		switch kind, nested := f.goType.Kind(), f.nested(); {
+		case nested != nil && !computed && !f.inner && !f.holdsSecret():
+			attributes[name] = schema.DynamicAttribute{MarkdownDescription: doc + " Type: " + strings.ToLower(typeInWords(f.goType)) + ", with these keys:" + f.keys("  "), Required: required, Optional: optional}
 		case kind == reflect.Struct:
 			attributes[name] = schema.SingleNestedAttribute{MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, Attributes: resourceAttributes(nested)}
 		case nested != nil:
