@@ -61,6 +61,12 @@ var readFailures = []failure{
 	{kind: "pi", check: "channels", spoil: on("/channel", inRequest(`heartbeatRate=\d+`, "heartbeatRate=0")), says: "nor a heartbeat"},
 	{kind: "pi", check: "live values", spoil: deafChannels, says: "heartbeat"},
 	{kind: "pi", check: "assets", spoil: on("/assetservers", refuse(403)), says: "403"},
+	{kind: "pi", check: "assets", spoil: on("/elementattributes", refuse(400)), says: "400"},
+	{kind: "pi", check: "attribute points", spoil: on("/elementattributes", inReply(`"ConfigString":"[^"]+"`, `"ConfigString":"Other"`)), says: "another point"},
+	{kind: "pi", check: "attribute values", spoil: on("streamsets/value", inRequest("=IDOnly", "=Full")), says: "no good value"},
+	{kind: "pi", check: "open frames", spoil: on("/eventframes", inReply("9999-", "2025-")), says: "9999"},
+	{kind: "pi", check: "frame elements", spoil: on("/eventframes", inRequest("=IDOnly", "=Full")), says: "primary element"},
+	{kind: "pi", check: "frame elements", spoil: on("/eventframes", inReply(`("RefElementWebIds":\[)("[^"]+"),("[^"]+")`, "$1$3,$2")), says: "primary element"},
 	{kind: "pi", check: "throttling", spoil: nth(1, "/batch", refuse(429)), says: "429"},
 
 	{kind: "cdf", check: "login", spoil: on("token/inspect", refuse(401)), says: "refused"},

@@ -77,7 +77,12 @@ func piSite(t *testing.T, config simpi.Config) *site {
 	}
 	plant.Must(t, s.pi.Insert(used, simpi.Event{Time: time.Now().Add(-time.Hour), Value: 1.5}))
 	plant.Must(t, s.pi.Insert(scratch, simpi.Event{Time: time.Now().Add(-2 * time.Hour), Value: simpi.SystemState("Pt Created")}))
-	plant.Must(t, s.pi.LoadAF(strings.NewReader(`<AF><AFDatabase><Name>Works</Name><AFElement><Name>Boiler7</Name></AFElement></AFDatabase></AF>`)))
+	plant.Must(t, s.pi.LoadAF(strings.NewReader(`<AF><AFDatabase><Name>Works</Name><AFElement><Name>Boiler7</Name>
+		<AFAttribute><Name>Rating</Name><Value type="Double">5</Value></AFAttribute>
+		<AFAttribute><Name>Flow</Name><DataReference>PI Point</DataReference><ConfigString>\\CENTRAL\`+used+`</ConfigString></AFAttribute>
+		</AFElement><AFElement><Name>Boiler8</Name></AFElement>
+		<AFEventFrame><Name>Run</Name><StartTime>2024-01-01T00:00:00Z</StartTime><AFElementRef>Boiler7</AFElementRef><AFElementRef>Boiler8</AFElementRef></AFEventFrame>
+		</AFDatabase></AF>`)))
 	source, err := pi.New(*s.Endpoint.PI, s.limiter)
 	plant.Must(t, err)
 	s.Source, s.Destination = source, pi.NewDestination(source, *s.Endpoint.PI, noRegister{})

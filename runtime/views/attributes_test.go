@@ -227,3 +227,18 @@ func TestAValueThatCannotBeReadRetiresNothing(t *testing.T) {
 	s.record("F", 10, 2)
 	s.AwaitRows(rows, "1", "2")
 }
+
+func TestAValueThatCannotBeReadIsToldOf(t *testing.T) {
+	s := newSite(t, "F")
+	s.load(element("P1", point("Flow", "F"), `<AFAttribute><Name>Rating</Name><Value type="Double">5</Value></AFAttribute>`))
+	s.Source.Intercept(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "/streamsets/value") {
+			w.WriteHeader(http.StatusForbidden)
+		} else {
+			s.Source.Server.ServeHTTP(w, r)
+		}
+	})
+	preview, err := s.PreviewView(t.Context(), api.ViewRequest{View: shaped(api.LatestView, named("Flow", "Rating")...)})
+	plant.Must(t, err)
+	plant.Contains(t, preview.Warnings.Err().Error(), "cannot be read", "(1)", "P1|Rating")
+}

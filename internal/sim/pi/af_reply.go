@@ -90,6 +90,10 @@ func (r assetReply) assetLinks() object {
 		if p, _ := (evaluator{archive: r.archive}).point(n); p != nil {
 			links = append(links, member{"Point", r.link("points", r.pointID(p, r.form))})
 		}
+	case afFrame:
+		if elements := n.refs("RefElementWebIds"); len(elements) > 0 {
+			links = append(links, member{"PrimaryReferencedElement", r.link("elements", elements[0].webID(r.form))})
+		}
 	}
 	return links
 }

@@ -15,7 +15,10 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
 )
 
-const everyAttribute = "attributes?searchFullHierarchy=true&showHidden=true&showExcluded=true&associations=DataReference"
+const (
+	everyAttribute   = "attributes?searchFullHierarchy=true&showHidden=true&showExcluded=true&associations=DataReference"
+	attributesInBulk = "elementattributes?searchFullHierarchy=true&associations=DataReference"
+)
 
 // readAttributes uses the bulk list. Nothing says whether that has hidden and nested
 // attributes, so an element is asked itself wherever its template or the list shows a gap.
@@ -26,7 +29,7 @@ func (r *assetReading) readAttributes(ctx context.Context) error {
 	if r.Thorough {
 		return r.askEach(ctx, r.elements)
 	}
-	listed, err := r.allPages(ctx, below(r.Root, "elementattributes?searchFullHierarchy=true&associations=DataReference", series.Attribute), series.Attribute, r.room)
+	listed, err := r.allPages(ctx, below(r.Root, attributesInBulk, series.Attribute), series.Attribute, r.room)
 	if err != nil {
 		return fmt.Errorf("list the attributes: %w", err)
 	}
@@ -213,10 +216,10 @@ func (r *assetReading) valuesOf(ctx context.Context, references []reference) ([]
 		WebID string
 		Value attributeValue
 	}](ctx, r.Source, strings.Join(route, "&"))
-	// One attribute that is gone, or of a type that the API lacks, can fail the whole set.
-	if tooLarge(err) || errors.Is(err, errAbsent) || refusesType(err) {
+	// One attribute that is gone, forbidden, or of a type that the API lacks, can fail the whole set.
+	if particular(err) || transport.StatusOf(err) == http.StatusNotImplemented {
 		if len(references) == 1 {
-			return []attributeValue{{}}, nil
+			return []attributeValue{{}}, r.outage(ctx, references[0], err)
 		}
 		return connector.InHalves(references, func(half []reference) ([]attributeValue, error) { return r.valuesOf(ctx, half) })
 	}
@@ -231,6 +234,13 @@ func (r *assetReading) valuesOf(ctx context.Context, references []reference) ([]
 	return values, err
 }
 
-func refusesType(err error) bool {
-	return transport.StatusOf(err) == http.StatusConflict || transport.StatusOf(err) == http.StatusNotImplemented
+// outage returns nil if a failure to read a value is the attribute's own. A 500 can be that, or else the AF server's.
+func (r *assetReading) outage(ctx context.Context, attribute reference, failure error) error {
+	if transport.StatusOf(failure) != http.StatusInternalServerError {
+		return nil
+	}
+	if err := r.get(ctx, "attributes/"+attribute.value+"?"+selecting("WebId"), new(struct{})); !errors.Is(err, errAbsent) {
+		return err
+	}
+	return nil
 }

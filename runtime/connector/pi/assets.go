@@ -282,10 +282,12 @@ func (r *assetReading) place(e entry) {
 	}
 }
 
+// framesSince lists the event frames that had not ended by the time that follows it.
+const framesSince = "eventframes?endTime=2037-12-31T00:00:00Z&startTime="
+
 // readFrames goes level by level, as names repeat and so paths do not tell a frame's parent.
 func (r *assetReading) readFrames(ctx context.Context) error {
-	const list = "eventframes?endTime=2037-12-31T00:00:00Z&startTime="
-	top, err := r.allPages(ctx, below(r.Database, list+r.FramesFrom.UTC().Format(time.RFC3339), series.EventFrame), series.EventFrame, r.room)
+	top, err := r.allPages(ctx, below(r.Database, framesSince+r.FramesFrom.UTC().Format(time.RFC3339), series.EventFrame), series.EventFrame, r.room)
 	for parents, lists := []*series.Asset{r.Database}, [][]entry{top}; err == nil && len(parents) > 0; {
 		var next []*series.Asset
 		for i, frames := range lists {
@@ -297,7 +299,7 @@ func (r *assetReading) readFrames(ctx context.Context) error {
 			}
 		}
 		parents = next
-		lists, err = r.listUnder(ctx, parents, list+"1970-01-01T00:00:00Z", series.EventFrame)
+		lists, err = r.listUnder(ctx, parents, framesSince+"1970-01-01T00:00:00Z", series.EventFrame)
 	}
 	if err = cmp.Or(err, r.findTemplates(r.frames, series.FieldTemplate)); err != nil || !r.AssetQuery.Attributes {
 		return err

@@ -32,6 +32,9 @@ type exam struct {
 	pageSize int
 	// sampled holds some of those that have events, the most recently changed first.
 	sampled []witness
+	// database is the first in AF that has an element, and afAttributes holds some of its attributes.
+	database     *series.Asset
+	afAttributes []entry
 }
 
 // Limiter implements connector.Examiner.
@@ -69,6 +72,10 @@ func (d *Destination) Checks(facts api.ServerFacts, patience time.Duration) []co
 		{Name: "channels", Run: e.channels, Means: "New values arrive only when a task polls, or channels are opened again and again.", Next: polling},
 		{Name: "live values", Run: e.liveValues, Means: "New values arrive only when a task polls.", Next: polling},
 		{Name: "assets", Run: e.assets, Means: "Asset syncs, and queries and views by asset, fail. Other patterns are not affected.", Next: "Give the account read access to the AF server. If it has that: " + reportIt},
+		{Name: "attribute points", Run: e.attributePoints, Means: "Where the server does not tell an attribute's point, views and queries by asset would take the wrong tag.", Next: "If the point has just been renamed, run the doctor again later. Otherwise: " + reportIt},
+		{Name: "attribute values", Run: e.attributeValues, Means: "Views publish no static values, and asset syncs copy none.", Next: "Give the account the right to read the elements' data. If it has that: " + reportIt},
+		{Name: "open frames", Run: e.openFrames, Means: "Event views would take an open frame for one that has ended, or fail.", Next: reportIt},
+		{Name: "frame elements", Run: e.frameElements, Means: "Event views would miss frames, or give them another element's values.", Next: reportIt},
 	}
 }
 
@@ -100,32 +107,4 @@ func (e *exam) clock(ctx context.Context) (string, error) {
 		return "", connector.Unmet("The server's clock is %v from the runtime's.", skew)
 	}
 	return fmt.Sprintf("The server's clock is %v from the runtime's.", skew), nil
-}
-
-func (e *exam) assets(ctx context.Context) (string, error) {
-	servers, err := e.entries(ctx, "assetservers?"+assetShapes[series.AssetServer].parameters("Items."), series.AssetServer)
-	if err != nil {
-		return "", err
-	}
-	var databases []entry
-	if len(servers) > 0 {
-		if databases, err = e.entries(ctx, below(servers[0].Asset, "assetdatabases", series.Database), series.Database); err != nil {
-			return "", err
-		}
-	}
-	for _, database := range databases[:min(len(databases), 5)] {
-		elements, err := e.entries(ctx, below(database.Asset, "elements?associations=Paths&maxCount=1", series.Element), series.Element)
-		if err != nil {
-			return "", err
-		}
-		if len(elements) == 0 {
-			continue
-		}
-		if len(elements[0].paths) == 0 {
-			return "", connector.Unmet("An element comes without its paths.")
-		}
-		_, err = e.entries(ctx, below(elements[0].Asset, everyAttribute+"&maxCount=10", series.Attribute), series.Attribute)
-		return "An AF element can be read, with its paths and attributes.", err
-	}
-	return "", connector.Skip("The account sees no element in the first AF server's first databases.")
 }
