@@ -22,8 +22,6 @@ type Arguments struct {
 	OrphanRetentionDays *int         `json:"orphan_retention_days,omitzero"`
 }
 
-var destinations = []*mapping.Rules{&api.CDSRules, &api.CDFRules, &api.CDFSpaceRules, &api.PIRules, &api.StageRules}
-
 // Read returns the arguments in a file, or its first mistake.
 func Read(text string) (a Arguments, err error) {
 	f, err := decode(text)
@@ -67,7 +65,7 @@ func (f file) mapping() (s mapping.Spec, err error) {
 	if key == "" {
 		return s, errors.New(`"key" is missing; set it to the property that identifies a destination tag, such as "Id"`)
 	}
-	kinds := slices.DeleteFunc(slices.Clone(destinations), func(r *mapping.Rules) bool { return !strings.EqualFold(r.Key.Name, key) })
+	kinds := slices.DeleteFunc(slices.Clone(api.AllRules), func(r *mapping.Rules) bool { return !strings.EqualFold(r.Key.Name, key) })
 	if len(kinds) == 0 {
 		return s, fmt.Errorf(`key: no destination identifies its tags by %q; use "Id" for CDS, "externalId" for CDF, or "name" for PI and stage`, f.Key)
 	}

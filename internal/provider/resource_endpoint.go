@@ -14,7 +14,7 @@ import (
 func newEndpointResource(s *session) resource.Resource {
 	return &managed[api.Endpoint, api.EndpointStatus]{
 		session: s,
-		description: "A named connection to a source or a destination. Set exactly one of pi, cdf, cds, stage, files and kafka. " +
+		description: "A named connection to a source or a destination. Set exactly one of " + api.EndpointKinds() + ". " +
 			"A plan tries new or changed settings. The runtime stores the secret encrypted, and it never enters Terraform's state.",
 		plan:    s.planEndpoint,
 		applied: func(e api.Endpoint) { s.forget(e.Name) },

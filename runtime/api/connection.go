@@ -139,3 +139,9 @@ type OAuth struct {
 	Audience     *string  `json:"audience,omitzero" doc:"The audience parameter, for identity providers that want one. Default: none."`
 	Resource     *string  `json:"resource,omitzero" doc:"The resource parameter, for identity providers that want one, such as AD FS. Default: none."`
 }
+
+// withWebWays adds those of an HTTP endpoint.
+func (c Connection) withWebWays(address string, ways map[string]bool) map[string]bool {
+	ways["plain http"], ways["proxy"], ways["client certificate"] = strings.HasPrefix(strings.ToLower(address), "http:"), c.Proxy != nil, c.ClientCertificate != nil
+	return ways
+}

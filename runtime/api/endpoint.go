@@ -2,6 +2,9 @@ package api
 
 import (
 	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,12 +16,12 @@ import (
 type Endpoint struct {
 	Name        string  `json:"name" doc:"The name that patterns refer to. Unique in the runtime, ignoring case."`
 	Description *string `json:"description,omitzero" doc:"Free text, for the people who read the configuration. Default: none."`
-	PI          *PI     `json:"pi,omitzero" doc:"A PI Data Archive, reached through PI Web API. Set exactly one of pi, cdf, cds, stage, files and kafka."`
-	CDF         *CDF    `json:"cdf,omitzero" doc:"A Cognite Data Fusion project. Set exactly one of pi, cdf, cds, stage, files and kafka."`
-	CDS         *CDS    `json:"cds,omitzero" doc:"A namespace of AVEVA CONNECT data services. Set exactly one of pi, cdf, cds, stage, files and kafka."`
-	Stage       *Stage  `json:"stage,omitzero" doc:"tagsync's own tag store, with tables that SQL can query: a SQLite file in the runtime's home, or else a PostgreSQL schema. Set exactly one of pi, cdf, cds, stage, files and kafka."`
-	Files       *Files  `json:"files,omitzero" doc:"A folder, an S3 bucket or an Azure container, for the Parquet, CSV or JSON Lines files of views. Set exactly one of pi, cdf, cds, stage, files and kafka."`
-	Kafka       *Kafka  `json:"kafka,omitzero" doc:"A Kafka cluster or an Event Hubs namespace, for the messages of views. Set exactly one of pi, cdf, cds, stage, files and kafka."`
+	PI          *PI     `json:"pi,omitzero" doc:"A PI Data Archive, reached through PI Web API. Set exactly one of the kinds of connection."`
+	CDF         *CDF    `json:"cdf,omitzero" doc:"A Cognite Data Fusion project. Set exactly one of the kinds of connection."`
+	CDS         *CDS    `json:"cds,omitzero" doc:"A namespace of AVEVA CONNECT data services. Set exactly one of the kinds of connection."`
+	Stage       *Stage  `json:"stage,omitzero" doc:"tagsync's own tag store, with tables that SQL can query: a SQLite file in the runtime's home, or else a PostgreSQL schema. Set exactly one of the kinds of connection."`
+	Files       *Files  `json:"files,omitzero" doc:"A folder, an S3 bucket or an Azure container, for the Parquet, CSV or JSON Lines files of views. Set exactly one of the kinds of connection."`
+	Kafka       *Kafka  `json:"kafka,omitzero" doc:"A Kafka cluster or an Event Hubs namespace, for the messages of views. Set exactly one of the kinds of connection."`
 	Zone        *string `json:"zone,omitzero" doc:"In a cluster, only the nodes that were started with this --zone connect to the endpoint. It counts as a connection setting. A runtime that works alone serves every zone. Default: every node can reach it."`
 	Limits      *Limits `json:"limits,omitzero" doc:"The most load that all patterns and tasks together put on this endpoint. Default: that of each limit."`
 }
@@ -57,31 +60,40 @@ type settings interface {
 	// secrets returns the secret fields, by path within the settings.
 	secrets() map[string]**string
 	hosts(at Path) []Host
+	// ways says in which ways it is set up, or is not. It repeats no text of the settings.
+	ways() map[string]bool
 	defaultConcurrency() int
 	// rules is nil for a kind that cannot be a pattern's destination.
 	rules() *mapping.Rules
 }
 
+// kindFields are the fields of an Endpoint that hold settings, each named as its attribute.
+var kindFields = func() (fields []reflect.StructField) {
+	for f := range reflect.TypeFor[Endpoint]().Fields() {
+		if f.Type.Implements(reflect.TypeFor[settings]()) {
+			f.Name, _, _ = strings.Cut(f.Tag.Get("json"), ",")
+			fields = append(fields, f)
+		}
+	}
+	return fields
+}()
+
+// EndpointKinds names them all, for a sentence.
+func EndpointKinds() string {
+	var names []string
+	for _, f := range kindFields {
+		names = append(names, f.Name)
+	}
+	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
+}
+
 // kinds returns the settings that are set, by attribute.
 func (e Endpoint) kinds() map[string]settings {
-	kinds := map[string]settings{}
-	if e.PI != nil {
-		kinds["pi"] = e.PI
-	}
-	if e.CDF != nil {
-		kinds["cdf"] = e.CDF
-	}
-	if e.CDS != nil {
-		kinds["cds"] = e.CDS
-	}
-	if e.Stage != nil {
-		kinds["stage"] = e.Stage
-	}
-	if e.Files != nil {
-		kinds["files"] = e.Files
-	}
-	if e.Kafka != nil {
-		kinds["kafka"] = e.Kafka
+	kinds, fields := map[string]settings{}, reflect.ValueOf(e)
+	for _, f := range kindFields {
+		if s := fields.FieldByIndex(f.Index); !s.IsNil() {
+			kinds[f.Name] = s.Interface().(settings)
+		}
 	}
 	return kinds
 }
@@ -106,7 +118,7 @@ func (e Endpoint) Validate() (p Problems) {
 		p.checkName(Path{"zone"}, *e.Zone)
 	}
 	if len(e.kinds()) != 1 {
-		p.Add(nil, "set exactly one of pi, cdf, cds, stage, files and kafka")
+		p.Add(nil, "set exactly one of %s", EndpointKinds())
 		return p
 	}
 	name, s := e.settings()
@@ -147,10 +159,21 @@ func (e Endpoint) Type() string {
 	return name
 }
 
+// AllRules holds those of every destination.
+var AllRules = []*mapping.Rules{&CDSRules, &CDFRules, &CDFSpaceRules, &PIRules, &StageRules}
+
 // Rules returns what the endpoint allows as a destination, or nil if it cannot be one.
 func (e Endpoint) Rules() *mapping.Rules {
 	_, s := e.settings()
 	return s.rules()
+}
+
+// Ways names those in which the endpoint is set up, for a report that anybody may see.
+func (e Endpoint) Ways() []string {
+	_, s := e.settings()
+	ways := s.ways()
+	maps.DeleteFunc(ways, func(_ string, is bool) bool { return !is })
+	return slices.Sorted(maps.Keys(ways))
 }
 
 // OnDisk reports whether the endpoint is a file or a folder of the runtime's machine.

@@ -39,3 +39,9 @@ func (s *CDF) rules() *mapping.Rules {
 	}
 	return &CDFRules
 }
+
+func (s *CDF) hosts(at Path) []Host { return s.webHosts(at, s.URL, s.OAuth.TokenURL) }
+
+func (s *CDF) ways() map[string]bool {
+	return s.withWebWays(s.URL, map[string]bool{"data modeling": s.Space != nil})
+}

@@ -1,6 +1,8 @@
 package api
 
-import "github.com/tagsync/terraform-provider-tagsync/runtime/mapping"
+import (
+	"github.com/tagsync/terraform-provider-tagsync/runtime/mapping"
+)
 
 // CDS is a namespace of AVEVA CONNECT data services.
 type CDS struct {
@@ -33,4 +35,10 @@ func (*CDS) defaultConcurrency() int { return 8 }
 func (*CDS) rules() *mapping.Rules   { return &CDSRules }
 func (s *CDS) secrets() map[string]**string {
 	return s.withConnectionSecrets(map[string]**string{"oauth.client_secret_wo": &s.OAuth.ClientSecret})
+}
+
+func (s *CDS) hosts(at Path) []Host { return s.webHosts(at, s.URL, Or(s.OAuth.TokenURL, "")) }
+
+func (s *CDS) ways() map[string]bool {
+	return s.withWebWays(s.URL, map[string]bool{})
 }

@@ -172,3 +172,7 @@ func (s *Files) hosts(at Path) []Host {
 
 func (*Files) defaultConcurrency() int { return 8 }
 func (*Files) rules() *mapping.Rules   { return nil }
+
+func (s *Files) ways() map[string]bool {
+	return map[string]bool{"S3": s.S3 != nil, "Azure": s.Azure != nil, "folder": s.Folder != nil}
+}

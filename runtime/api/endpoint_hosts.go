@@ -2,9 +2,7 @@ package api
 
 import (
 	"cmp"
-	"net"
 	"net/url"
-	"strconv"
 )
 
 // Host is a server that an endpoint's settings name, with the attribute that does.
@@ -42,23 +40,4 @@ func (c Connection) webHosts(at Path, address, tokenURL string) []Host {
 		hosts = append(hosts, webHost(at.At("proxy", "url"), c.Proxy.URL))
 	}
 	return hosts
-}
-
-func (s *PI) hosts(at Path) []Host {
-	hosts := s.webHosts(at, s.URL, Or(s.OAuth, OAuth{}).TokenURL)
-	for i, address := range Or(s.Kerberos, Kerberos{}).Addresses() {
-		name, port, _ := net.SplitHostPort(address) // it has been validated
-		hosts = append(hosts, Host{at.At("kerberos", "kdcs", strconv.Itoa(i)), name, port})
-	}
-	return hosts
-}
-
-func (s *CDF) hosts(at Path) []Host { return s.webHosts(at, s.URL, s.OAuth.TokenURL) }
-func (s *CDS) hosts(at Path) []Host { return s.webHosts(at, s.URL, Or(s.OAuth.TokenURL, "")) }
-
-func (s *Stage) hosts(at Path) []Host {
-	if s.Postgres == nil {
-		return nil
-	}
-	return []Host{{at.At("postgres", "host"), s.Postgres.Host, strconv.Itoa(Or(s.Postgres.Port, 5432))}}
 }

@@ -94,3 +94,7 @@ func (s *Kafka) secrets() map[string]**string {
 
 func (*Kafka) defaultConcurrency() int { return 8 }
 func (*Kafka) rules() *mapping.Rules   { return nil }
+
+func (s *Kafka) ways() map[string]bool {
+	return map[string]bool{"TLS": s.Encrypted(), "SASL": s.SASL != nil}
+}

@@ -1,6 +1,9 @@
 package api
 
 import (
+	"net"
+	"strconv"
+
 	"github.com/tagsync/terraform-provider-tagsync/runtime/mapping"
 )
 
@@ -48,3 +51,18 @@ func (s *PI) secrets() map[string]**string {
 
 func (*PI) defaultConcurrency() int { return 8 }
 func (*PI) rules() *mapping.Rules   { return &PIRules }
+
+func (s *PI) hosts(at Path) []Host {
+	hosts := s.webHosts(at, s.URL, Or(s.OAuth, OAuth{}).TokenURL)
+	for i, address := range Or(s.Kerberos, Kerberos{}).Addresses() {
+		name, port, _ := net.SplitHostPort(address) // it has been validated
+		hosts = append(hosts, Host{at.At("kerberos", "kdcs", strconv.Itoa(i)), name, port})
+	}
+	return hosts
+}
+
+func (s *PI) ways() map[string]bool {
+	return s.withWebWays(s.URL, map[string]bool{
+		"basic login": s.Basic != nil, "Kerberos login": s.Kerberos != nil, "OAuth login": s.OAuth != nil, "buffered writes": Or(s.BufferedWrites, false),
+	})
+}

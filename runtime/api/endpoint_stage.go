@@ -3,6 +3,7 @@ package api
 import (
 	"net/netip"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/mapping"
@@ -142,3 +143,14 @@ func (s *Stage) secrets() map[string]**string {
 }
 func (*Stage) defaultConcurrency() int { return 8 }
 func (*Stage) rules() *mapping.Rules   { return &StageRules }
+
+func (s *Stage) hosts(at Path) []Host {
+	if s.Postgres == nil {
+		return nil
+	}
+	return []Host{{at.At("postgres", "host"), s.Postgres.Host, strconv.Itoa(Or(s.Postgres.Port, 5432))}}
+}
+
+func (s *Stage) ways() map[string]bool {
+	return map[string]bool{"PostgreSQL": s.Postgres != nil, "SQLite": s.Postgres == nil}
+}

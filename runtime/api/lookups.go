@@ -40,7 +40,7 @@ type Probe struct {
 
 // Reachability says whether an endpoint can be used.
 type Reachability struct {
-	Type      string `json:"type" doc:"The kind of endpoint: pi, cdf, cds, stage, files or kafka."`
+	Type      string `json:"type" doc:"The kind of endpoint: the attribute that holds its connection, such as pi."`
 	Reachable bool   `json:"reachable" doc:"Whether the runtime reached the server just now, and could log in and use it."`
 	Error     string `json:"error" doc:"Why the endpoint is not reachable, and what to check. Empty if it is."`
 	ServerFacts

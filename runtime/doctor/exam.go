@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"strings"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
@@ -168,39 +167,6 @@ func throttling(before, after transport.Traffic) (string, error) {
 }
 
 // describe names the ways in which an endpoint is set up, and repeats no text of its settings.
-func describe(e api.Endpoint) (settings []string) {
-	add := func(is bool, text string) {
-		if is {
-			settings = append(settings, text)
-		}
-	}
-	web := func(address string, c api.Connection) {
-		add(strings.HasPrefix(strings.ToLower(address), "http:"), "plain http")
-		add(c.Proxy != nil, "proxy")
-		add(c.ClientCertificate != nil, "client certificate")
-	}
-	switch {
-	case e.PI != nil:
-		add(e.PI.Basic != nil, "basic login")
-		add(e.PI.Kerberos != nil, "Kerberos login")
-		add(e.PI.OAuth != nil, "OAuth login")
-		add(api.Or(e.PI.BufferedWrites, false), "buffered writes")
-		web(e.PI.URL, e.PI.Connection)
-	case e.CDF != nil:
-		add(e.CDF.Space != nil, "data modeling")
-		web(e.CDF.URL, e.CDF.Connection)
-	case e.CDS != nil:
-		web(e.CDS.URL, e.CDS.Connection)
-	case e.Stage != nil:
-		add(e.Stage.Postgres != nil, "PostgreSQL")
-		add(e.Stage.Postgres == nil, "SQLite")
-	case e.Files != nil:
-		add(e.Files.S3 != nil, "S3")
-		add(e.Files.Azure != nil, "Azure")
-		add(e.Files.Folder != nil, "folder")
-	case e.Kafka != nil:
-		add(e.Kafka.Encrypted(), "TLS")
-		add(e.Kafka.SASL != nil, "SASL")
-	}
-	return append(settings, fmt.Sprintf("%g requests a second", e.Load().RequestsPerSecond), fmt.Sprintf("%d at once", e.Load().Concurrency))
+func describe(e api.Endpoint) []string {
+	return append(e.Ways(), fmt.Sprintf("%g requests a second", e.Load().RequestsPerSecond), fmt.Sprintf("%d at once", e.Load().Concurrency))
 }

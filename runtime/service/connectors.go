@@ -1,6 +1,7 @@
 package service
 
 import (
+	"fmt"
 	"path/filepath"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
@@ -50,6 +51,8 @@ func (o opener) open(e api.Endpoint, limiter *transport.Limiter) (c control.Conn
 		c.Outlet, err = o.openFiles(e.Files, limiter)
 	case e.Kafka != nil:
 		c.Outlet, err = kafka.New(e.Kafka, limiter)
+	default:
+		err = fmt.Errorf("no connector opens a %s endpoint", e.Type())
 	}
 	return c, err
 }
