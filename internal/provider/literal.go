@@ -160,3 +160,18 @@ func withFormsOf[S any](earlier, object tftypes.Value, evenNull bool) tftypes.Va
 	}
 	return object
 }
+
+// inPriorForms returns the proposed state of a resource that has a prior one. If only the forms of
+// literals differ, that is the prior state itself, although the framework has made its computed attributes unknown.
+func (p planning[S]) inPriorForms() tftypes.Value {
+	proposed := withFormsOf[S](p.prior, p.proposed, false)
+	for name, value := range as[map[string]tftypes.Value](proposed) {
+		if value.IsKnown() && !value.Equal(attribute(p.prior, name)) {
+			return proposed
+		}
+	}
+	if len(p.config.unknown) > 0 {
+		return proposed
+	}
+	return p.prior
+}

@@ -1,6 +1,7 @@
 package provider_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
@@ -53,6 +54,10 @@ func TestTheFormOfAnObjectIsNoChange(t *testing.T) {
 	s.run(
 		step{name: "a number stands for its text", edit: with(`queries = [{ name = 1, name_mask = "*" }]`), base: holds(attributes{pattern: {"counts.total": "1"}})},
 		step{name: "a typed list means the same", edit: with("queries = var.typed"), plans: actions{}},
+		step{name: "an endpoint is added", edit: func(c *plant.Config) {
+			c.Extra += `resource "tagsync_endpoint" "x" {` + "\nname = \"x\"\nstage = {}\nlimits = { concurrency = 2 }\n}\n"
+		}},
+		step{name: "a text means the same as its number", edit: func(c *plant.Config) { c.Extra = strings.Replace(c.Extra, "= 2", `= "2"`, 1) }, plans: actions{}},
 		step{name: "a typed null is applied once", edit: with("queries = var.typed\nmapping = var.none")},
 		step{name: "an import block plans nothing", base: resource.TestStep{
 			ResourceName: pattern, ImportState: true, ImportStateId: "boilers", ImportStateKind: resource.ImportBlockWithID,

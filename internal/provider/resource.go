@@ -115,7 +115,7 @@ func (m *managed[S, Status]) ModifyPlan(ctx context.Context, req resource.Modify
 	p := planning[S]{reporter: report, runtime: runtime, config: decodeArguments[S](req.Config.Raw), prior: req.State.Raw, proposed: req.Plan.Raw}
 	// The two passes of a replacement see different private data, so that counts only with a prior state.
 	if !p.prior.IsNull() {
-		p.stored, p.nonce, p.proposed = nameOf(p.prior), kept.Nonce, withFormsOf[S](p.prior, p.proposed, false)
+		p.stored, p.nonce, p.proposed = nameOf(p.prior), kept.Nonce, p.inPriorForms()
 	}
 	if report.failed(m.checkName(ctx, p)) || m.plan == nil {
 		return
