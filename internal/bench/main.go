@@ -36,6 +36,7 @@ var benchmarks = []benchmark{
 	{"corrections", benchCorrections},
 	{"capped", benchCapped},
 	{"shapes", benchShapes},
+	{"interfaces", benchInterfaces},
 	{"quiet", benchQuiet},
 	{"cluster", benchCluster},
 	{"oversized", benchOversized},
