@@ -22,38 +22,18 @@ import (
 const endOfName, endOfEntry = 0xFE, 0xFF
 
 // listNames comes before the pairs are stored. A name too many costs a search one look, whereas one too few would hide its pair.
-func (s *Store) listNames(ctx context.Context, ownerID int64, pairs []plan.Pair) error {
-	for chunk := range slices.Chunk(pairs, rowsPerTransaction) {
-		packed, err := s.packNewNames(ctx, ownerID, chunk)
-		if err == nil && packed != nil {
-			err = exec(ctx, s.writer, `INSERT INTO name_lists (owner_id, names) VALUES ($1, $2)`, ownerID, snappy.Encode(nil, packed))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// packNewNames returns the entries that an owner lacks for these pairs. Without the look, each update would lengthen the lists.
-func (s *Store) packNewNames(ctx context.Context, ownerID int64, pairs []plan.Pair) (packed []byte, err error) {
-	pairs = slices.DeleteFunc(slices.Clone(pairs), func(p plan.Pair) bool { return p.Kind != plan.Tag || p.Orphaned })
-	ids := make([]string, len(pairs))
-	for i, p := range pairs {
-		ids[i] = p.SourceID
-	}
-	stored, err := selectIn(ctx, s, func(names *[2]string) []any { return []any{&names[0], &names[1]} },
-		`SELECT folded_name, folded_key FROM pairs WHERE owner_id = $1 AND kind = $2 AND source_id IN`, ids, ownerID, plan.Tag)
-	known := make(map[[2]string]bool, len(stored))
-	for _, names := range stored {
-		known[names] = true
-	}
+func (s *Store) listNames(ctx context.Context, ownerID int64, pairs []plan.Pair, stored map[string]Pair) error {
+	var packed []byte
 	for _, p := range pairs {
-		if names := foldedNames(p); !known[names] {
+		old, known := stored[p.SourceID]
+		if names := foldedNames(p); p.Kind == plan.Tag && !p.Orphaned && (!known || names != foldedNames(old.Pair)) {
 			packed = append(append(append(append(packed, names[0]...), endOfName), names[1]...), endOfEntry)
 		}
 	}
-	return packed, err
+	if packed == nil {
+		return nil
+	}
+	return exec(ctx, s.writer, `INSERT INTO name_lists (owner_id, names) VALUES ($1, $2)`, ownerID, snappy.Encode(nil, packed))
 }
 
 func foldedNames(p plan.Pair) [2]string {

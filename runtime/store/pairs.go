@@ -79,17 +79,56 @@ func (s *Store) PairsFrom(ctx context.Context, kind plan.Kind, scope string, sou
 // its destination object over from one that is not being fed, and gets ErrFed for one that is.
 func (s *Store) SavePairs(ctx context.Context, ownerID int64, scope string, pairs []plan.Pair) error {
 	now := series.Now()
-	if err := s.listNames(ctx, ownerID, pairs); err != nil {
-		return err
+	for chunk := range slices.Chunk(pairs, rowsPerTransaction) {
+		stored, err := s.storedTags(ctx, ownerID, chunk)
+		if err == nil {
+			err = s.listNames(ctx, ownerID, chunk, stored)
+		}
+		if err == nil {
+			err = s.savePairs(ctx, ownerID, scope, chunk, stored, now)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	return transactInChunks(ctx, s, pairs, func(tx bulkTx, chunk []plan.Pair) error {
-		var orphans, active []plan.Pair
-		for _, p := range chunk {
-			if p.Orphaned {
-				orphans = append(orphans, p)
-			} else {
-				active = append(active, p)
-			}
+	return nil
+}
+
+// storedTags returns, by source id, an owner's stored pairs of the tags among these.
+func (s *Store) storedTags(ctx context.Context, ownerID int64, pairs []plan.Pair) (map[string]Pair, error) {
+	var ids []string
+	for _, p := range pairs {
+		if p.Kind == plan.Tag {
+			ids = append(ids, p.SourceID)
+		}
+	}
+	found, err := s.Pairs(ctx, plan.Tag, ownerID, ids)
+	stored := make(map[string]Pair, len(found))
+	for _, p := range found {
+		stored[p.SourceID] = p
+	}
+	return stored, err
+}
+
+func (s *Store) savePairs(ctx context.Context, ownerID int64, scope string, pairs []plan.Pair, stored map[string]Pair, now series.Time) error {
+	var orphans, same, active []plan.Pair
+	orphaning := slices.ContainsFunc(pairs, func(p plan.Pair) bool { return p.Orphaned })
+	for _, p := range pairs {
+		switch old := stored[p.SourceID]; {
+		case p.Orphaned:
+			orphans = append(orphans, p)
+		// Nothing expires or takes over a pair that is being fed, so it is still as it was read.
+		case old.Pair == p && old.Scope == scope && old.FedBy != "" && !orphaning:
+			same = append(same, p)
+		default:
+			active = append(active, p)
+		}
+	}
+	return s.transactBulk(ctx, func(tx bulkTx) error {
+		// An edit of a tag's properties leaves its pair as it is, and so need not rewrite every index.
+		if err := execEach(ctx, tx, `UPDATE pairs SET updated_at = $4 WHERE owner_id = $1 AND kind = $2 AND source_id = $3`,
+			same, func(p *plan.Pair) []any { return []any{ownerID, p.Kind, p.SourceID, now} }); err != nil {
+			return err
 		}
 		if err := execEach(ctx, tx, `UPDATE pairs SET orphaned_at = $5, updated_at = $5,
 			synced_at = COALESCE(synced_at, (SELECT synced_at FROM resources WHERE id = $1))
