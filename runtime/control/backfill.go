@@ -24,12 +24,26 @@ func (c *Control) PreviewBackfill(ctx context.Context, request api.BackfillReque
 	pattern := cmp.Or(request.Stored, task.Pattern)
 	feeder, _, err := c.taskOf(ctx, pattern, 0)
 	backfill := api.Backfill{From: from, FedBy: feeder.Spec.Name}
-	if err != nil || (!from.Before(now) && len(task.DisabledTags)+len(task.SnapshotMasks) == 0) {
+	masked := len(task.DisabledTags)+len(task.SnapshotMasks) > 0
+	if err != nil || (!from.Before(now) && !masked) {
 		return backfill, err
+	}
+	set, err := c.Store.ChangeSet(ctx, request.Digest)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return backfill, err
+	}
+	ownerID, err := c.patterns.OwnerID(ctx, pattern)
+	if err != nil {
+		return backfill, err
+	}
+	// The usual plan needs no look at each pair.
+	if !masked && set.Actions[string(plan.Adopt)] == 0 && (ownerID == 0 || c.allJoined(ctx, feeder, task.HistoryStart)) {
+		backfill.Tags = set.Actions[string(plan.Create)]
+		return backfill, nil
 	}
 	disabled := api.Masks(task.DisabledTags)
 	off, snapshots := api.NewUnmatched(task.DisabledTags), api.NewUnmatched(task.SnapshotMasks)
-	err = c.eachPlannedPair(ctx, pattern, request.Digest, func(pairs []plan.Pair) error {
+	err = c.eachPlannedPair(ctx, ownerID, set, func(pairs []plan.Pair) error {
 		pairs = slices.DeleteFunc(pairs, func(p plan.Pair) bool {
 			if !p.Orphaned {
 				off.See(p.SourceName)
@@ -40,13 +54,13 @@ func (c *Control) PreviewBackfill(ctx context.Context, request api.BackfillReque
 		var ids []string
 		for _, p := range pairs {
 			if p.DestinationID != "" {
-				ids = append(ids, p.DestinationID)
+				ids = append(ids, p.SourceID)
 			}
 		}
 		// What has been copied belongs to the two tags, so a pair that is only adopted again has nothing to backfill.
 		filled, err := c.Store.Filled(ctx, ids, task.HistoryStart, series.TimeOf(from))
 		for _, p := range pairs {
-			if filled[p.DestinationID] != p.SourceID {
+			if !filled[[2]string{p.SourceID, p.DestinationID}] {
 				backfill.Tags++
 			}
 		}
@@ -57,12 +71,17 @@ func (c *Control) PreviewBackfill(ctx context.Context, request api.BackfillReque
 	return backfill, err
 }
 
-// eachPlannedPair hands do a pattern's pairs, some at a time, as they will be after the changes behind a digest. Neither need exist.
-func (c *Control) eachPlannedPair(ctx context.Context, name, digest string, do func([]plan.Pair) error) error {
-	set, err := c.Store.ChangeSet(ctx, digest)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return err
+// allJoined reports whether each of a task's tags is known to have started under historyStart.
+func (c *Control) allJoined(ctx context.Context, t storedTask, historyStart string) bool {
+	if t.Spec.HistoryStart != historyStart {
+		return false
 	}
+	state, err := c.taskState(ctx, t, c.feed, c.summarize)
+	return err == nil && state.Tags > 0 && state.Waiting+state.Stopped+state.Off == 0
+}
+
+// eachPlannedPair hands do an owner's pairs, some at a time, as they will be after a set of changes.
+func (c *Control) eachPlannedPair(ctx context.Context, ownerID int64, set store.ChangeSet, do func([]plan.Pair) error) error {
 	changed := map[string]bool{}
 	for _, batch := range set.Batches {
 		changes, err := batch.Changes()
@@ -76,10 +95,6 @@ func (c *Control) eachPlannedPair(ctx context.Context, name, digest string, do f
 		if err := do(pairs); err != nil {
 			return err
 		}
-	}
-	ownerID, err := c.patterns.OwnerID(ctx, name)
-	if err != nil {
-		return err
 	}
 	kept, _, err := c.Store.FedSources(ctx, plan.Tag, ownerID, func(id string) bool { return !changed[id] })
 	for ids := range slices.Chunk(kept, 10_000) {

@@ -31,13 +31,9 @@ func newFeed(l link, pattern storedPattern, t api.Task) feed {
 	return feed{l, store.Feed{OwnerID: pattern.ID, Scope: l.destination.Scope(), HistoryStart: t.HistoryStart, Revision: pattern.Revision}, pattern}
 }
 
-// taskEngine loads the streams of one of a feed's shards.
-func (c *Control) taskEngine(ctx context.Context, r storedTask, f feed, shard int) (*values.Task, error) {
+// taskEngine returns the engine for some of a feed's streams.
+func (c *Control) taskEngine(ctx context.Context, r storedTask, f feed, streams []store.Stream) (*values.Task, error) {
 	restore, err := c.Store.LastRestore(ctx)
-	if err != nil {
-		return nil, err
-	}
-	streams, err := c.Store.ShardStreams(ctx, f.Feed, shard)
 	if err != nil {
 		return nil, err
 	}

@@ -17,7 +17,7 @@ type selected struct {
 	api.Selection
 	kind api.Kind
 	id   int64
-	// task reads its tags.
+	// task has at least the selected tags.
 	task *values.Task
 	// reach connects to its destination, and verify compares that with the source.
 	reach  func(context.Context) error
@@ -47,7 +47,11 @@ func (c *Control) selectedTask(ctx context.Context, r storedTask, selection api.
 	if err != nil {
 		return selected{}, err
 	}
-	task, err := c.taskEngine(ctx, r, f, 0)
+	streams, err := c.Store.StreamsAmong(ctx, f.Feed, selection.Tags)
+	if err != nil {
+		return selected{}, err
+	}
+	task, err := c.taskEngine(ctx, r, f, streams)
 	return selected{selection, api.KindTask, r.ID, task, f.destination.Connect, task.Verify}, err
 }
 
@@ -68,7 +72,7 @@ func (c *Control) selectedView(ctx context.Context, r storedView, selection api.
 		selection.Start = ""
 	}
 	task := &values.Task{Spec: views.TaskOf(r.Spec, r.State.Window), Source: engine.Source}
-	task.Streams, err = c.Store.Streams(ctx, viewFeed(r))
+	task.Streams, err = c.Store.StreamsAmong(ctx, viewFeed(r), selection.Tags)
 	return selected{selection, api.KindView, r.ID, task, engine.Outlet.Connect, engine.Verify}, err
 }
 

@@ -102,7 +102,11 @@ func (c *Control) runShift(ctx context.Context, lease store.Lease, r storedTask,
 		return err
 	}
 	f.Shards, r.Spec = lease.Shards, shardSpec(r.Spec, lease.Unit)
-	task, err := c.taskEngine(ctx, r, f, lease.Shard)
+	streams, err := c.Store.ShardStreams(ctx, f.Feed, lease.Shard)
+	if err != nil {
+		return err
+	}
+	task, err := c.taskEngine(ctx, r, f, streams)
 	if err != nil {
 		return err
 	}

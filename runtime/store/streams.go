@@ -5,9 +5,11 @@ import (
 	"context"
 	"database/sql"
 	"slices"
+	"sort"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/sqldb"
 )
 
 // Feed names the pairs that a task feeds.
@@ -62,24 +64,95 @@ func (s *Store) Streams(ctx context.Context, f Feed) ([]Stream, error) {
 
 // ShardStreams is Streams for one of the feed's shards.
 func (s *Store) ShardStreams(ctx context.Context, f Feed, shard int) ([]Stream, error) {
-	order := ""
-	if f.shards() > 1 {
-		order = ` ORDER BY p.source_id` // shards that added them in different orders could deadlock
-	}
-	if err := exec(ctx, s.writer, `INSERT INTO streams (scope, source_id, destination_id)
-		SELECT p.scope, p.source_id, p.destination_id `+fedStreams+fedPairs+` AND s.id IS NULL`+order+` ON CONFLICT DO NOTHING`, f.OwnerID, f.Scope); err != nil {
+	// A list that grows as it is read would take twice the memory for a while.
+	pairs, err := selectOne(ctx, s, sqldb.Column[int], `SELECT COUNT(*) FROM pairs WHERE owner_id = $1 AND kind = 'tag'`, f.OwnerID)
+	if err != nil {
 		return nil, err
 	}
-	return selectAll(ctx, s, func(t *Stream) []any {
-		return []any{&t.ID, &t.SourceID, &t.SourceName, &t.SourceType, &t.DestinationID, &t.DestinationType, &t.PairedAt,
-			&t.Adopted, &t.FormerFloor, asJSON{&t.Progress}}
-	}, `SELECT s.id, p.source_id, p.source_name, p.source_type, p.destination_id, p.destination_type, p.created_at, p.matched_on <> $4,
-		COALESCE(CASE WHEN COALESCE(g.history_start, '') = '' THEN (
-			SELECT MIN(og.floor_at) FROM streams o JOIN progress og ON og.stream_id = o.id
-			WHERE o.source_id = p.source_id AND o.scope = p.scope AND og.history_start = $3
-			AND NOT EXISTS (SELECT 1 FROM pairs op WHERE op.destination_id = o.destination_id AND op.scope = o.scope)) END, $5),
-		COALESCE(g.body, $6) `+fedStreams+fedPairs+` AND s.id IS NOT NULL`+f.within(shard)+` ORDER BY s.id`,
-		f.OwnerID, f.Scope, f.HistoryStart, plan.Created, series.MaxTime, asJSON{Progress{Provisional: NoSlot}})
+	return s.streamsWhere(ctx, f, make([]Stream, 0, pairs/f.shards()), func(*parameters) string { return ` AND (s.id IS NULL OR TRUE` + f.within(shard) + `)` })
+}
+
+// fewWildcards is how many masks are quicker to search for, one by one, than all streams are to load.
+const fewWildcards = 10
+
+// StreamsAmong is Streams for those whose source names may fit one of the masks, which must be valid. With no mask, it returns all.
+func (s *Store) StreamsAmong(ctx context.Context, f Feed, masks []string) (streams []Stream, err error) {
+	var names []string
+	var conditions []func(*parameters) string
+	for _, text := range masks {
+		if mask := maskOf(text); mask.Plain() {
+			names = append(names, series.Fold(text))
+		} else {
+			conditions = append(conditions, func(args *parameters) string { return args.fits("p.folded_name", mask) })
+		}
+	}
+	if len(masks) == 0 || len(conditions) > fewWildcards {
+		return s.Streams(ctx, f)
+	}
+	for chunk := range slices.Chunk(names, valuesPerQuery) {
+		conditions = append(conditions, func(args *parameters) string { return ` AND p.folded_name IN ` + addList(args, chunk) })
+	}
+	var found []Stream
+	for i := 0; i < len(conditions) && err == nil; i++ {
+		found, err = s.streamsWhere(ctx, f, found, conditions[i])
+		streams = append(streams, found...)
+	}
+	sortByID(streams)
+	return slices.CompactFunc(streams, func(a, b Stream) bool { return a.ID == b.ID }), err
+}
+
+// streamsWhere returns the streams that meet a condition, by id, in buffer if they fit.
+// Adding streams holds the writer for a walk through all pairs, so that is done only if one is lacking.
+func (s *Store) streamsWhere(ctx context.Context, f Feed, buffer []Stream, condition func(*parameters) string) ([]Stream, error) {
+	args := parameters{f.OwnerID, f.Scope, f.HistoryStart, plan.Created, series.MaxTime, asJSON{Progress{Provisional: NoSlot}}}
+	query := selectStreams + condition(&args)
+	streams, lacking, err := s.readStreams(ctx, buffer, query, args)
+	if lacking {
+		if err = s.addStreams(ctx, f); err == nil {
+			streams, _, err = s.readStreams(ctx, streams, query+` AND s.id IS NOT NULL`, args)
+		}
+	}
+	sortByID(streams)
+	return streams, err
+}
+
+const selectStreams = `SELECT COALESCE(s.id, 0), p.source_id, p.source_name, p.source_type, p.destination_id, p.destination_type, p.created_at, p.matched_on <> $4,
+	COALESCE(CASE WHEN COALESCE(g.history_start, '') = '' THEN (
+		SELECT MIN(og.floor_at) FROM streams o JOIN progress og ON og.stream_id = o.id
+		WHERE o.source_id = p.source_id AND o.scope = p.scope AND og.history_start = $3
+		AND NOT EXISTS (SELECT 1 FROM pairs op WHERE op.destination_id = o.destination_id AND op.scope = o.scope)) END, $5),
+	COALESCE(g.body, $6) ` + fedStreams + fedPairs
+
+// readStreams gives up at the first pair that lacks a stream.
+func (s *Store) readStreams(ctx context.Context, buffer []Stream, query string, args parameters) (streams []Stream, lacking bool, err error) {
+	ctx, giveUp := context.WithCancel(ctx)
+	defer giveUp()
+	var t Stream
+	streams = buffer[:0]
+	err = sqldb.Each(ctx, s.reader, []any{
+		&t.ID, &t.SourceID, &t.SourceName, &t.SourceType, &t.DestinationID, &t.DestinationType, &t.PairedAt, &t.Adopted, &t.FormerFloor, asJSON{&t.Progress},
+	}, func() {
+		if t.ID == 0 {
+			lacking = true
+			giveUp()
+		}
+		streams, t = append(streams, t), Stream{}
+	}, query, args...)
+	return streams, lacking, err
+}
+
+func (s *Store) addStreams(ctx context.Context, f Feed) error {
+	order := ""
+	if s.dialect == postgresDialect {
+		order = ` ORDER BY p.source_id` // two that added them in different orders could deadlock
+	}
+	return exec(ctx, s.writer, `INSERT INTO streams (scope, source_id, destination_id)
+		SELECT p.scope, p.source_id, p.destination_id `+fedStreams+fedPairs+` AND s.id IS NULL`+order+` ON CONFLICT DO NOTHING`, f.OwnerID, f.Scope)
+}
+
+// sortByID compares in place, as a stream is large.
+func sortByID(streams []Stream) {
+	sort.Slice(streams, func(i, j int) bool { return streams[i].ID < streams[j].ID })
 }
 
 // saveProgress records checkpoints, unless the lease has ended, and commits conclude with the last of them. It sorts them, as writing in id order is faster.

@@ -3,6 +3,7 @@ package store
 import (
 	"math"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
@@ -123,5 +124,29 @@ func TestTagThatIsMadeAgainInheritsTheFloor(t *testing.T) {
 		f.equal("after a failure to join", f.streams(owner)[0].FormerFloor, series.Time(100))
 		f.record(owner, joined(100))
 		f.equal("once it has joined", f.streams(owner)[0].FormerFloor, series.MaxTime)
+	})
+}
+
+func TestStreamsAmong(t *testing.T) {
+	onBoth(t, func(f fixture) {
+		feed := feedOf(f.create("p", pair("a1", "1"), pair("a2", "2"), pair("Ü3", "3"), pair("a*", "4"), orphaned(pair("a5", "5"))))
+		all := []string{"a*", "a1", "a2", "Ü3"}
+		for _, tt := range []struct {
+			name        string
+			masks, want []string
+		}{
+			{"a name ignores case, and gets its stream if it has none", []string{"NAME OF ü3"}, []string{"Ü3"}},
+			{"a name that is not there", []string{"name of a5"}, nil},
+			{"a tag that fits several comes once", []string{"*1", "name of a1", "name of a?"}, all[:3]},
+			{"no mask is all", nil, all},
+			{"many wildcards are all", slices.Repeat([]string{"*1"}, fewWildcards+1), all},
+		} {
+			var got []string
+			for _, s := range must(f.StreamsAmong(f.ctx, feed, tt.masks)) {
+				got = append(got, string(s.SourceID))
+			}
+			slices.Sort(got)
+			f.equal(tt.name, got, tt.want)
+		}
 	})
 }

@@ -131,15 +131,15 @@ func pairsOf(rows, owner, scope string) string {
 		AND p.owner_id = ` + owner + ` AND s.scope = ` + scope + ` AND p.orphaned_at IS NULL`
 }
 
-// Filled returns, by destination id, the source of each of these destination tags that
-// has nothing to backfill under historyStart, which stands for the time from.
-func (s *Store) Filled(ctx context.Context, destinationIDs []string, historyStart string, from series.Time) (map[string]string, error) {
+// Filled returns the source and destination ids of the streams from these sources that
+// have nothing to backfill under historyStart, which stands for the time from.
+func (s *Store) Filled(ctx context.Context, sourceIDs []string, historyStart string, from series.Time) (map[[2]string]bool, error) {
 	rows, err := selectIn(ctx, s, func(ids *[2]string) []any { return []any{&ids[0], &ids[1]} },
-		`SELECT s.destination_id, s.source_id FROM streams s JOIN progress g ON g.stream_id = s.id
-		WHERE g.history_start <> '' AND (g.history_start = $1 OR g.floor_at <= $2) AND s.destination_id IN`, destinationIDs, historyStart, from)
-	sources := make(map[string]string, len(rows))
+		`SELECT s.source_id, s.destination_id FROM streams s JOIN progress g ON g.stream_id = s.id
+		WHERE g.history_start <> '' AND (g.history_start = $1 OR g.floor_at <= $2) AND s.source_id IN`, sourceIDs, historyStart, from)
+	filled := make(map[[2]string]bool, len(rows))
 	for _, ids := range rows {
-		sources[ids[0]] = ids[1]
+		filled[ids] = true
 	}
-	return sources, err
+	return filled, err
 }

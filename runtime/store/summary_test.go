@@ -68,7 +68,7 @@ func TestFilled(t *testing.T) {
 		var ids []string
 		for _, p := range f.storedPairs(f.createInEveryState()) {
 			if !p.Orphaned {
-				ids = append(ids, p.DestinationID)
+				ids = append(ids, p.SourceID)
 			}
 		}
 		for _, tt := range []struct {

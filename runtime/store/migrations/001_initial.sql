@@ -1,5 +1,5 @@
--- Times are nanoseconds since the Unix epoch. {{id}} is the dialect's generated key,
--- {{bytes}} its binary type, and {{sorted}} text that sorts byte by byte.
+-- Times are nanoseconds since the Unix epoch. {{id}} is the dialect's generated key, {{key}} an integer
+-- key that needs no index beside its table, {{bytes}} its binary type, and {{sorted}} text that sorts byte by byte.
 
 CREATE TABLE settings (
   name  TEXT PRIMARY KEY,
@@ -155,14 +155,13 @@ CREATE TABLE streams (
   scope          TEXT NOT NULL,
   source_id      TEXT NOT NULL,
   destination_id TEXT NOT NULL,
-  UNIQUE (destination_id, scope, source_id)
+  -- A destination's ids are often random, whereas tags that are read together have source ids near each other.
+  UNIQUE (source_id, scope, destination_id)
 );
-
-CREATE INDEX streams_by_source ON streams (source_id);
 
 -- The body is the record. The other columns repeat what lists filter by.
 CREATE TABLE progress (
-  stream_id     BIGINT PRIMARY KEY REFERENCES streams (id) ON DELETE CASCADE,
+  stream_id     {{key}} REFERENCES streams (id) ON DELETE CASCADE,
   history_start TEXT   NOT NULL,
   state         TEXT   NOT NULL,
   floor_at      BIGINT NOT NULL,
