@@ -19,7 +19,7 @@ func TestAMistakeWithinAnObjectIsNamed(t *testing.T) {
 	)
 	var steps []step
 	for _, c := range []struct{ rule, block, argument, on, says string }{
-		{"a key of a shape", view, `shape = { path = "p", tempalte = "Pump" }`, "shape.tempalte", `no key "tempalte"`},
+		{"a key of a shape", view, `shape = { path = "p", templte = "Pump" }`, "shape.templte", `no key "templte"`},
 		{"a key deep within one", view, `shape = { path = "p", children = [{ attributes = [{ name = "F", colum = "f" }] }] }`, "shape.children.0.attributes.0.colum", `no key "colum"`},
 		{"a key that is required", view, `shape = { template = "Pump" }`, "shape.path", "is required"},
 		{"a key of a query", pattern, `queries = [{ name = "q", pointsource = "R" }]`, "queries.0.pointsource", `no key "pointsource"`},
