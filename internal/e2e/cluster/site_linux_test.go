@@ -21,7 +21,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/internal/testenv/postgres"
 	"github.com/tagsync/terraform-provider-tagsync/internal/testenv/temporal"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 // tagCount gives a task a shard for each of three nodes.
@@ -136,7 +136,7 @@ func (s *site) startLoad() {
 	ctx, cancel := context.WithCancel(s.Context())
 	var loading sync.WaitGroup
 	loading.Go(func() {
-		for transport.Sleep(ctx, time.Second) == nil {
+		for wait.Sleep(ctx, time.Second) == nil {
 			s.addRound()
 		}
 	})

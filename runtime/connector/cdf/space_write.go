@@ -10,7 +10,7 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 const (
@@ -99,7 +99,7 @@ func (s *space) awaitDeletions(ctx context.Context, keys []string) ([]string, er
 		if err != nil || len(keys) == 0 || time.Now().After(end) {
 			return keys, err
 		}
-		if err := transport.Sleep(ctx, min(pause, time.Until(end))); err != nil {
+		if err := wait.Sleep(ctx, min(pause, time.Until(end))); err != nil {
 			return nil, err
 		}
 	}

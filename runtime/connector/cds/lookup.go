@@ -16,6 +16,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 // childRetries is how often the streams that failed inside a 207 are asked for again.
@@ -117,7 +118,7 @@ func (d *Destination) resolvePatiently(ctx context.Context, ids []string) ([]*pl
 		case retry == childRetries:
 			return nil, r.failure
 		}
-		if err := transport.Sleep(ctx, 100*time.Millisecond<<retry); err != nil {
+		if err := wait.Sleep(ctx, 100*time.Millisecond<<retry); err != nil {
 			return nil, err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 const (
@@ -110,7 +111,7 @@ func sendBatch(ctx context.Context, s *Source, requests []subRequest, priority t
 		if len(pending) == 0 || attempt == batchAttempts-1 {
 			return replies, nil
 		}
-		if err := transport.Sleep(ctx, s.batchWait<<attempt); err != nil {
+		if err := wait.Sleep(ctx, s.batchWait<<attempt); err != nil {
 			return nil, err
 		}
 	}

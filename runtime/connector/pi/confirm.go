@@ -11,6 +11,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 var errNotShown = errors.New("the server took the values, but the archive does not show them as they were sent; " +
@@ -56,7 +57,7 @@ func (d *Destination) await(ctx context.Context, all []*delivery) error {
 		if time.Now().After(deadline) {
 			return d.probe(ctx, all)
 		}
-		if err := transport.Sleep(ctx, pause); err != nil {
+		if err := wait.Sleep(ctx, pause); err != nil {
 			return err
 		}
 	}

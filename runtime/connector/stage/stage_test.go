@@ -12,7 +12,7 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
-	"github.com/tagsync/terraform-provider-tagsync/runtime/transport"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 func blames(t testing.TB, err error, setting, text string) {
@@ -147,7 +147,7 @@ func TestIdleConnectionsClose(t *testing.T) {
 		p.closeAfter(1)
 		for end := time.Now().Add(30 * time.Second); p.reader.Stats().OpenConnections+p.writer.Stats().OpenConnections > 0; {
 			s.Equal(time.Now().Before(end), true)
-			s.Must(transport.Sleep(s.Context(), 10*time.Millisecond))
+			s.Must(wait.Sleep(s.Context(), 10*time.Millisecond))
 		}
 		s.holds(target, at(1)...)
 	})
