@@ -25,15 +25,24 @@ func fullPage[T any](ctx context.Context, c *Client, route string, filter any, p
 // UpTo returns a list's first rows, from the pages that fetch returns, and whether it has more.
 func UpTo[T any](most int, fetch func(api.Page) (api.List[T], error)) (rows []T, more bool, err error) {
 	rows = []T{}
+	more, err = EachPage(most, fetch, func(page []T) error {
+		rows = append(rows, page...)
+		return nil
+	})
+	return rows, more, err
+}
+
+// EachPage is UpTo for a list too long to hold. It hands each page to visit.
+func EachPage[T any](most int, fetch func(api.Page) (api.List[T], error), visit func([]T) error) (more bool, err error) {
 	for page := (api.Page{}); ; {
 		// One row past the most shows that there are more.
-		page.Limit = min(api.UsualRows-1, most-len(rows)) + 1
+		page.Limit = min(api.UsualRows-1, most) + 1
 		list, err := fetch(page)
-		if err != nil {
-			return nil, false, err
+		if err == nil {
+			err = visit(list.Items[:min(len(list.Items), most)])
 		}
-		if rows, page.After = append(rows, list.Items...), list.Next; list.Next == "" || len(rows) > most {
-			return rows[:min(len(rows), most)], len(rows) > most, nil
+		if most, page.After = most-len(list.Items), list.Next; err != nil || list.Next == "" || most < 0 {
+			return most < 0, err
 		}
 	}
 }

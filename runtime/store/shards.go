@@ -34,7 +34,7 @@ type Reports []Report
 
 // Reports returns those of a resource, as it is split at present.
 func (s *Store) Reports(ctx context.Context, kind api.Kind, id int64) (Reports, error) {
-	reports, err := selectAll(ctx, s, reportFields, selectReports+` ORDER BY shard`, kind, id)
+	reports, err := sqldb.All(ctx, s.repeated, reportFields, selectReports+` ORDER BY shard`, kind, id)
 	if len(reports) == 0 {
 		reports = Reports{{}}
 	}
