@@ -98,16 +98,14 @@ func (f *follower) turn(ctx context.Context) error {
 		}
 	}
 	if len(streams) == 0 && !all {
-		f.queueRepairs(waiting)
-		return nil
+		return f.repairSome(ctx, waiting)
 	}
 	now, err := f.poll(ctx, streams, looks, all)
 	if err != nil {
 		return err
 	}
 	if !all {
-		f.queueRepairs(waiting)
-		return nil
+		return f.repairSome(ctx, waiting)
 	}
 	f.pollAt = started.Add(f.Spec.PollEvery())
 	f.mu.Lock()
@@ -132,6 +130,17 @@ func (f *follower) turn(ctx context.Context) error {
 		return err
 	}
 	return f.relink(ctx)
+}
+
+// repairSome queues the repairs that needed no poll of all streams. An operator's can reach back to a witness.
+func (f *follower) repairSome(ctx context.Context, waiting []*incident) error {
+	if slices.ContainsFunc(waiting, func(i *incident) bool { return i.Type == api.Repair }) {
+		if err := f.witnesses.check(ctx, f.run); err != nil {
+			return err
+		}
+	}
+	f.queueRepairs(waiting)
+	return nil
 }
 
 // takeLooks returns the streams whose turn has come.

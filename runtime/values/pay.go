@@ -133,7 +133,10 @@ func (r *run) payGroup(ctx context.Context, room share, g *group, buffer *series
 		r.release(c.stream, c.span)
 		r.tidy(c.lane)
 	}
-	r.paying[kind]--
+	// Somebody may be waiting for the incident to close.
+	if r.paying[kind]--; kind == doubtedLane && r.idle(kind) {
+		r.hinted.raise()
+	}
 	r.queued.raise()
 	return nil
 }

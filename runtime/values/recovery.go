@@ -33,11 +33,28 @@ func (r *run) awaitingRepair() (waiting []*incident) {
 			if i.streams != nil && !now.lasts {
 				i.streams = map[*stream]bool{}
 			}
+			if i.Type == api.Repair && len(i.Tags) > 0 {
+				now.streams = r.fewThatFit(i)
+			}
 			i.raised = false
 			waiting = append(waiting, &now)
 		}
 	}
 	return waiting
+}
+
+// fewThatFit returns the streams that fit an incident's tags, so that only they are polled before
+// its repair, or nil if they are more than one request's worth. The caller holds r.mu.
+func (r *run) fewThatFit(i *incident) map[*stream]bool {
+	few, most := map[*stream]bool{}, r.Source.Capacity().Points
+	for _, s := range r.streams {
+		if i.fits(s.SourceName) {
+			if few[s] = true; len(few) > most {
+				return nil
+			}
+		}
+	}
+	return few
 }
 
 // lastingOutage is how often the range of an incident that lasts is repaired meanwhile.

@@ -239,3 +239,26 @@ func TestAValueEditedIntoOneThatCannotBeHeldIsWithdrawn(t *testing.T) {
 		})
 	}
 }
+
+func TestRepairOfOneTagPollsNoOtherAndClosesAtOnce(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.spec.PollInterval = new("1h")
+		for range 3 * w.capacity.Points {
+			w.add(periodic(-time.Hour, -time.Minute, time.Minute))
+		}
+		w.start()
+		w.pass(10 * time.Minute)
+		w.lose(0, -30*time.Minute)
+		probes := w.probes
+		w.askRepair("tag 0")
+		w.pass(time.Minute)
+		w.expectCopied(0)
+		w.expectIncidents("Repair/ closed")
+		w.expect("probes", w.probes-probes, 1)
+
+		w.askRepair("tag 1")
+		w.pass(time.Minute)
+		took := w.incidents[1].RepairCompletedAt.Sub(w.incidents[1].RepairStartedAt)
+		w.expect("closed before the next look for incidents", took >= 0 && took < tick/2, true)
+	})
+}
