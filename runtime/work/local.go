@@ -66,20 +66,35 @@ func (l *Local) Serve(ctx context.Context, w Worker) {
 			<-r.done
 		}
 	}()
-	for waiting := make(chan struct{}); ; {
+	for waiting := []chan struct{}(nil); ; {
 		recheck := recheckEvery
 		if err := l.reconcile(ctx, w, units); err != nil && ctx.Err() == nil {
 			l.log.Error("cannot list the work", "error", err)
 			recheck = firstRetry
 		}
-		close(waiting)
-		waiting = make(chan struct{})
+		for _, done := range waiting {
+			close(done)
+		}
+		waiting = nil
 		select {
-		case waiting = <-l.requests:
+		case done := <-l.requests:
+			waiting = l.queuedBehind(done)
 		case <-l.nudges:
 		case <-time.After(recheck):
 		case <-ctx.Done():
 			return
+		}
+	}
+}
+
+// queuedBehind returns a request with all that wait behind it. One look at the store serves them all, and a look takes longer with each resource.
+func (l *Local) queuedBehind(first chan struct{}) []chan struct{} {
+	for all := []chan struct{}{first}; ; {
+		select {
+		case done := <-l.requests:
+			all = append(all, done)
+		default:
+			return all
 		}
 	}
 }
