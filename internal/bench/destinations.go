@@ -31,9 +31,7 @@ func benchDestinations(ctx context.Context, b *bench) error {
 	defer sourceHost.Close()
 	for _, d := range []destination{
 		{"CDF", toCDF, func() int64 { return toCDF.Stats().Requests }, cdfEndpoint},
-		{"CDS", toCDS, func() int64 { return toCDS.Stats().Requests }, func(url string) api.Endpoint {
-			return api.Endpoint{CDS: &api.CDS{URL: url, Tenant: "any", Namespace: "any", OAuth: api.CDSOAuth{ClientID: "any", ClientSecret: new("simulated")}}}
-		}},
+		{"CDS", toCDS, func() int64 { return toCDS.Stats().Requests }, cdsEndpoint},
 		{"PI", toPI, func() int64 { return toPI.Stats().Requests }, func(url string) api.Endpoint { return piEndpoint(url, "CENTRAL") }},
 		{"stage", http.NotFoundHandler(), new(atomic.Int64).Load, func(string) api.Endpoint { return api.Endpoint{Stage: &api.Stage{}} }},
 	} {
@@ -42,6 +40,10 @@ func benchDestinations(ctx context.Context, b *bench) error {
 		}
 	}
 	return nil
+}
+
+func cdsEndpoint(url string) api.Endpoint {
+	return api.Endpoint{CDS: &api.CDS{URL: url, Tenant: "any", Namespace: "any", OAuth: api.CDSOAuth{ClientID: "any", ClientSecret: new("simulated")}}}
 }
 
 type destination struct {

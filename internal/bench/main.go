@@ -31,6 +31,7 @@ var benchmarks = []benchmark{
 	{"patterns", benchPatterns},
 	{"assets", benchAssets},
 	{"destinations", benchDestinations},
+	{"copies", benchCopies},
 	{"live", benchLive},
 	{"views", benchViews},
 	{"corrections", benchCorrections},

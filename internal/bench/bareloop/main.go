@@ -1,7 +1,7 @@
 // Command bareloop is the limit for a backfill: read, decode, encode and write
 // with tagsync's libraries and gzip both ways, and nothing else. It knows that
 // each tag has a good number every second, so it never pages, retries or records.
-// It writes to CDF, or the rows of a recorded view to Parquet or PostgreSQL.
+// It writes to any of tagsync's destinations, and to each just what tagsync does.
 package main
 
 import (
@@ -53,16 +53,8 @@ func main() {
 	flag.Parse()
 
 	first := newWorker()
-	points, loop := first.listPoints(), toCDF
-	switch {
-	case *folder != "":
-		loop = toParquet
-	case *database != "":
-		loop = toPostgres
-		createTable()
-	default:
-		first.createSeries(points)
-	}
+	points := first.listPoints()
+	loop := destinations[*to](first, points)
 	jobs := make(chan job)
 	var group sync.WaitGroup
 	for range workers {
@@ -142,7 +134,7 @@ func (w *worker) listPoints() []point {
 	var server point
 	var points struct{ Items []point }
 	check(json.Unmarshal(w.getPI("dataservers", url.Values{"name": {*archive}}), &server))
-	check(json.Unmarshal(w.getPI("dataservers/"+server.WebID+"/points", url.Values{"nameFilter": {*mask}}), &points))
+	check(json.Unmarshal(w.getPI("dataservers/"+server.WebID+"/points", url.Values{"nameFilter": {*mask}, "webIdType": {"IDOnly"}}), &points))
 	return points.Items
 }
 
