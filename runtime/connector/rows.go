@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
@@ -27,8 +28,17 @@ const (
 	TimeField    FieldType = "time"
 )
 
-// TimeLayout is how a table that has no type for times writes them, in UTC. It sorts as text.
-const TimeLayout = "2006-01-02T15:04:05.000000Z"
+// AppendTime writes a time for a table that has no type for times: in UTC with six decimals, so that it sorts as text.
+// The library is several times as fast with RFC 3339 as with any other layout.
+func AppendTime(out []byte, t series.Time) []byte {
+	std := t.Std()
+	out = std.AppendFormat(out, time.RFC3339)
+	point := len(out) - len("Z")
+	// The leading 1 keeps the zeros, and then gives its place to the point.
+	out = strconv.AppendInt(out[:point], int64(1e6+std.Nanosecond()/1e3), 10)
+	out[point] = '.'
+	return append(out, 'Z')
+}
 
 // Cell is one value of a column, whose type says how to read it. The zero Cell is null. Cells compare with ==.
 type Cell struct {
@@ -53,6 +63,9 @@ func BooleanCell(v bool) Cell {
 
 // TextCell returns a cell for a TextField. An empty text is null, as CSV cannot tell them apart.
 func TextCell(v string) Cell { return Cell{text: v, valid: v != ""} }
+
+// VerbatimCell is TextCell for a table that tells an empty text from null.
+func VerbatimCell(v string) Cell { return Cell{text: v, valid: true} }
 
 // TimeCell returns a cell for a TimeField, cut to the microsecond that databases and lakes hold.
 func TimeCell(v series.Time) Cell {
@@ -103,6 +116,20 @@ func (c Cells) At(i int) Cell {
 		return Cell{}
 	}
 	return c[min(i, len(c)-1)]
+}
+
+// Varies is false only if all rows have the same cell.
+func (c Cells) Varies() bool { return len(c) > 1 }
+
+// Put returns the column with a cell for row i, which follows all the rows that it has. It grows only by a cell that differs.
+func (c Cells) Put(i int, cell Cell) Cells {
+	if i > 0 && c[len(c)-1] == cell {
+		return c
+	}
+	for len(c) < i {
+		c = append(c, c[len(c)-1])
+	}
+	return append(c, cell)
 }
 
 // Rows are one match's rows, column by column.

@@ -103,10 +103,13 @@ func (c *Column) Within(r Range) Column {
 func (c *Column) Filter(keep func(i int) bool) Column {
 	kept := 0
 	for i := range c.Len() {
-		if keep(i) {
-			c.Set(kept, c.At(i))
-			kept++
+		if !keep(i) {
+			continue
 		}
+		if kept < i {
+			c.Set(kept, c.At(i))
+		}
+		kept++
 	}
 	return c.Slice(0, kept)
 }

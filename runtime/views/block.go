@@ -32,10 +32,11 @@ var errDamaged = errors.New("a block of the view's values is damaged; restore th
 // between times, its flags, its number and any text, which compresses well for regular scans.
 func pack(blocks []store.Block, streamID int64, events series.Column) []store.Block {
 	plain := make([]byte, 0, 12*min(events.Len(), blockEvents))
+	var v series.Value
 	for i := 0; i < events.Len(); plain = plain[:0] {
 		b := store.Block{StreamID: streamID, First: events.Time(i), Last: events.Time(i)}
 		for gap := series.Time(0); i < events.Len() && ((b.Events < blockEvents && len(plain) < blockBytes) || events.Time(i) == b.Last); i++ {
-			v := events.At(i)
+			events.Load(i, &v)
 			flags := byte(v.Kind) | byte(v.Quality)<<kindBits
 			if v.Text != "" {
 				flags |= hasText
@@ -86,7 +87,7 @@ func unpack(into *series.Column, blocks ...store.Block) (err error) {
 				}
 				v.Text, rest = text, rest[n+int(length):]
 			}
-			into.Append(v)
+			into.Push(&v)
 		}
 	}
 	return nil

@@ -36,8 +36,11 @@ func (k recorded) redo(s *sheet, span series.Range) (series.Time, error) {
 }
 
 func (recorded) addEvents(s *sheet, t *track, end series.Time) {
-	for ; t.before(end) && (!s.full() || t.next.Time == t.last.Time); t.pop() {
+	for t.before(end) && (!s.full() || t.next.Time == t.last.Time) {
 		s.addEvent(t.next)
+		if t.pop(); s.takesAll() {
+			s.addNumbers(t.passNumbers(end, s.room))
+		}
 	}
 }
 

@@ -3,7 +3,6 @@ package views
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
@@ -109,20 +108,3 @@ func (t table) show(ctx context.Context, now bool) (bool, error) { return t.Publ
 func (t table) reader() connector.TableReader { return t.Table }
 
 func (t table) close() error { return t.Close() }
-
-func cellText(t connector.FieldType, c connector.Cell) string {
-	switch {
-	case c.Null():
-		return ""
-	case t == connector.NumberField:
-		return strconv.FormatFloat(c.Number(), 'g', -1, 64)
-	case t == connector.IntegerField:
-		return strconv.FormatInt(c.Integer(), 10)
-	case t == connector.BooleanField:
-		return strconv.FormatBool(c.Boolean())
-	case t == connector.TimeField:
-		return c.Time().Std().Format(time.RFC3339Nano)
-	default:
-		return c.Text()
-	}
-}

@@ -41,9 +41,12 @@ func (r *replica) streamOf(target connector.Target) int64 { return r.streams[ser
 // Fit gives each event one form, so that reading it again is no change.
 func (*replica) Fit(target connector.Target, events series.Column, lose func(connector.Loss)) series.Column {
 	single := target.SourceType == series.Float32 || target.SourceType == series.Float16
+	var v series.Value
 	for i := range events.Len() {
-		source := events.At(i)
-		v := source
+		if events.Load(i, &v); v.Kind == series.Number && v.Text == "" && (!single || float64(float32(v.Number)) != v.Number) {
+			continue
+		}
+		source := v
 		switch {
 		case v.Kind == series.SystemState || v.Kind == series.Empty:
 			v.Number = 0

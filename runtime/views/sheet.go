@@ -78,19 +78,34 @@ func (s *sheet) add(at series.Time, cells ...connector.Cell) {
 	}
 	// A column repeats its last cell, so most stay one cell long.
 	for i := from; i < len(s.row); i++ {
-		column := s.rows.Columns[i]
-		if n > 0 && column[len(column)-1] == s.row[i] {
-			continue
+		if column := s.rows.Columns[i]; n == 0 || column[len(column)-1] != s.row[i] {
+			s.rows.Columns[i] = withRoom(column, n+1, s.room).Put(n, s.row[i])
 		}
-		// Left to append, a long column would be copied a dozen times.
-		if n >= cap(column) && n >= longColumn {
-			column = slices.Grow(column, n+1+min(max(s.room, 0), 7*n)-len(column))
-		}
-		for len(column) < n {
-			column = append(column, column[len(column)-1])
-		}
-		s.rows.Columns[i] = append(column, s.row[i])
 	}
+}
+
+// withRoom returns a column that can hold so many rows, and some of those that may follow. Left to append, a long one would be copied a dozen times.
+func withRoom[S ~[]E, E any](column S, rows, following int) S {
+	if rows <= cap(column) || rows <= longColumn {
+		return column
+	}
+	return slices.Grow(column, rows+min(max(following, 0), 7*rows)-len(column))
+}
+
+// takesAll reports whether each row is added just as it is given.
+func (s *sheet) takesAll() bool { return len(s.layout.filters) == 0 && s.kept.before == nil }
+
+// addNumbers is addEvent for events that differ from the last row in nothing but their time and number, on a sheet that takes all.
+func (s *sheet) addNumbers(events series.Column) {
+	s.room -= events.Len()
+	n := s.rows.Len()
+	times, numbers := withRoom(s.rows.Times, n+events.Len(), s.room), withRoom(s.rows.Columns[s.layout.describing], n+events.Len(), s.room)
+	var v series.Value
+	for i := range events.Len() {
+		events.Load(i, &v)
+		times, numbers = append(times, v.Time), numbers.Put(n+i, connector.FitCell(connector.NumberField, connector.NumberCell(v.Number)))
+	}
+	s.rows.Times, s.rows.Columns[s.layout.describing] = times, numbers
 }
 
 var (

@@ -6,15 +6,21 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
-
-	"github.com/go-faster/jx"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
 
-// messagesPerSend bounds memory, as a message is ten times the size of its row.
-const messagesPerSend = 10_000
+const (
+	// messagesPerSend bounds memory, as a message is ten times the size of its row.
+	messagesPerSend = 10_000
+	// idBytes is how much of a hash makes an id.
+	idBytes = 16
+)
 
 type topic struct {
 	connector.Publisher
@@ -24,87 +30,36 @@ type topic struct {
 }
 
 func (t topic) write(ctx context.Context, sheets []*sheet) error {
-	var messages []connector.Message
+	c := spareComposers.Get().(*composer)
+	defer spareComposers.Put(c)
+	c.reset()
+	send := func() error {
+		defer c.reset()
+		return t.Send(ctx, t.name, c.messages)
+	}
 	for _, s := range sheets {
+		c.start(t, s)
 		times := s.rows.Times
 		for _, lost := range s.gone {
 			first, _ := slices.BinarySearch(times, lost.At)
 			end, _ := slices.BinarySearch(times, lost.At+1)
 			for seq := end - first; seq < lost.Rows; seq++ {
-				messages = append(messages, t.message(s, lost.At, seq, nil))
+				c.addRemoval(lost.At, seq)
 			}
 		}
-		var cells []connector.Cell
-		for i, seq := 0, 0; i < len(times); i, seq = i+1, seq+1 {
-			if i > 0 && times[i] != times[i-1] {
-				seq = 0
-			}
-			cells = s.rows.Row(i, cells[:0])
-			if messages = append(messages, t.message(s, times[i], seq, cells)); len(messages) >= messagesPerSend {
-				if err := t.Send(ctx, t.name, messages); err != nil {
+		for i, seq := 0, 0; i < len(times); i++ {
+			seq = s.rows.Seq(i, seq)
+			if c.addRow(s, i, seq); len(c.messages) >= messagesPerSend {
+				if err := send(); err != nil {
 					return err
 				}
-				messages = messages[:0]
 			}
 		}
 	}
-	if len(messages) == 0 {
+	if len(c.messages) == 0 {
 		return nil
 	}
-	return t.Send(ctx, t.name, messages)
-}
-
-// message returns a row's, or with no cells, that of its removal. Its id leaves the names out, which may change before it is repeated.
-func (t topic) message(s *sheet, at series.Time, seq int, cells []connector.Cell) connector.Message {
-	var row jx.Encoder
-	content := 0
-	if cells == nil {
-		row.Null()
-	} else {
-		row.ObjStart()
-		for i, f := range s.layout.Fields {
-			if i == s.layout.describing {
-				content = len(row.Bytes())
-			}
-			if !s.untold(i, at) {
-				row.FieldStart(f.Name)
-				encodeCell(&row, f.Type, connector.FitCell(f.Type, cells[i]))
-			}
-		}
-		row.ObjEnd()
-	}
-	revision := int64(0)
-	if s.correction {
-		revision = s.match.Revision
-	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%d %s %d %d %d %s", t.viewID, s.match.ID, at, seq, revision, row.Bytes()[content:]))
-	id := hex.EncodeToString(sum[:16])
-
-	var e jx.Encoder
-	e.Obj(func(e *jx.Encoder) {
-		for _, field := range [][2]string{{"id", id}, {"view", t.view}, {"match_id", s.match.ID}, {"time", at.String()}} {
-			e.FieldStart(field[0])
-			e.Str(field[1])
-		}
-		e.FieldStart("seq")
-		e.Int(seq)
-		e.FieldStart("correction")
-		e.Bool(s.correction)
-		e.FieldStart("row")
-		e.Raw(row.Bytes())
-	})
-	return connector.Message{Key: s.match.ID, ID: id, Value: e.Bytes()}
-}
-
-func encodeCell(e *jx.Encoder, t connector.FieldType, c connector.Cell) {
-	switch {
-	case c.Null():
-		e.Null()
-	case t == connector.TextField || t == connector.TimeField:
-		e.Str(cellText(t, c))
-	default:
-		e.RawStr(cellText(t, c))
-	}
+	return send()
 }
 
 func (topic) show(context.Context, bool) (bool, error) { return false, nil }
@@ -112,3 +67,131 @@ func (topic) show(context.Context, bool) (bool, error) { return false, nil }
 func (topic) reader() connector.TableReader { return nil }
 
 func (topic) close() error { return nil }
+
+// composer words the messages of one sheet after another. What they share is worded once.
+type composer struct {
+	// The values of the messages lie in values, and their ids in ids.
+	messages []connector.Message
+	values   []byte
+	ids      strings.Builder
+
+	key string
+	// beforeTime and afterSeq are parts of each message, and origin and revision of what its id is a hash of.
+	beforeTime, afterSeq, origin, revision string
+	// A row is its names, which the id leaves out since they may change before it is repeated, and then its content.
+	names, content connector.Stencil
+	hashed         []byte
+}
+
+var spareComposers = sync.Pool{New: func() any { return new(composer) }}
+
+func (c *composer) reset() {
+	c.messages, c.values = c.messages[:0], c.values[:0]
+	c.ids.Reset()
+}
+
+func (c *composer) start(t topic, s *sheet) {
+	revision := int64(0)
+	if s.correction {
+		revision = s.match.Revision
+	}
+	c.key, c.origin, c.revision = s.match.ID, fmt.Sprintf("%d %s ", t.viewID, s.match.ID), fmt.Sprintf(" %d ", revision)
+	c.beforeTime = fmt.Sprintf(`","view":%s,"match_id":%s,"time":"`, connector.AppendJSON(nil, t.view), connector.AppendJSON(nil, s.match.ID))
+	c.afterSeq = fmt.Sprintf(`,"correction":%t,"row":`, s.correction)
+}
+
+// cut makes the stencils for the fields that a row at some time has.
+func (c *composer) cut(s *sheet, at series.Time) {
+	c.names.Reset()
+	c.content.Reset()
+	c.names.Text("{")
+	part, separator := &c.names, ""
+	for i, f := range s.layout.Fields {
+		if i == s.layout.describing {
+			part = &c.content
+		}
+		if !s.untold(i, at) {
+			part.Text(separator + string(connector.AppendJSON(nil, f.Name)) + ":")
+			part.Column(s.rows.Columns[i], func(out []byte, cell connector.Cell) []byte { return appendMember(out, f.Type, cell) })
+			separator = ","
+		}
+	}
+	c.content.Text("}")
+}
+
+func (c *composer) addRow(s *sheet, i, seq int) {
+	at := s.rows.Times[i]
+	if i == 0 || s.kept.before != nil {
+		c.cut(s, at)
+	}
+	content := c.identify(at, seq)
+	c.hashed = c.content.Append(c.hashed, i)
+	start := c.open(at, seq)
+	c.values = append(c.names.Append(c.values, i), c.hashed[content:]...)
+	c.finish(start)
+}
+
+func (c *composer) addRemoval(at series.Time, seq int) {
+	c.identify(at, seq)
+	c.hashed = append(c.hashed, "null"...)
+	start := c.open(at, seq)
+	c.values = append(c.values, "null"...)
+	c.finish(start)
+}
+
+// identify starts what is hashed, and returns its length so far.
+func (c *composer) identify(at series.Time, seq int) int {
+	out := strconv.AppendInt(append(c.hashed[:0], c.origin...), int64(at), 10)
+	c.hashed = append(strconv.AppendInt(append(out, ' '), int64(seq), 10), c.revision...)
+	return len(c.hashed)
+}
+
+const beforeID = `{"id":"`
+
+// open writes a message up to its row, and returns where it starts.
+func (c *composer) open(at series.Time, seq int) (start int) {
+	sum := sha256.Sum256(c.hashed)
+	out := hex.AppendEncode(append(c.values, beforeID...), sum[:idBytes])
+	out = at.Std().AppendFormat(append(out, c.beforeTime...), time.RFC3339Nano)
+	start, c.values = len(c.values), append(strconv.AppendInt(append(out, `","seq":`...), int64(seq), 10), c.afterSeq...)
+	return start
+}
+
+func (c *composer) finish(start int) {
+	c.values = append(c.values, '}')
+	id := c.values[start+len(beforeID):][:hex.EncodedLen(idBytes)]
+	c.ids.Write(id)
+	c.messages = append(c.messages, connector.Message{Key: c.key, ID: c.ids.String()[c.ids.Len()-len(id):], Value: c.values[start:]})
+}
+
+func appendMember(out []byte, t connector.FieldType, c connector.Cell) []byte {
+	switch c = connector.FitCell(t, c); {
+	case c.Null():
+		return append(out, "null"...)
+	case t == connector.TextField:
+		return connector.AppendJSON(out, c.Text())
+	case t == connector.TimeField:
+		return append(appendCell(append(out, '"'), t, c), '"')
+	default:
+		return appendCell(out, t, c)
+	}
+}
+
+func cellText(t connector.FieldType, c connector.Cell) string { return string(appendCell(nil, t, c)) }
+
+func appendCell(out []byte, t connector.FieldType, c connector.Cell) []byte {
+	switch {
+	case c.Null():
+		return out
+	case t == connector.NumberField:
+		return strconv.AppendFloat(out, c.Number(), 'g', -1, 64)
+	case t == connector.IntegerField:
+		return strconv.AppendInt(out, c.Integer(), 10)
+	case t == connector.BooleanField:
+		return strconv.AppendBool(out, c.Boolean())
+	case t == connector.TimeField:
+		return c.Time().Std().AppendFormat(out, time.RFC3339Nano)
+	default:
+		return append(out, c.Text()...)
+	}
+}

@@ -120,6 +120,28 @@ func (t *track) pass(end series.Time) {
 	}
 }
 
+// passNumbers passes and returns up to most events before end that are, like the last, good numbers of one quality, each later than the one before.
+// Nearly all events are, and this spares them what pop does for each. It leaves to pop the last that is unpacked, and all that are converted.
+func (t *track) passNumbers(end series.Time, most int) series.Column {
+	alike := func(v *series.Value) bool {
+		return v.Kind == series.Number && v.Text == "" && v.Quality == t.last.Quality
+	}
+	if t.produce != nil || t.conversion != (tags.Conversion{}) || t.last.Quality&series.Bad != 0 || !alike(&t.last) || !t.before(end) {
+		return series.Column{}
+	}
+	var v series.Value
+	first, past := t.i-1, t.i-1
+	for before := t.last.Time; past+1 < t.events.Len() && past-first < most; past, before = past+1, v.Time {
+		if t.events.Load(past, &v); v.Time >= end || v.Time == before || !alike(&v) {
+			break
+		}
+	}
+	if past > first {
+		t.last, t.next, t.sharing, t.i = t.events.At(past-1), t.events.At(past), 1, past+1
+	}
+	return t.events.Slice(first, past)
+}
+
 // measured reports whether an event is a good number.
 func measured(v series.Value) bool {
 	return v.Quality&series.Bad == 0 && (v.Kind == series.Number || v.Kind == series.State) && !math.IsNaN(v.Number) && !math.IsInf(v.Number, 0)

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// The topic and the view have one name, and the view is its runtime's first.
-	topic, viewID = "bench", "1"
+	// The topic and the view have one name, and the view follows its runtime's two endpoints.
+	topic, viewID = "bench", "3"
 
 	messagesPerSend = 2000
 	idSize          = 32

@@ -26,7 +26,7 @@ func (l layout) bits() int {
 
 // encode writes a fitted event. It leaves out flags that are false and states
 // that are null, which are the defaults, but never the value.
-func (l layout) encode(w *jx.Writer, v series.Value) {
+func (l layout) encode(w *jx.Writer, v *series.Value) {
 	w.RawStr(`{"` + timestamp + `":"`)
 	w.Buf = v.Time.Std().AppendFormat(w.Buf, time.RFC3339Nano)
 	w.RawStr(`","` + value + `":`)

@@ -17,14 +17,16 @@ const (
 	badCode, badName = 307, "Bad"
 )
 
-var grid = series.Grid{Step: 100 * time.Nanosecond}
+const gridStep = 100 * time.Nanosecond
+
+var grid = series.Grid{Step: gridStep}
 
 // Grid implements connector.Sink.
 func (*Destination) Grid() series.Grid { return grid }
 
 // Fit implements connector.Sink.
 func (*Destination) Fit(target connector.Target, events series.Column, lose func(connector.Loss)) series.Column {
-	l, kept := layoutNamed(target.Type), 0
+	l := layoutNamed(target.Type)
 	if l.name == "" {
 		return events // Write refuses them, whereas a loss would count as handled
 	}
@@ -36,7 +38,8 @@ func (*Destination) Fit(target connector.Target, events series.Column, lose func
 			lose(connector.Loss{Event: v, Reason: reason})
 		}
 	}
-	for i := range events.Len() {
+	kept := l.fitAlready(&events)
+	for i := kept; i < events.Len(); i++ {
 		source := events.At(i)
 		v, keep, reason := l.fit(source)
 		switch shared := kept > 0 && events.Time(kept-1) == v.Time; {
@@ -55,6 +58,20 @@ func (*Destination) Fit(target connector.Target, events series.Column, lose func
 	}
 	report(holder, holderLoss)
 	return events.Slice(0, kept)
+}
+
+// fitAlready counts the leading events that need nothing, as nearly all do: good numbers for a stream of doubles, each alone on a step of the grid.
+func (l layout) fitAlready(events *series.Column) (n int) {
+	var v series.Value
+	for ; l.value == doubleCode && n+1 < events.Len(); n++ {
+		events.Load(n, &v)
+		size := math.Abs(v.Number)
+		usual := v.Kind == series.Number && v.Text == "" && v.Quality&series.Bad == 0 && (math.Float64bits(v.Number) == 0 || (size > 0 && size <= math.MaxFloat64))
+		if !usual || v.Time%series.Time(gridStep) != 0 || events.Time(n+1) < v.Time.Add(gridStep) {
+			break
+		}
+	}
+	return n
 }
 
 func (l layout) fit(v series.Value) (fitted series.Value, keep bool, reason string) {

@@ -37,12 +37,14 @@ func (d *Destination) Write(ctx context.Context, items []connector.Item) ([]conn
 func (d *Destination) put(ctx context.Context, id string, l layout, events series.Column) error {
 	w := jx.GetWriter()
 	defer jx.PutWriter(w)
+	var v series.Value
 	for sent, limit := 0, d.bytesPerWrite; sent < events.Len(); {
 		w.Reset()
 		next := sent
 		for separator := byte('['); next < events.Len() && len(w.Buf) < limit; next, separator = next+1, ',' {
 			w.Buf = append(w.Buf, separator)
-			l.encode(w, events.At(next))
+			events.Load(next, &v)
+			l.encode(w, &v)
 		}
 		w.ArrEnd()
 		// Either way the body is a copy, as net/http can go on reading it after an early reply.

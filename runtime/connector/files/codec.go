@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -36,29 +37,6 @@ func keyed(columns []connector.Field) []connector.Field {
 	return slices.Concat(connector.KeyFields, columns)
 }
 
-// keyCells is room for the times of a key, which is used again for each piece.
-type keyCells struct{ times, nanoseconds connector.Cells }
-
-func (k *keyCells) withKey(match string, rows connector.Rows) connector.Rows {
-	k.times, k.nanoseconds = slices.Grow(k.times[:0], rows.Len()), slices.Grow(k.nanoseconds[:0], rows.Len())
-	times, nanoseconds := k.times[:rows.Len()], k.nanoseconds[:rows.Len()]
-	var seqs connector.Cells
-	seq := 0
-	for i, at := range rows.Times {
-		times[i], nanoseconds[i] = connector.TimeCell(at), connector.IntegerCell(int64(at))
-		before := seq
-		// Few rows share a time, and the last cell stands for all that follow it.
-		if seq = rows.Seq(i, seq); i == 0 || seq != before {
-			for len(seqs) < i {
-				seqs = append(seqs, connector.IntegerCell(int64(before)))
-			}
-			seqs = append(seqs, connector.IntegerCell(int64(seq)))
-		}
-	}
-	rows.Columns = append([]connector.Cells{{connector.TextCell(match)}, times, nanoseconds, seqs}, rows.Columns...)
-	return rows
-}
-
 // columnPlaces finds a file's columns among the table's.
 type columnPlaces map[string]int
 
@@ -84,15 +62,15 @@ func appendLiteral(out []byte, kind connector.FieldType, cell connector.Cell) []
 	switch kind {
 	case connector.NumberField:
 		// Without a point, a reader that guesses types from the first rows would take the column for integers.
-		start := len(out)
-		if out = strconv.AppendFloat(out, cell.Number(), 'g', -1, 64); !bytes.ContainsAny(out[start:], ".e") {
+		start, n := len(out), cell.Number()
+		if out = strconv.AppendFloat(out, n, 'g', -1, 64); n == math.Trunc(n) && !bytes.ContainsAny(out[start:], ".e") {
 			out = append(out, ".0"...)
 		}
 		return out
 	case connector.BooleanField:
 		return strconv.AppendBool(out, cell.Boolean())
 	case connector.TimeField:
-		return cell.Time().Std().AppendFormat(out, connector.TimeLayout)
+		return connector.AppendTime(out, cell.Time())
 	default:
 		return strconv.AppendInt(out, cell.Integer(), 10)
 	}

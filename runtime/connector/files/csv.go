@@ -1,6 +1,7 @@
 package files
 
 import (
+	"bytes"
 	"encoding/csv"
 	"errors"
 	"io"
@@ -19,43 +20,37 @@ func asText(text string) string {
 	return text
 }
 
-type csvEncoder struct {
-	to     *csv.Writer
-	fields []connector.Field
-	record []string
-}
-
 func (csvCodec) encoder(to io.Writer, columns []connector.Field) encoder {
-	e := &csvEncoder{to: csv.NewWriter(to), fields: keyed(columns)}
-	for _, field := range e.fields {
-		e.record = append(e.record, asText(field.Name))
+	e, appendText := &lineEncoder{to: to, end: "\n"}, csvText()
+	for i, field := range keyed(columns) {
+		column := lineColumn{write: func(out []byte, cell connector.Cell) []byte {
+			switch {
+			case cell.Null():
+				return out
+			case field.Type == connector.TextField:
+				return appendText(out, cell.Text())
+			}
+			return appendLiteral(out, field.Type, cell)
+		}}
+		if i > 0 {
+			column.before = ","
+		}
+		e.columns, e.lines = append(e.columns, column), appendText(append(e.lines, column.before...), field.Name)
 	}
-	_ = e.to.Write(e.record) // close reports a failure
+	e.lines = append(e.lines, e.end...)
 	return e
 }
 
-func (e *csvEncoder) write(rows connector.Rows) error {
-	var buffer [40]byte
-	for i := range rows.Len() {
-		for c, column := range rows.Columns {
-			switch cell := column.At(i); {
-			case i > 0 && cell == column.At(i-1):
-			case cell.Null() || e.fields[c].Type == connector.TextField:
-				e.record[c] = asText(cell.Text())
-			default:
-				e.record[c] = string(appendLiteral(buffer[:0], e.fields[c].Type, cell))
-			}
-		}
-		if err := e.to.Write(e.record); err != nil {
-			return err
-		}
+// csvText returns a function that has the library quote one cell, as a record of its own.
+func csvText() func(out []byte, text string) []byte {
+	var line bytes.Buffer
+	writer := csv.NewWriter(&line)
+	return func(out []byte, text string) []byte {
+		line.Reset()
+		_ = writer.Write([]string{asText(text)}) // writing to memory cannot fail
+		writer.Flush()
+		return append(out, line.Bytes()[:line.Len()-len("\n")]...)
 	}
-	return nil
-}
-
-func (e *csvEncoder) close() error {
-	e.to.Flush()
-	return e.to.Error()
 }
 
 // returnsHidden swaps each carriage return for a byte that UTF-8 never has, as the CSV reader drops those before a line feed.

@@ -132,6 +132,13 @@ func (f *folder) admit(ctx context.Context, room string) error {
 }
 
 func (f *folder) put(ctx context.Context, old object, room string, body *io.SectionReader) error {
+	return f.stream(ctx, old, room, func(to io.Writer) error {
+		_, err := io.Copy(to, body)
+		return err
+	})
+}
+
+func (f *folder) stream(ctx context.Context, old object, room string, write func(io.Writer) error) error {
 	return f.within(ctx, old.name, func(root *os.Root, at string) error {
 		if err := makeFolder(root, path.Dir(at)); err != nil {
 			return err
@@ -139,8 +146,7 @@ func (f *folder) put(ctx context.Context, old object, room string, body *io.Sect
 		unfinished := path.Join(f.path, room, rand.Text())
 		file, err := root.OpenFile(unfinished, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 		if err == nil {
-			_, err = io.Copy(file, body)
-			err = cmp.Or(err, file.Sync(), file.Close())
+			err = cmp.Or(write(file), file.Sync(), file.Close())
 		}
 		if err == nil {
 			err = root.Rename(unfinished, at)

@@ -12,46 +12,24 @@ import (
 
 type jsonCodec struct{}
 
-type jsonEncoder struct {
-	to     io.Writer
-	fields []connector.Field
-	line   jx.Writer
-}
-
 func (jsonCodec) encoder(to io.Writer, columns []connector.Field) encoder {
-	return &jsonEncoder{to: to, fields: keyed(columns)}
-}
-
-func (e *jsonEncoder) write(rows connector.Rows) error {
-	line := &e.line
-	for i := range rows.Len() {
-		line.Reset()
-		line.ObjStart()
-		for c, field := range e.fields {
-			if c > 0 {
-				line.Comma()
-			}
-			line.FieldStart(field.Name)
-			switch cell := rows.Columns[c].At(i); {
+	e, separator := &lineEncoder{to: to, end: "}\n"}, "{"
+	for _, field := range keyed(columns) {
+		e.columns = append(e.columns, lineColumn{separator + string(connector.AppendJSON(nil, field.Name)) + ":", func(out []byte, cell connector.Cell) []byte {
+			switch {
 			case cell.Null():
-				line.Null()
+				return append(out, "null"...)
 			case field.Type == connector.TextField:
-				line.Str(cell.Text())
+				return connector.AppendJSON(out, cell.Text())
 			case field.Type == connector.TimeField:
-				line.Buf = append(appendLiteral(append(line.Buf, '"'), field.Type, cell), '"')
-			default:
-				line.Buf = appendLiteral(line.Buf, field.Type, cell)
+				return append(connector.AppendTime(append(out, '"'), cell.Time()), '"')
 			}
-		}
-		line.RawStr("}\n")
-		if _, err := e.to.Write(line.Buf); err != nil {
-			return err
-		}
+			return appendLiteral(out, field.Type, cell)
+		}})
+		separator = ","
 	}
-	return nil
+	return e
 }
-
-func (*jsonEncoder) close() error { return nil }
 
 func (jsonCodec) decode(from *io.SectionReader, columns []connector.Field, visit func([]connector.Cell) error) error {
 	fields := keyed(columns)

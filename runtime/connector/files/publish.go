@@ -4,10 +4,12 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"io"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
 
@@ -75,17 +77,32 @@ func (t *table) rewrite(ctx context.Context, partition series.Time) error {
 	for match, extents := range t.pending[partition] {
 		old.blocks[match] = append(old.blocks[match], extents...)
 	}
+	// A file with no rows left stays too: not every store can make a removal depend on the version.
+	return t.putEncoded(ctx, old.object, func(to io.Writer) error {
+		if err := t.encode(ctx, to, old.blocks, t.span(partition)); err != nil {
+			return err
+		}
+		// So old is from before any takeover, and the store refuses the change if the next writer has replaced it.
+		return t.stillOurs(ctx)
+	})
+}
+
+// streamer is a store that takes an object as it is being encoded, which spares a copy of it.
+type streamer interface {
+	// stream is put, and changes nothing if write fails.
+	stream(ctx context.Context, old object, room string, write func(io.Writer) error) error
+}
+
+func (t *table) putEncoded(ctx context.Context, old object, encode func(io.Writer) error) error {
+	if s, streams := t.store.(streamer); streams {
+		return s.stream(ctx, old, t.room, encode)
+	}
 	file := spool{folder: t.scratch}
 	defer file.reset()
-	if err := t.encode(ctx, &file, old.blocks, t.span(partition)); err != nil {
+	if err := encode(&file); err != nil {
 		return err
 	}
-	// So old is from before any takeover, and the store refuses the change if the next writer has replaced it.
-	if err := t.stillOurs(ctx); err != nil {
-		return err
-	}
-	// A file with no rows left stays too: not every store can make a removal depend on the version.
-	return t.store.put(ctx, old.object, t.room, file.content())
+	return t.store.put(ctx, old, t.room, file.content())
 }
 
 // alters is false if all that is pending is to empty ranges that hold nothing.
@@ -101,17 +118,18 @@ func (pending index) alters(published index) bool {
 }
 
 // encode writes the rows in the order of their keys.
-func (t *table) encode(ctx context.Context, file *spool, blocks index, span series.Range) error {
-	buffered := bufio.NewWriterSize(file, 256<<10)
+func (t *table) encode(ctx context.Context, file io.Writer, blocks index, span series.Range) error {
+	buffered := bufio.NewWriterSize(file, writeSize)
 	to := codecs[t.format].encoder(buffered, t.columns)
-	var key keyCells
+	keys := connector.BorrowKeys()
+	defer keys.GiveBack()
 	from := loader{width: len(t.columns)}
 	for _, match := range slices.Sorted(maps.Keys(blocks)) {
 		for rows, err := range from.fold(blocks[match], span) {
 			if err = cmp.Or(err, ctx.Err()); err != nil {
 				return err
 			}
-			if err := to.write(key.withKey(match, rows)); err != nil {
+			if err := to.write(keys.Keyed(match, rows)); err != nil {
 				return err
 			}
 		}

@@ -12,7 +12,6 @@ import (
 	"sync"
 
 	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
@@ -89,16 +88,15 @@ func (p *Publisher) CheckTopic(ctx context.Context, topic string) error {
 
 // Send implements connector.Publisher.
 func (p *Publisher) Send(ctx context.Context, topic string, messages []connector.Message) error {
+	b := spareBatches.Get().(*batch)
 	for chunk := range slices.Chunk(messages, messagesPerRequest) {
-		records := make([]*kgo.Record, len(chunk))
-		for i, m := range chunk {
-			records[i] = &kgo.Record{Topic: topic, Key: []byte(m.Key), Value: slices.Clone(m.Value), Headers: []kgo.RecordHeader{{Key: "id", Value: []byte(m.ID)}}}
-		}
-		err := p.request(ctx, func(ctx context.Context, s *session) error { return s.produce(ctx, records) })
-		if err != nil {
+		b.fill(topic, chunk)
+		if err := p.request(ctx, func(ctx context.Context, s *session) error { return s.produce(ctx, b.records) }); err != nil {
 			return p.failed("send to", topic, err)
 		}
 	}
+	// After a failure the client may still be reading it.
+	spareBatches.Put(b)
 	return nil
 }
 

@@ -32,9 +32,9 @@ type attempt struct {
 }
 
 func newDelivery(item connector.Item) *delivery {
-	v := &delivery{target: item.Target, want: item.Events.Values()}
-	for _, event := range v.want {
-		v.slots = append(v.slots, onArchiveGrid(event.Time))
+	v := &delivery{target: item.Target, want: item.Events.Values(), slots: make([]series.Time, item.Events.Len())}
+	for i := range v.slots {
+		v.slots[i] = onArchiveGrid(item.Events.Time(i))
 	}
 	slices.Sort(v.slots)
 	v.slots = slices.Compact(v.slots)
@@ -53,7 +53,7 @@ func (v *delivery) touches(t series.Time) bool {
 func (v *delivery) going() bool { return v.err == nil && v.rejection == nil }
 
 func (v *delivery) formOf(event series.Value) form {
-	f := form{series.Type(v.target.Type), shapeOf(event)}
+	f := form{series.Type(v.target.Type), shapeOf(&event)}
 	if f.shape == systemState && v.ownStates[series.Fold(event.Text)] {
 		f.shape = shadowedState
 	}

@@ -100,8 +100,12 @@ func (d *Destination) Fit(target connector.Target, events series.Column, lose fu
 	if d.lessons.present[target.ID] {
 		f.last = f.horizon()
 	}
+	var source series.Value
 	return events.Filter(func(i int) bool {
-		source := events.At(i)
+		if events.Load(i, &source); f.fitUsual(&source) {
+			events.Store(i, &source)
+			return true
+		}
 		v, keep, reason := f.fit(source)
 		if reason != "" {
 			lose(connector.Loss{Event: source, Reason: reason})
@@ -109,6 +113,19 @@ func (d *Destination) Fit(target connector.Target, events series.Column, lose fu
 		events.Set(i, v)
 		return keep
 	})
+}
+
+// fitUsual does what fit would for nearly every event, a good number that a point of floats holds, and leaves any other as it is.
+func (f *fitter) fitUsual(v *series.Value) bool {
+	pointType := series.Type(f.target.Type)
+	usual := v.Kind == series.Number && v.Quality&series.Bad == 0 && math.Abs(v.Number) <= math.MaxFloat32 && v.Time >= 0 && v.Time <= min(f.last, endOfTime)
+	if !usual || (pointType != series.Float32 && pointType != series.Float64) || len(f.lessons.refusals) > 0 {
+		return false
+	}
+	if v.Time, v.Quality = onArchiveGrid(v.Time), v.Quality&^series.Substituted; pointType == series.Float32 || single(f.target.SourceType) {
+		v.Number = float64(float32(v.Number))
+	}
+	return true
 }
 
 func (f *fitter) fit(v series.Value) (fitted series.Value, keep bool, reason string) {
@@ -131,7 +148,7 @@ func (f *fitter) fit(v series.Value) (fitted series.Value, keep bool, reason str
 		if v, keep, reason = fitContent(v, pointType, f.target.SourceType); !keep {
 			return v, false, reason
 		}
-		if shapeOf(v) == nonFiniteNumber && f.lessons.fails(form{pointType, nonFiniteNumber}) {
+		if shapeOf(&v) == nonFiniteNumber && f.lessons.fails(form{pointType, nonFiniteNumber}) {
 			v, reason = asBad(v), lostNonFinite
 		}
 	}

@@ -29,7 +29,7 @@ const (
 	shadowedState
 )
 
-func shapeOf(v series.Value) shape {
+func shapeOf(v *series.Value) shape {
 	switch {
 	case v.Kind == series.SystemState:
 		return systemState

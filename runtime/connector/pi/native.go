@@ -14,8 +14,8 @@ func isNative(v series.Value) bool { return v.Quality&series.Native != 0 }
 func (d *Destination) noteLookalikes(ctx context.Context, postings []posting) error {
 	var stamps []series.Stamp
 	for _, p := range postings {
-		for _, event := range p.events {
-			if event.LooksNative() {
+		for i := range p.events {
+			if event := &p.events[i]; event.LooksNative() {
 				stamps = append(stamps, series.Stamp{Tag: p.target.ID, Time: event.Time})
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/go-faster/jx"
 
@@ -20,6 +21,10 @@ const (
 	// largestBody leaves room for the value that crosses it under the server's default cap of 4 MiB.
 	largestBody  = 4_000_000
 	smallestBody = 16_000
+	// usualEventBytes is about what a number with its time takes in a body.
+	usualEventBytes = 64
+	// leastShortSingle keeps out 7.038531e-26, the one single whose shortest digits become another when a server reads them as a double first.
+	leastShortSingle = 1e-25
 )
 
 // The values of updateOption.
@@ -55,12 +60,25 @@ type posting struct {
 	events []series.Value
 }
 
+// unusual reports whether any event is of a shape that not every server takes.
+func (p posting) unusual() bool {
+	for i := range p.events {
+		if shapeOf(&p.events[i]) != ordinary {
+			return true
+		}
+	}
+	return false
+}
+
 // postByForm gives each form that is not yet proven a request of its own, as a server may reject a whole request for it.
 func (d *Destination) postByForm(ctx context.Context, r manner, postings []posting) error {
 	trials := map[form][]posting{}
 	for i, p := range postings {
+		if !p.unusual() {
+			continue
+		}
 		unproven := map[form][]series.Value{}
-		postings[i].events = slices.DeleteFunc(p.events, func(event series.Value) bool {
+		postings[i].events = slices.DeleteFunc(slices.Clone(p.events), func(event series.Value) bool {
 			f := p.formOf(event)
 			if d.lessons.proven(f) {
 				return false
@@ -101,13 +119,14 @@ func (d *Destination) post(ctx context.Context, r manner, postings []posting) er
 	}
 	for _, p := range postings {
 		for rest := p.events; len(rest) > 0 && p.going(); {
+			body.Buf = slices.Grow(body.Buf, max(0, min(len(rest)*usualEventBytes, mostBytes-len(body.Buf))))
 			body.RawStr(`,{"WebId":"` + pointWebID(series.TagID(p.target.ID)) + `","Items":[`)
 			n := 0
 			for ; n < len(rest) && (n == 0 || (len(body.Buf) < mostBytes && values < mostValues)); n, values = n+1, values+1 {
 				if n > 0 {
 					body.Comma()
 				}
-				p.encode(&body, rest[n], r.option)
+				p.encode(&body, &rest[n], r.option)
 			}
 			body.RawStr("]}")
 			streams, rest = append(streams, posting{p.delivery, rest[:n]}), rest[n:]
@@ -121,11 +140,16 @@ func (d *Destination) post(ctx context.Context, r manner, postings []posting) er
 	return flush()
 }
 
-func (v *delivery) encode(w *jx.Writer, event series.Value, option string) {
+func (v *delivery) encode(w *jx.Writer, event *series.Value, option string) {
 	w.RawStr(`{"Timestamp":"`)
-	w.Buf = event.Time.Std().AppendFormat(w.Buf, timeLayout)
+	// This is timeLayout, which the library takes three times as long to follow.
+	w.Buf = series.Grid{Step: tick}.Snap(event.Time).Std().AppendFormat(w.Buf, time.RFC3339Nano)
 	w.RawStr(`","Value":`)
-	switch f := v.formOf(event); {
+	f := form{series.Type(v.target.Type), shapeOf(event)}
+	if f.shape != ordinary {
+		f = v.formOf(*event)
+	}
+	switch {
 	case f.shape == shadowedState || (f.shape == systemState && (f.pointType == series.String || option == optionRemove)):
 		// Its name alone would be taken for good text, or for the point's own state.
 		w.RawStr(`{"IsSystem":true,"Value":` + decimal(event.Number) + `,"Name":`)
@@ -141,6 +165,9 @@ func (v *delivery) encode(w *jx.Writer, event series.Value, option string) {
 		w.Str("-Infinity")
 	case f.pointType == series.Int32:
 		w.Int64(int64(event.Number))
+	case f.pointType == series.Float32 && option != optionRemove && math.Abs(event.Number) > leastShortSingle:
+		// Half as many digits give the point the same value.
+		w.Buf = strconv.AppendFloat(w.Buf, event.Number, 'g', -1, 32)
 	default:
 		w.Buf = strconv.AppendFloat(w.Buf, event.Number, 'g', -1, 64)
 	}

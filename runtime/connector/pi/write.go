@@ -87,7 +87,9 @@ func (d *Destination) clearSlots(ctx context.Context, all []*delivery) error {
 	var postings []posting
 	var cleared []*delivery
 	for _, v := range all {
-		v.before = v.have
+		if v.before = v.have; len(v.have) == 0 && !d.buffered {
+			continue
+		}
 		events := v.gather(func(s difference) []series.Value {
 			switch {
 			case d.replaceable(v, s):
@@ -122,6 +124,11 @@ func (d *Destination) clearSlots(ctx context.Context, all []*delivery) error {
 func (d *Destination) fillSlots(ctx context.Context, all []*delivery) error {
 	var replacements, insertions []posting
 	for _, v := range all {
+		// Most writes are to slots that hold nothing.
+		if len(v.have) == 0 {
+			insertions = append(insertions, posting{v, v.want})
+			continue
+		}
 		var replaced, inserted []series.Value
 		for s := range v.differences() {
 			switch {

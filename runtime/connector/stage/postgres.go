@@ -92,13 +92,6 @@ func (*server) begin(ctx context.Context, tx *sql.Tx) error {
 	return err
 }
 
-func (s *server) insert(ctx context.Context, tx transaction, rows *eventRows) error {
-	return tx.conn.Raw(func(conn any) error {
-		_, err := conn.(*stdlib.Conn).Conn().CopyFrom(ctx, pgx.Identifier{s.schema, "events"}, eventColumns, rows)
-		return err
-	})
-}
-
 func (s *server) scan(ctx context.Context, db *sql.DB, spans []span, by order, row *eventRow, visit func(int)) error {
 	var n int
 	return sqldb.Each(ctx, db, append(row.fields(), &n), func() { visit(n - 1) }, s.sql(`

@@ -125,18 +125,6 @@ func (f *file) migrate(ctx context.Context, _ *pools) error {
 	return format.Migrate(ctx, p.writer, goose.DialectSQLite3, sqliteWords)
 }
 
-func (*file) insert(ctx context.Context, tx transaction, rows *eventRows) error {
-	width := len(eventColumns)
-	return insertAll(ctx, tx, width, func(count int) string {
-		return "INSERT INTO events (" + strings.Join(eventColumns, ",") + ") " + valueList(count, width)
-	}, func() ([]any, bool) {
-		if !rows.Next() {
-			return nil, false
-		}
-		return rows.current(), true
-	})
-}
-
 func (*file) scan(ctx context.Context, db *sql.DB, spans []span, by order, row *eventRow, visit func(int)) error {
 	query := `SELECT ` + eventFields + ` FROM events WHERE tag_id = ? AND time_ns >= ? AND time_ns < ? ORDER BY ` + string(by) + ` LIMIT ?`
 	for i, s := range spans {

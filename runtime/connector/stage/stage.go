@@ -56,8 +56,8 @@ type database interface {
 	migrate(ctx context.Context, p *pools) error
 	// begin starts each transaction.
 	begin(ctx context.Context, tx *sql.Tx) error
-	// insert adds events to empty slots.
-	insert(ctx context.Context, tx transaction, rows *eventRows) error
+	// insert stores rows whose keys are free.
+	insert(ctx context.Context, tx transaction, rows *rowSet) error
 	// scan reads the spans in order, calling visit with the index of one each time that row holds an event of it.
 	scan(ctx context.Context, db *sql.DB, spans []span, by order, row *eventRow, visit func(int)) error
 	tableDialect

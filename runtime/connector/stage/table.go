@@ -28,9 +28,8 @@ type tableDialect interface {
 	timeValue(series.Time) any
 	// removeStatement deletes the rows e that meet a condition on {{rows}}.
 	removeStatement(table, condition string) string
-	// add stores rows whose keys are free, and upsert rows whose keys may be taken.
-	add(ctx context.Context, tx transaction, rows *tableRows) error
-	upsert(ctx context.Context, tx transaction, rows *tableRows) error
+	// upsert stores rows whose keys may be taken.
+	upsert(ctx context.Context, tx transaction, rows *rowSet) error
 	// each runs a query whose arguments are $1 to $4 for each span, calling visit with its index for each row.
 	each(ctx context.Context, db *sql.DB, query pageQuery, spans []rowSpan, fields []any, visit func(int)) error
 }

@@ -7,9 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
-
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/sqldb"
@@ -40,40 +37,41 @@ func (*server) removeStatement(table, condition string) string {
 		LATERAL (SELECT e.ctid FROM ` + table + ` AS e WHERE ` + condition + ` OFFSET 0) AS found))`
 }
 
-func (s *server) add(ctx context.Context, tx transaction, rows *tableRows) error {
-	var names []string
-	for _, column := range rows.columns {
-		names = append(names, column.Name)
-	}
-	return tx.conn.Raw(func(conn any) error {
-		_, err := conn.(*stdlib.Conn).Conn().CopyFrom(ctx, pgx.Identifier{s.schema, rows.table.name}, names, rows)
-		return err
-	})
-}
-
 // upsert sends an array for each column, which unlike a temporary table needs no right and leaves nothing in the catalog.
-func (s *server) upsert(ctx context.Context, tx transaction, rows *tableRows) error {
+func (s *server) upsert(ctx context.Context, tx transaction, rows *rowSet) error {
 	var sources []string
-	for i, column := range rows.columns {
-		sources = append(sources, fmt.Sprintf("unnest(CAST($%d AS %s[]))", i+1, s.typeOf(column.Type)))
+	for i, field := range rows.fields {
+		sources = append(sources, fmt.Sprintf("unnest(CAST($%d AS %s[]))", i+1, s.typeOf(field.Type)))
 	}
-	statement := rows.upsertStatement("SELECT " + strings.Join(sources, ", "))
-	for more := rows.Next(); more; {
-		arrays := make([][]any, len(rows.columns))
-		for cells := 0; more && cells < cellsPerUpsert; more, cells = rows.Next(), cells+len(arrays) {
-			for i, value := range rows.values {
-				arrays[i] = append(arrays[i], value)
-			}
+	statement, arrays := rows.upsertStatement("SELECT "+strings.Join(sources, ", ")), make([][]any, len(rows.fields))
+	flush := func() error {
+		if len(arrays[0]) == 0 {
+			return nil
 		}
 		args := make([]any, len(arrays))
-		for i, array := range arrays {
-			args[i] = array
+		for c, array := range arrays {
+			args[c], arrays[c] = array, nil
 		}
-		if _, err := tx.ExecContext(ctx, statement, args...); err != nil {
-			return err
+		_, err := tx.ExecContext(ctx, statement, args...)
+		return err
+	}
+	for piece := range rows.pieces {
+		for i := range piece.Len() {
+			for c, column := range piece.Columns {
+				if n := len(arrays[c]); i > 0 && n > 0 && column.At(i) == column.At(i-1) {
+					arrays[c] = append(arrays[c], arrays[c][n-1])
+				} else {
+					arrays[c] = append(arrays[c], rows.argument(s, c, column.At(i)))
+				}
+			}
+			if len(arrays[0])*len(arrays) >= cellsPerUpsert {
+				if err := flush(); err != nil {
+					return err
+				}
+			}
 		}
 	}
-	return nil
+	return flush()
 }
 
 func (s *server) each(ctx context.Context, db *sql.DB, query pageQuery, spans []rowSpan, fields []any, visit func(int)) error {

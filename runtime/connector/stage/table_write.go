@@ -3,7 +3,6 @@ package stage
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
@@ -51,8 +50,10 @@ func (t *table) write(ctx context.Context, tx transaction, changes []connector.R
 			return err
 		}
 	}
-	if err := t.db.add(ctx, tx, t.rowsOf(free)); err != nil {
-		return err
+	if len(free) > 0 {
+		if err := t.db.insert(ctx, tx, t.rowsOf(free)); err != nil {
+			return err
+		}
 	}
 	return t.stillOurs(ctx, tx)
 }
@@ -107,71 +108,14 @@ func surplus(changes []connector.RowChange) (spans []rowSpan) {
 	return spans
 }
 
-// tableRows steps through the rows of changes, as arguments. It is a pgx.CopyFromSource.
-type tableRows struct {
-	table *table
-	// columns starts with the key.
-	columns   []connector.Field
-	changes   []connector.RowChange
-	next, seq int
-	values    []any
-}
-
-func (t *table) rowsOf(changes []connector.RowChange) *tableRows {
-	columns := slices.Concat(connector.KeyFields, t.fields)
-	return &tableRows{table: t, columns: columns, changes: changes, values: make([]any, len(columns))}
-}
-
-func (r *tableRows) Next() bool {
-	for len(r.changes) > 0 && r.next == r.changes[0].Rows.Len() {
-		r.changes, r.next = r.changes[1:], 0
-	}
-	if len(r.changes) == 0 {
-		return false
-	}
-	rows, i := &r.changes[0].Rows, r.next
-	if i == 0 {
-		r.values[0] = r.changes[0].Match
-	}
-	r.next, r.seq = i+1, rows.Seq(i, r.seq)
-	r.values[1], r.values[2], r.values[3] = r.table.db.timeValue(connector.TimeCell(rows.Times[i]).Time()), int64(rows.Times[i]), int64(r.seq)
-	for c, column := range rows.Columns {
-		if i == 0 || column.At(i) != column.At(i-1) {
-			r.values[len(connector.KeyFields)+c] = r.table.argument(r.table.fields[c].Type, column.At(i))
+func (t *table) rowsOf(changes []connector.RowChange) *rowSet {
+	return &rowSet{table: t.qualified, fields: slices.Concat(connector.KeyFields, t.fields), pieces: func(yield func(connector.Rows) bool) {
+		keys := connector.BorrowKeys()
+		defer keys.GiveBack()
+		for _, change := range changes {
+			if change.Rows.Len() > 0 && !yield(keys.Keyed(change.Match, change.Rows)) {
+				return
+			}
 		}
-	}
-	return true
-}
-
-func (r *tableRows) Values() ([]any, error) { return r.values, nil }
-func (*tableRows) Err() error               { return nil }
-
-func (t *table) argument(kind connector.FieldType, cell connector.Cell) any {
-	switch cell = connector.FitCell(kind, cell); {
-	case cell.Null():
-		return nil
-	case kind == connector.NumberField:
-		return cell.Number()
-	case kind == connector.BooleanField:
-		return cell.Boolean()
-	case kind == connector.TextField:
-		return cell.Text()
-	case kind == connector.TimeField:
-		return t.db.timeValue(cell.Time())
-	}
-	return cell.Integer()
-}
-
-// upsertStatement inserts the rows of source, and updates those that exist.
-func (r *tableRows) upsertStatement(source string) string {
-	var names, updates []string
-	for _, column := range r.columns {
-		names = append(names, quoted(column.Name))
-	}
-	// Setting the time keeps the list from being empty.
-	for _, name := range append([]string{names[1]}, names[len(connector.KeyFields):]...) {
-		updates = append(updates, name+" = excluded."+name)
-	}
-	return "INSERT INTO " + r.table.qualified + " AS e (" + strings.Join(names, ", ") + ") " + source +
-		" ON CONFLICT (match_id, time_ns, seq) DO UPDATE SET " + strings.Join(updates, ", ")
+	}}
 }

@@ -26,7 +26,7 @@ func (d *Destination) Writers() int { return min(d.db.writers(), d.limiter.Concu
 // Write implements connector.Sink.
 func (d *Destination) Write(ctx context.Context, items []connector.Item) ([]connector.Outcome, error) {
 	return d.replace(ctx, "write values", items, func(ctx context.Context, tx transaction, present []connector.Item) error {
-		return d.db.insert(ctx, tx, &eventRows{items: present})
+		return d.db.insert(ctx, tx, d.eventsOf(present))
 	})
 }
 
