@@ -68,6 +68,11 @@ func (c *Column) Push(v *Value) {
 	}
 }
 
+// Grow makes room for n more events.
+func (c *Column) Grow(n int) {
+	c.times, c.numbers, c.kinds, c.qualities = slices.Grow(c.times, n), slices.Grow(c.numbers, n), slices.Grow(c.kinds, n), slices.Grow(c.qualities, n)
+}
+
 // Set replaces event i.
 func (c *Column) Set(i int, v Value) { c.Store(i, &v) }
 

@@ -17,6 +17,8 @@ const (
 	blockEvents = 4096
 	blockBytes  = 256 << 10
 	smallBlock  = 128
+	// usualBlock holds a full block of numbers.
+	usualBlock = 16 * blockEvents
 
 	// blockFormat is the first byte of a block, so that a later format can lie beside this one.
 	blockFormat = 1
@@ -31,7 +33,8 @@ var errDamaged = errors.New("a block of the view's values is damaged; restore th
 // pack appends the blocks that hold a stream's events. Each event is the change in the gap
 // between times, its flags, its number and any text, which compresses well for regular scans.
 func pack(blocks []store.Block, streamID int64, events series.Column) []store.Block {
-	plain := make([]byte, 0, 12*min(events.Len(), blockEvents))
+	plain, packed := spareBytes.borrow(usualBlock), spareBytes.borrow(usualBlock)
+	defer func() { spareBytes.giveBack(plain); spareBytes.giveBack(packed) }()
 	var v series.Value
 	for i := 0; i < events.Len(); plain = plain[:0] {
 		b := store.Block{StreamID: streamID, First: events.Time(i), Last: events.Time(i)}
@@ -47,7 +50,8 @@ func pack(blocks []store.Block, streamID int64, events series.Column) []store.Bl
 			}
 			gap, b.Last, b.Events = v.Time-b.Last, v.Time, b.Events+1
 		}
-		b.Body = append([]byte{blockFormat}, s2.EncodeSnappy(nil, plain)...)
+		packed = s2.EncodeSnappy(packed[:cap(packed)], plain)
+		b.Body = append([]byte{blockFormat}, packed...)
 		blocks = append(blocks, b)
 	}
 	return blocks
@@ -55,7 +59,8 @@ func pack(blocks []store.Block, streamID int64, events series.Column) []store.Bl
 
 // unpack appends the events of blocks.
 func unpack(into *series.Column, blocks ...store.Block) (err error) {
-	var plain []byte
+	plain := spareBytes.borrow(usualBlock)
+	defer func() { spareBytes.giveBack(plain) }()
 	for _, b := range blocks {
 		if len(b.Body) == 0 || b.Body[0] != blockFormat {
 			return errDamaged
@@ -63,6 +68,7 @@ func unpack(into *series.Column, blocks ...store.Block) (err error) {
 		if plain, err = s2.Decode(plain[:0], b.Body[1:]); err != nil {
 			return fmt.Errorf("%w: %w", errDamaged, err)
 		}
+		into.Grow(min(max(b.Events, 0), len(plain)))
 		at, gap, text := b.First, series.Time(0), ""
 		for rest := plain; len(rest) > 0; {
 			change, n := binary.Varint(rest)

@@ -110,6 +110,9 @@ func (r *run) round(ctx context.Context, ended bool) (busy bool, err error) {
 			return false, destinationFailed(err)
 		}
 		r.book(sheets)
+		for _, s := range sheets {
+			s.recycle()
+		}
 	}
 	busy, owing := r.count(h)
 	repaired := r.takeRepaired(ended && !busy)

@@ -7,9 +7,6 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
 
-// longColumn is the length from which a column is likely to fill its sheet.
-const longColumn = 256
-
 // sheet is one match's part of a batch.
 type sheet struct {
 	layout *Layout
@@ -79,17 +76,18 @@ func (s *sheet) add(at series.Time, cells ...connector.Cell) {
 	// A column repeats its last cell, so most stay one cell long.
 	for i := from; i < len(s.row); i++ {
 		if column := s.rows.Columns[i]; n == 0 || column[len(column)-1] != s.row[i] {
-			s.rows.Columns[i] = withRoom(column, n+1, s.room).Put(n, s.row[i])
+			s.rows.Columns[i] = spareCells.withRoom(column, n+1, s.room).Put(n, s.row[i])
 		}
 	}
 }
 
-// withRoom returns a column that can hold so many rows, and some of those that may follow. Left to append, a long one would be copied a dozen times.
-func withRoom[S ~[]E, E any](column S, rows, following int) S {
-	if rows <= cap(column) || rows <= longColumn {
-		return column
+// recycle gives up the memory of the rows, which nothing may read any more.
+func (s *sheet) recycle() {
+	spareTimes.giveBack(s.rows.Times)
+	for _, column := range s.rows.Columns {
+		spareCells.giveBack(column)
 	}
-	return slices.Grow(column, rows+min(max(following, 0), 7*rows)-len(column))
+	s.rows = connector.Rows{}
 }
 
 // takesAll reports whether each row is added just as it is given.
@@ -99,7 +97,7 @@ func (s *sheet) takesAll() bool { return len(s.layout.filters) == 0 && s.kept.be
 func (s *sheet) addNumbers(events series.Column) {
 	s.room -= events.Len()
 	n := s.rows.Len()
-	times, numbers := withRoom(s.rows.Times, n+events.Len(), s.room), withRoom(s.rows.Columns[s.layout.describing], n+events.Len(), s.room)
+	times, numbers := spareTimes.withRoom(s.rows.Times, n+events.Len(), s.room), spareCells.withRoom(s.rows.Columns[s.layout.describing], n+events.Len(), s.room)
 	var v series.Value
 	for i := range events.Len() {
 		events.Load(i, &v)

@@ -65,6 +65,7 @@ func (b block) appendTo(out []byte, columns []connector.Field) []byte {
 }
 
 func appendCells(out []byte, kind connector.FieldType, cells connector.Cells) []byte {
+	out = slices.Grow(out, len(cells)*(1+8))
 	for i, cell := range cells {
 		if i > 0 && cell == cells[i-1] {
 			out = append(out, repeatedCell)

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
@@ -31,9 +32,33 @@ type attempt struct {
 	rejection error
 }
 
-func newDelivery(item connector.Item) *delivery {
-	v := &delivery{target: item.Target, want: item.Events.Values(), slots: make([]series.Time, item.Events.Len())}
+// deliveryRoom holds what is wanted in all the deliveries of one call, and is used again for the next.
+type deliveryRoom struct {
+	want  []series.Value
+	slots []series.Time
+}
+
+var spareRooms = sync.Pool{New: func() any { return new(deliveryRoom) }}
+
+func (r *deliveryRoom) deliveries(items []connector.Item) []*delivery {
+	events := 0
+	for i := range items {
+		events += items[i].Events.Len()
+	}
+	r.want, r.slots = slices.Grow(r.want[:0], events), slices.Grow(r.slots[:0], events)
+	all, from := make([]*delivery, len(items)), 0
+	for i, item := range items {
+		to := from + item.Events.Len()
+		all[i], from = newDelivery(item, r.want[from:to:to], r.slots[from:to:to]), to
+	}
+	return all
+}
+
+// newDelivery fills want and slots, which have a place for each event.
+func newDelivery(item connector.Item, want []series.Value, slots []series.Time) *delivery {
+	v := &delivery{target: item.Target, want: want, slots: slots}
 	for i := range v.slots {
+		item.Events.Load(i, &v.want[i])
 		v.slots[i] = onArchiveGrid(item.Events.Time(i))
 	}
 	slices.Sort(v.slots)

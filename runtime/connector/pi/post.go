@@ -22,7 +22,7 @@ const (
 	largestBody  = 4_000_000
 	smallestBody = 16_000
 	// usualEventBytes is about what a number with its time takes in a body.
-	usualEventBytes = 64
+	usualEventBytes = 56
 	// leastShortSingle keeps out 7.038531e-26, the one single whose shortest digits become another when a server reads them as a double first.
 	leastShortSingle = 1e-25
 )

@@ -13,24 +13,22 @@ import (
 // Write implements connector.Sink. PI has no write that can be repeated and also keeps events that
 // share a timestamp, so it reads the slots and sends the difference, and never sends that twice.
 func (d *Destination) Write(ctx context.Context, items []connector.Item) ([]connector.Outcome, error) {
-	return d.deliver(ctx, items, newDelivery)
+	return d.deliver(ctx, items, func(*delivery) {})
 }
 
 // Withdraw implements connector.Sink. It leaves the archive's own events.
 func (d *Destination) Withdraw(ctx context.Context, items []connector.Item) ([]connector.Outcome, error) {
-	return d.deliver(ctx, items, func(item connector.Item) *delivery {
-		v := newDelivery(item)
-		v.want = nil
-		return v
-	})
+	return d.deliver(ctx, items, func(v *delivery) { v.want = nil })
 }
 
-func (d *Destination) deliver(ctx context.Context, items []connector.Item, prepare func(connector.Item) *delivery) ([]connector.Outcome, error) {
-	all, spans := make([]*delivery, len(items)), make(map[string]series.Range, len(items))
+func (d *Destination) deliver(ctx context.Context, items []connector.Item, adjust func(*delivery)) ([]connector.Outcome, error) {
+	room := spareRooms.Get().(*deliveryRoom)
+	defer spareRooms.Put(room)
+	all, spans := room.deliveries(items), make(map[string]series.Range, len(items))
 	var busy []*delivery
-	for i, item := range items {
-		if all[i] = prepare(item); len(all[i].slots) > 0 {
-			busy, spans[item.Target.ID] = append(busy, all[i]), all[i].span()
+	for _, v := range all {
+		if adjust(v); len(v.slots) > 0 {
+			busy, spans[v.target.ID] = append(busy, v), v.span()
 		}
 	}
 	release, err := d.turns.take(ctx, spans)
