@@ -26,11 +26,11 @@ type eventDecoder struct {
 }
 
 // decodeStreamSet returns the streams of a reply by pointKey.
-func decodeStreamSet(reply transport.Reply, buffer *series.Column) (map[string]connector.Page, error) {
+func decodeStreamSet(reply transport.Reply, asked int, buffer *series.Column) (map[string]connector.Page, error) {
 	e := eventDecoder{reply: reply, buffer: buffer, names: map[string]string{}}
 	var streams map[string]connector.Page
 	err := e.streams(func(d *jx.Decoder) error {
-		streams = map[string]connector.Page{}
+		streams = make(map[string]connector.Page, asked)
 		return d.Arr(func(d *jx.Decoder) error {
 			webID, page, err := e.stream(d)
 			streams[pointKey(webID)] = page

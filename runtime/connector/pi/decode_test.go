@@ -22,7 +22,7 @@ func event(value string, good bool) string {
 
 func decodeEvents(t *testing.T, events string) []series.Value {
 	t.Helper()
-	streams, err := decodeStreamSet(transport.Reply{Body: streamSet(events)}, new(series.Column))
+	streams, err := decodeStreamSet(transport.Reply{Body: streamSet(events)}, 1, new(series.Column))
 	must(t, err)
 	page := streams[pointKey(someWebID)]
 	must(t, page.Err)
@@ -61,7 +61,7 @@ func TestShapesThatTheSimulatorLacks(t *testing.T) {
 func TestEveryCutOfAStreamSetFails(t *testing.T) {
 	whole := streamSet(event(`{"Name":"On","Value":1,"IsSystem":false}`, true))
 	for n := range whole {
-		if _, err := decodeStreamSet(transport.Reply{Body: whole[:n]}, new(series.Column)); !errors.Is(err, errMalformed) {
+		if _, err := decodeStreamSet(transport.Reply{Body: whole[:n]}, 1, new(series.Column)); !errors.Is(err, errMalformed) {
 			t.Errorf("%s: error %v", whole[:n], err)
 		}
 	}

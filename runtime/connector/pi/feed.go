@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
@@ -48,12 +47,19 @@ func (s *Source) Listen(ctx context.Context, points []connector.Point, opened fu
 	}
 	defer socket.Close()
 	opened()
-	subscribed := newSubscription(points, receive)
+	var heartbeat bool
+	subscribed := newSubscription(points, func(point int, events series.Column) {
+		heartbeat = false
+		receive(point, events)
+	})
 	for patience := s.patience.initial(); err == nil; {
 		since := time.Now()
 		err = socket.Receive(patience, func(message transport.Reply) error {
-			patience = s.patience.afterMessage(patience, time.Since(since))
-			return subscribed.deliver(message)
+			gap := time.Since(since)
+			heartbeat = true
+			err := subscribed.deliver(message)
+			patience = s.patience.afterMessage(patience, gap, heartbeat)
+			return err
 		})
 	}
 	if stall, silent := errors.AsType[*transport.StallError](err); silent {
@@ -64,16 +70,17 @@ func (s *Source) Listen(ctx context.Context, points []connector.Point, opened fu
 
 // openChannel leaves out deleted points if they make the server refuse. It returns nil if none is left.
 func (s *Source) openChannel(ctx context.Context, points []connector.Point) (*transport.Socket, error) {
-	ids := make([]series.TagID, len(points))
-	for i, p := range points {
-		ids[i] = p.ID
-	}
-	for len(ids) > 0 {
-		socket, refusal := s.http.Open(ctx, s.request(http.MethodGet, channelRoute(ids)), replyError)
+	for len(points) > 0 {
+		route, _ := withWebIDs("streamsets/channel?webIdType=IDOnly&heartbeatRate="+strconv.Itoa(heartbeatRate), points)
+		socket, refusal := s.http.Open(ctx, s.request(http.MethodGet, route), replyError)
 		if !particular(refusal) {
 			return socket, classify(refusal)
 		}
 		// A proxy refuses with the same statuses. Halving would then cost a handshake for each point, and blame them all.
+		ids := make([]series.TagID, len(points))
+		for i, p := range points {
+			ids[i] = p.ID
+		}
 		guid, _, _ := ids[0].Parts()
 		existing, err := s.ByID(ctx, series.Archive{GUID: guid}, ids)
 		if err != nil {
@@ -82,21 +89,12 @@ func (s *Source) openChannel(ctx context.Context, points []connector.Point) (*tr
 		if len(existing) >= len(ids) {
 			return nil, classify(refusal)
 		}
-		ids = ids[:len(existing)]
+		points = make([]connector.Point, len(existing))
 		for i := range existing {
-			ids[i] = existing[i].ID
+			points[i].ID = existing[i].ID
 		}
 	}
 	return nil, nil
-}
-
-func channelRoute(ids []series.TagID) string {
-	var route strings.Builder
-	route.WriteString("streamsets/channel?webIdType=IDOnly&heartbeatRate=" + strconv.Itoa(heartbeatRate))
-	for _, id := range ids {
-		route.WriteString("&webId=" + pointWebID(id))
-	}
-	return route.String()
 }
 
 // classify marks each answer to a handshake as ErrNoFeed, but for those of an outage.

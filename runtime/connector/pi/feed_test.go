@@ -171,18 +171,23 @@ func TestPatience(t *testing.T) {
 	const s = time.Second
 	for _, test := range []struct {
 		name          string
-		current, gap  time.Duration
+		current, beat time.Duration
+		gap           time.Duration
+		heartbeat     bool
 		want, silence time.Duration
 	}{
-		{"a busy channel needs the least", 10 * s, s, 10 * s, 20 * s},
-		{"a quiet one may be silent for about a poll", 10 * s, heartbeatRate * s, 35 * s, 70 * s},
-		{"a long interval needs room for a heartbeat", 10 * s, 9 * s, 63 * s, 126 * s},
-		{"messages that arrive together lower it only a little", 100 * s, 0, 80 * s, 160 * s},
-		{"it has a limit", mostPatience, mostPatience, mostPatience, mostPatience},
+		{"a busy channel needs the least", 12 * s, 0, s, false, 12 * s, 24 * s},
+		{"a quiet one may be silent for less than a poll", 12 * s, 0, heartbeatRate * s, true, 25 * s, 50 * s},
+		{"a long interval needs room for a heartbeat", 12 * s, 0, 9 * s, false, 108 * s, 216 * s},
+		{"a rare value is no long interval where heartbeats show a short one", 25 * s, 10 * s, 9 * s, false, 25 * s, 50 * s},
+		{"messages that arrive together lower it only a little", 100 * s, 0, 0, false, 80 * s, 160 * s},
+		{"and so does a heartbeat among them", 100 * s, 40 * s, 0, true, 80 * s, 160 * s},
+		{"it has a limit", mostPatience, 0, mostPatience, false, mostPatience, mostPatience},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			p := patience{least: leastPatience}
-			equal(t, p.afterMessage(test.current, test.gap), test.want)
+			p.beat.Store(int64(test.beat))
+			equal(t, p.afterMessage(test.current, test.gap, test.heartbeat), test.want)
 			// Channels that fall silent together double it once.
 			p.afterSilence(test.want)
 			p.afterSilence(test.want)

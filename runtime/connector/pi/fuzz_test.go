@@ -33,7 +33,7 @@ func FuzzStreamSet(f *testing.F) {
 	addEventSeeds(f)
 	f.Fuzz(func(t *testing.T, body []byte) {
 		var buffer series.Column
-		streams, err := decodeStreamSet(transport.Reply{Body: body}, &buffer)
+		streams, err := decodeStreamSet(transport.Reply{Body: body}, 1, &buffer)
 		if shortest := len(`{"Timestamp":"2024-03-01T00:00:00Z"}`); buffer.Len() > len(body)/shortest {
 			t.Errorf("%d bytes fill the buffer with %d events", len(body), buffer.Len())
 		}

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	pointsPerRead = maxListBytes / (len("&webId=") + pointWebIDLength)
+	pointsPerRead = maxListBytes / (len(webIDParameter) + pointWebIDLength)
 	// tick is the resolution of times in requests and replies.
 	tick       = 100 * time.Nanosecond
 	timeLayout = "2006-01-02T15:04:05.9999999Z"
@@ -186,20 +186,13 @@ func (s *Source) isolate(ctx context.Context, points []connector.Point, cause er
 
 // readSet makes one streamsets call. Its reply lists the streams in any order.
 func (s *Source) readSet(ctx context.Context, route string, points []connector.Point, buffer *series.Column) ([]connector.Page, error) {
-	var query strings.Builder
-	query.WriteString(route + "webIdType=IDOnly&" + eventFields)
-	keys := make([]string, len(points))
-	for i, p := range points {
-		webID := pointWebID(p.ID)
-		query.WriteString("&webId=" + webID)
-		keys[i] = pointKey(webID)
-	}
+	route, keys := withWebIDs(route+"webIdType=IDOnly&"+eventFields, points)
 	var streams map[string]connector.Page
-	err := s.http.Do(ctx, s.request(http.MethodGet, query.String()), func(reply transport.Reply) (err error) {
+	err := s.http.Do(ctx, s.request(http.MethodGet, route), func(reply transport.Reply) (err error) {
 		if !reply.OK() {
 			return replyError(reply)
 		}
-		transport.Crunch(reply.Body, func() { streams, err = decodeStreamSet(reply, buffer) })
+		transport.Crunch(reply.Body, func() { streams, err = decodeStreamSet(reply, len(points), buffer) })
 		return err
 	})
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 )
 
@@ -28,7 +29,34 @@ func serverWebID(guid string) string { return serverPrefix + encodeGUID(guid) }
 
 func pointWebID(id series.TagID) string {
 	guid, point, _ := id.Parts()
-	return pointPrefix + encodeGUID(guid) + webEncoding.EncodeToString(binary.LittleEndian.AppendUint32(nil, uint32(point)))
+	return string(appendPointNumber([]byte(pointPrefix+encodeGUID(guid)), point))
+}
+
+func appendPointNumber(b []byte, point int32) []byte {
+	var number [4]byte
+	binary.LittleEndian.PutUint32(number[:], uint32(point))
+	return webEncoding.AppendEncode(b, number[:])
+}
+
+const webIDParameter = "&webId="
+
+// withWebIDs adds the points to a route that has a query, and returns the pointKey of each.
+func withWebIDs(route string, points []connector.Point) (whole string, keys []string) {
+	const each = len(webIDParameter) + pointWebIDLength
+	b := append(make([]byte, 0, len(route)+each*len(points)), route...)
+	var archive, start string
+	for _, p := range points {
+		guid, point, _ := p.ID.Parts()
+		if start == "" || guid != archive {
+			archive, start = guid, webIDParameter+pointPrefix+encodeGUID(guid)
+		}
+		b = appendPointNumber(append(b, start...), point)
+	}
+	whole, keys = string(b), make([]string, len(points))
+	for i := range keys {
+		keys[i] = pointKey(whole[len(route)+i*each+len(webIDParameter):])
+	}
+	return whole, keys
 }
 
 // WebID implements connector.Source.
