@@ -173,10 +173,21 @@ func (l *Limiter) ReserveChannel() (release func(), ok bool) {
 
 // pace waits until the rate allows a request that counts as cost requests.
 func (l *Limiter) pace(ctx context.Context, cost int) error {
-	if err := Sleep(ctx, l.reserve(l.rate, cost)); err != nil || l.allotment == nil {
+	if err := Sleep(ctx, onTheBeat(l.reserve(l.rate, cost))); err != nil || l.allotment == nil {
 		return err
 	}
 	return l.allotment.awaitRenewal(ctx)
+}
+
+// onTheBeat lengthens a wait a little, so that waiting requests leave together: waking costs more than a small request does.
+// The bucket holds what comes due meanwhile, so the rate stays the same.
+func onTheBeat(wait time.Duration) time.Duration {
+	const beat = 40 * time.Millisecond
+	if wait <= 0 {
+		return 0
+	}
+	now := time.Now()
+	return now.Add(wait + beat - 1).Truncate(beat).Sub(now)
 }
 
 // giveWay waits until a request of that priority may join the others in their queue.

@@ -18,6 +18,7 @@ func seconds(all ...time.Duration) []time.Duration {
 }
 
 func TestLimiter(t *testing.T) {
+	const ms = time.Millisecond
 	ok := answer(http.StatusOK, "")
 	for _, test := range []struct {
 		name           string
@@ -29,6 +30,7 @@ func TestLimiter(t *testing.T) {
 		want           []time.Duration
 	}{
 		{"requests keep to the rate", 1, 8, password, ok, 4, 0, seconds(0, 1, 2, 3)},
+		{"those that wait leave together", 100, 20, password, ok, 16, 0, append(make([]time.Duration, 10), 40*ms, 40*ms, 40*ms, 40*ms, 80*ms, 80*ms)},
 		{"a batch counts as all its parts", 1, 8, password, ok, 3, 5, seconds(4, 9, 14)},
 		{"a retry counts again", 1, 8, password, statuses(503, 429, 200), 1, 5, seconds(4, 9, 14)},
 		{"a repeat with a new token counts again", 1, 8, clientSecret, statuses(401, 200), 1, 5, seconds(4, 9)},

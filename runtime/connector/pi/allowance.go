@@ -53,3 +53,15 @@ func (a *allowance) lower(values int) {
 		a.lowered, a.until = values, now.Add(loweredFor)
 	}
 }
+
+// roundBelow returns the next of 1, 2, 5, 10, 20 and so on under n, since administrators choose round caps.
+func roundBelow(n int) (round int) {
+	for power := 1; ; power *= 10 {
+		for _, digit := range []int{1, 2, 5} {
+			if digit*power >= n {
+				return round
+			}
+			round = digit * power
+		}
+	}
+}

@@ -144,7 +144,7 @@ func (s *Source) readRecorded(ctx context.Context, points []connector.Point, win
 	return pages, err
 }
 
-// lowerCap halves the size of reads if a read failed for its size, which shows
+// lowerCap reduces the size of reads if a read failed for its size, which shows
 // in the smallest read of the same points succeeding. Error texts are not reliable.
 func (s *Source) lowerCap(ctx context.Context, cause error, points []connector.Point, window series.Range, limit int) bool {
 	if transport.StatusOf(cause) != http.StatusBadRequest && !strings.Contains(cause.Error(), "[-11091]") {
@@ -156,7 +156,7 @@ func (s *Source) lowerCap(ctx context.Context, cause error, points []connector.P
 	if _, err := s.readRecorded(ctx, points, window, 1, false, new(series.Column)); err != nil {
 		return false
 	}
-	s.allowance.lower(limit * len(points) / 2)
+	s.allowance.lower(roundBelow(limit * len(points)))
 	return true
 }
 

@@ -267,3 +267,9 @@ func TestNoPointsNeedNoRequest(t *testing.T) {
 	must(t, cmp.Or(errs[:]...))
 	equal(t, p.sim.Stats().Requests, before)
 }
+
+func TestReadsShrinkByRoundSizes(t *testing.T) {
+	for refused, want := range map[int]int{50_000: 20_000, 49_941: 20_000, 20_000: 10_000, 10_000: 5000, 5001: 5000, 3: 2} {
+		equal(t, roundBelow(refused), want)
+	}
+}
