@@ -128,15 +128,7 @@ func (s *selection) byShape(ctx context.Context, view api.View, warnings *api.Pr
 	if len(matches) == 0 {
 		warnings.Add(at, "No element fits the shape. Of those that fit its template, category and name, none has all the required children and attributes; tagsync_assets lists what there is.")
 	}
-	err = readStatics(ctx, s.source, inputs...)
-	var unread notes
-	for _, in := range slices.Concat(inputs...) {
-		if slices.ContainsFunc(in.Leaves(), func(leaf Input) bool { return leaf.Unread }) {
-			unread.add(in.Path)
-		}
-	}
-	unread.warn(warnings, at, "Attributes whose value cannot be read, and so is the last that was, or null. Check that the account may read their data")
-	return matches, err
+	return matches, readStatics(ctx, s.source, inputs...)
 }
 
 // nowhere returns the names of a shape's attributes that all candidates lack, if there are any.

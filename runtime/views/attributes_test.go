@@ -241,4 +241,15 @@ func TestAValueThatCannotBeReadIsToldOf(t *testing.T) {
 	preview, err := s.PreviewView(t.Context(), api.ViewRequest{View: shaped(api.LatestView, named("Flow", "Rating")...)})
 	plant.Must(t, err)
 	plant.Contains(t, preview.Warnings.Err().Error(), "cannot be read", "(1)", "P1|Rating")
+
+	t.Log("and so is a frame's own, once it has ended")
+	lot := strings.NewReplacer("</Name>", "</Name>"+static("Lot", "String", "A7"))
+	s.load(lot.Replace(frame("Ended", "P1", s.at(10), s.at(20))), lot.Replace(frame("Open", "P1", s.at(30), time.Date(9999, 12, 31, 23, 59, 59, 0, time.UTC))))
+	v := shaped(api.EventView, named("Flow", "Rating")...)
+	v.HistoryStart, v.Frames = s.text(0), &api.FrameFilter{Attributes: named("Lot")}
+	preview, err = s.PreviewView(t.Context(), api.ViewRequest{View: v})
+	plant.Must(t, err)
+	plant.Equal(t, "frames", preview.Frames, 2)
+	plant.Contains(t, preview.Warnings.Err().Error(), "cannot be read", "(2)", "P1|Rating", "[Ended]|Lot")
+
 }

@@ -47,7 +47,28 @@ func (v *View) survey(ctx context.Context, known []string) (s survey) {
 	}
 	frames, err := v.frames(ctx, s.selected, v.Window.From)
 	s.subjects, s.err = append(s.subjects, frames...), err
+	tags.Warn(&s.warnings, api.Path{"shape"}, "Attributes whose value cannot be read, and so is the last that was, or null. Check that the account may read their data", v.unreadPaths(s.selected, frames))
 	return s
+}
+
+// unreadPaths lists the attributes whose value was asked for in vain. An open frame's own are not asked for.
+func (v *View) unreadPaths(selected []tags.Match, frames []subject) (paths []string) {
+	note := func(inputs []tags.Input) {
+		for _, in := range inputs {
+			if unread(in) {
+				paths = append(paths, in.Path)
+			}
+		}
+	}
+	for _, m := range selected {
+		note(m.Inputs)
+	}
+	for i := range frames {
+		if frames[i].Frame.To != series.MaxTime {
+			note(frames[i].Inputs[v.elementInputs():])
+		}
+	}
+	return paths
 }
 
 func subjectsOf(v api.View, selected []tags.Match) (subjects []subject) {
