@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/sqldb"
 )
 
 // A statement has up to rowsPerInsert rows, and in a wide table as many as make argumentsPerInsert.
@@ -58,14 +59,13 @@ func (s shape) source(rows int) string {
 
 // store gives a long piece statements of its own shape. Short pieces, and the ends of long ones, share statements in which all columns vary.
 func (f *file) store(ctx context.Context, tx transaction, rows *rowSet, statementFor func(source string) string) (err error) {
-	// The driver starts a goroutine for each statement that can be cancelled. The transaction still ends with ctx, and closes its statements.
-	steady, prepared := context.WithoutCancel(ctx), map[shape]*sql.Stmt{}
+	prepared := map[shape]*sql.Stmt{}
 	run := func(s shape, args []any) {
 		if err == nil && prepared[s] == nil {
-			prepared[s], err = tx.PrepareContext(ctx, statementFor(s.source(s.rows()))) //nolint:sqlclosecheck // see above
+			prepared[s], err = tx.PrepareContext(ctx, statementFor(s.source(s.rows()))) //nolint:sqlclosecheck // the transaction closes its statements
 		}
 		if err == nil {
-			_, err = prepared[s].ExecContext(steady, args...)
+			_, err = prepared[s].ExecContext(sqldb.UnlessEnded(ctx), args...)
 		}
 	}
 	appendRow := func(args []any, piece *connector.Rows, i int, s shape, letter string) []any {
