@@ -37,7 +37,7 @@ type Task struct {
 	MaxDeletes            *int    `json:"max_deletes,omitzero" doc:"The most values that mirroring deletes in a day, or in one tagsync repair. Default: 1000."`
 	ExpandBefore          *string `json:"expand_before,omitzero" doc:"How far before an incident its repair starts. Default: the lateness seen on each tag, from 5m to 24h."`
 	ExpandAfter           *string `json:"expand_after,omitzero" doc:"How far after an incident its repair ends. Default: 1m."`
-	VerifyValuesPerSecond *int    `json:"verify_values_per_second,omitzero" doc:"The budget, in values a second, for verifying and repairing all copied history in the background, recent data first. 0 turns that off. Default: 2000."`
+	VerifyValuesPerSecond *int    `json:"verify_values_per_second,omitzero" doc:"The budget, in values a second, for verifying and repairing all copied history in the background, recent data first. 0 turns that off. Default: 2000, which the tasks between the same two endpoints share."`
 
 	IncidentEvents     *IncidentEvents `json:"incident_events,omitzero" doc:"Keeps incidents as CDF events, and can repair from such events. Default: off."`
 	ExtractionPipeline *string         `json:"extraction_pipeline,omitzero" doc:"The external id of a CDF extraction pipeline that gets a heartbeat each minute, and the task's failures. Default: none."`

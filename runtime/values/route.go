@@ -12,7 +12,11 @@ import (
 
 // Route bounds the batches in memory between two endpoints, however many tasks
 // use them. Bulk work never takes all of an endpoint's concurrency, so live values need not queue behind it.
-type Route struct{ live, bulk share }
+type Route struct {
+	live, bulk share
+	// sweeping is the one place for the sweeps that have no budget of their own.
+	sweeping places
+}
 
 // share is the places for one class of work: batches in memory, and requests to each side.
 type share struct{ batches, reads, writes places }
@@ -24,6 +28,8 @@ func NewRoute(source connector.History, sink connector.Sink) *Route {
 	return &Route{
 		live: share{make(places, readers), make(places, readers), make(places, writers)},
 		bulk: share{make(places, bulkReaders+bulkWriters), make(places, bulkReaders), make(places, bulkWriters)},
+
+		sweeping: make(places, 1),
 	}
 }
 

@@ -2,6 +2,7 @@ package values
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
@@ -116,34 +117,48 @@ func (r *run) queueSweep(sweep *store.Sweep, bottom series.Time, target float64)
 	return started, window, window.From <= lowest
 }
 
-// drainSweep pays the sweep's ranges one request at a time, and waits out the cost of each.
+// drainSweep pays the sweep's ranges one request at a time.
 func (r *run) drainSweep(ctx context.Context, budget int) error {
-	for {
-		capacity := r.Source.Capacity()
-		capacity.Values = min(capacity.Values, max(budget*int(stepLength/time.Second), valuesPerTag*capacity.Points))
-		g := r.claim(sweepLane, capacity)
-		if g == nil {
-			var deferred bool
-			r.locked(func() {
-				for _, s := range r.streams {
-					deferred = deferred || s.lanes[sweepLane] != nil
-				}
-			})
-			if !deferred || !sleep(ctx, hintPause) {
-				return nil
-			}
-			continue
-		}
-		started := time.Now()
-		cost, err := holding(ctx, r.Route.bulk.batches, func() (int, error) {
-			buffer, giveBack := borrow()
-			defer giveBack()
-			err := r.payGroup(ctx, r.Route.bulk, g, buffer)
-			return buffer.Len() + requestCost + tagCost*len(g.claims), err
-		})
+	// Tasks on the default budget take turns, or splitting a plant into many would multiply the load on it.
+	turn := r.Route.sweeping
+	if r.Spec.VerifyValuesPerSecond != nil {
+		turn = make(places, 1)
+	}
+	for ctx.Err() == nil && r.sweepDue() {
+		paid, err := holding(ctx, turn, func() (bool, error) { return r.sweepOnce(ctx, budget) })
 		if err != nil {
 			return err
 		}
+		if !paid {
+			sleep(ctx, hintPause)
+		}
+	}
+	return nil
+}
+
+func (r *run) sweepDue() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.ContainsFunc(r.streams, func(s *stream) bool { return s.lanes[sweepLane] != nil })
+}
+
+// sweepOnce makes one request, if any is to be made, and waits out its cost.
+func (r *run) sweepOnce(ctx context.Context, budget int) (paid bool, err error) {
+	capacity := r.Source.Capacity()
+	capacity.Values = min(capacity.Values, max(budget*int(stepLength/time.Second), valuesPerTag*capacity.Points))
+	g := r.claim(sweepLane, capacity)
+	if g == nil {
+		return false, nil
+	}
+	started := time.Now()
+	cost, err := holding(ctx, r.Route.bulk.batches, func() (int, error) {
+		buffer, giveBack := borrow()
+		defer giveBack()
+		err := r.payGroup(ctx, r.Route.bulk, g, buffer)
+		return buffer.Len() + requestCost + tagCost*len(g.claims), err
+	})
+	if err == nil {
 		sleep(ctx, time.Until(started.Add(time.Duration(cost)*time.Second/time.Duration(budget))))
 	}
+	return true, err
 }

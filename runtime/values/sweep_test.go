@@ -42,6 +42,39 @@ func TestSweepGoesBackFromNowWithinItsBudget(t *testing.T) {
 	})
 }
 
+func TestTasksShareOnlyTheDefaultBudget(t *testing.T) {
+	const budget, length = 2000, 20
+	for _, test := range []struct {
+		name    string
+		setting *int
+		budgets int
+	}{{"by default, two read as much as one", nil, 1}, {"a budget that is set is the task's own", new(budget), 2}} {
+		t.Run(test.name, func(t *testing.T) {
+			inWorld(t, func(first *world) {
+				both, route := []*world{first, newWorld(first.t)}, first.task().Route
+				for _, w := range both {
+					w.add(periodic(-22*time.Hour, 0, time.Second))
+					w.run(time.Minute)
+					w.route, w.spec.VerifyValuesPerSecond = route, test.setting
+				}
+				stops := []func(){both[0].start(), both[1].start()}
+				// The repair of the restart's gap comes first.
+				first.pass(15 * time.Second)
+				for _, w := range both {
+					w.locked(func() { w.eventsRead = 0 })
+				}
+				first.pass(length * time.Second)
+				for i, w := range both {
+					stops[i]()
+					if want := test.budgets * budget * length / 2; w.eventsRead > want+2*w.capacity.Values || w.eventsRead < want*2/3 {
+						t.Errorf("task %d read %d events, want about %d", i, w.eventsRead, want)
+					}
+				}
+			})
+		})
+	}
+}
+
 func TestSweepWaitsForTheBackfill(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.spec.VerifyValuesPerSecond = new(2000)

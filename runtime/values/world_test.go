@@ -59,6 +59,8 @@ type world struct {
 	report    store.Report
 	incidents []store.Incident
 	crashed   bool
+	// route, if set, is shared with another world's task.
+	route *Route
 	tally
 }
 
@@ -76,16 +78,18 @@ type truth struct {
 // inWorld runs test in a bubble, with a task that polls every 30 seconds, and has neither a feed nor a sweep.
 func inWorld(t *testing.T, test func(w *world)) {
 	t.Helper()
-	synctest.Test(t, func(t *testing.T) {
-		w := &world{
-			t: t, random: rand.New(rand.NewPCG(1, 1)), truths: map[int]truth{}, latency: 20 * time.Millisecond,
-			capacity: connector.Capacity{Points: 10, Values: 1000, Requests: 4}, offlineBefore: series.MinTime,
-			spec: api.Task{LiveFeed: new(false), VerifyValuesPerSecond: new(0)}, feed: channels{tick: time.Second},
-			slowRead: func(series.Range) time.Duration { return 0 }, afterChange: func() {},
-		}
-		w.setHistoryStart("*-1d")
-		test(w)
-	})
+	synctest.Test(t, func(t *testing.T) { test(newWorld(t)) })
+}
+
+func newWorld(t *testing.T) *world {
+	w := &world{
+		t: t, random: rand.New(rand.NewPCG(1, 1)), truths: map[int]truth{}, latency: 20 * time.Millisecond,
+		capacity: connector.Capacity{Points: 10, Values: 1000, Requests: 4}, offlineBefore: series.MinTime,
+		spec: api.Task{LiveFeed: new(false), VerifyValuesPerSecond: new(0)}, feed: channels{tick: time.Second},
+		slowRead: func(series.Range) time.Duration { return 0 }, afterChange: func() {},
+	}
+	w.setHistoryStart("*-1d")
+	return w
 }
 
 func (w *world) add(tags ...*tag) {
@@ -197,9 +201,13 @@ func (w *world) task() *Task {
 	if w.stepwise {
 		sink = archive{cloud{w}}
 	}
+	route := w.route
+	if route == nil {
+		route = NewRoute(source, sink)
+	}
 	return &Task{
 		Spec: w.spec, HistorySetAt: w.setAt, HistoryEndSetAt: epoch,
-		Source: source, Sink: sink, Streams: slices.Clone(w.saved), Route: NewRoute(source, sink),
+		Source: source, Sink: sink, Streams: slices.Clone(w.saved), Route: route,
 	}
 }
 

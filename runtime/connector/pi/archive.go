@@ -26,7 +26,7 @@ type dataServer struct {
 
 // Connect implements connector.Source.
 func (s *Source) Connect(ctx context.Context) (series.Archive, error) {
-	return s.identify(ctx, s.request(http.MethodGet, "dataservers"))
+	return s.rollCall.ask(ctx, func() (series.Archive, error) { return s.identify(ctx, s.request(http.MethodGet, "dataservers")) })
 }
 
 // Refresh implements connector.Catalog. It blocks the account's other requests

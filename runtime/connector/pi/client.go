@@ -26,6 +26,8 @@ type Source struct {
 	// batchWait is the first pause before a batch's throttled parts are sent again.
 	batchWait time.Duration
 
+	rollCall *rollCall
+
 	// What reads have shown of the server.
 	allowance allowance
 	cutKeeps  atomic.Int32
@@ -50,7 +52,7 @@ func New(settings api.PI, limiter *transport.Limiter) (*Source, error) {
 	}
 	return &Source{
 		http: client, login: login, root: strings.TrimRight(settings.URL, "/") + "/", archive: strings.TrimSpace(settings.DataArchive),
-		batchWait: 200 * time.Millisecond, patience: patience{least: leastPatience},
+		batchWait: 200 * time.Millisecond, patience: patience{least: leastPatience}, rollCall: newRollCall(),
 	}, nil
 }
 
