@@ -19,6 +19,7 @@ const (
 	backfillHistory = 12 * time.Hour
 	// longerBy is how much more history shows that memory does not follow it.
 	longerBy = 8
+	heats    = 3
 )
 
 // contestant copies the history from start until now into an empty CDF.
@@ -45,28 +46,25 @@ func benchBackfill(ctx context.Context, b *bench) error {
 			return measure(contestantCommand(ctx, append(program, "--cdf", cdfURL, "--project", project), piURL, start, time.Now().UTC()))
 		}
 	}
-	fmt.Printf("%d tags with a value each second, for %v.\n", backfillTags, backfillHistory)
-	printUsageHeading()
-	var script, limit, ours, longer usage
-	for _, heat := range []struct {
-		label   string
-		history time.Duration
-		run     contestant
-		result  *usage
-	}{
-		{"Node script, @cognite/sdk", backfillHistory, command("node", filepath.Join(scripts, "backfill.mjs")), &script},
-		{"bare loop (the limit)", backfillHistory, command(bareLoop), &limit},
-		{"tagsync", backfillHistory, b.backfill, &ours},
-		{fmt.Sprintf("tagsync, %d times as long", longerBy), longerBy * backfillHistory, b.backfill, &longer},
-	} {
-		if *heat.result, err = b.heat(ctx, pi.URL, heat.history, heat.run); err != nil {
-			return fmt.Errorf("%s: %w", heat.label, err)
-		}
-		if want := int64(backfillTags * heat.history.Seconds()); heat.result.values < want {
-			return fmt.Errorf("%s delivered %d values of %d", heat.label, heat.result.values, want)
-		}
-		heat.result.print(heat.label)
+	fmt.Printf("%d tags with a value each second, for %v. Of the bare loop and tagsync, the best of %d heats counts.\n", backfillTags, backfillHistory, heats)
+	script, err := b.heat(ctx, pi.URL, backfillTags, backfillHistory, command("node", filepath.Join(scripts, "backfill.mjs")))
+	if err != nil {
+		return fmt.Errorf("the Node script: %w", err)
 	}
+	best, err := b.bestOf(ctx, pi.URL, backfillTags, backfillHistory, command(bareLoop), b.backfill)
+	if err != nil {
+		return err
+	}
+	longer, err := b.heat(ctx, pi.URL, backfillTags, longerBy*backfillHistory, b.backfill)
+	if err != nil {
+		return err
+	}
+	limit, ours := best[0], best[1]
+	printUsageHeading()
+	script.print("Node script, @cognite/sdk")
+	limit.print("bare loop (the limit)")
+	ours.print("tagsync")
+	longer.print(fmt.Sprintf("tagsync, %d times as long", longerBy))
 	share := ours.perCPUSecond() / limit.perCPUSecond()
 	b.target(share >= 0.8, "backfill: %.0f%% of the bare loop's values per CPU-second (target: 80%%)", 100*share)
 	ratio, peak := ours.perCPUSecond()/script.perCPUSecond(), max(ours.peakMB, longer.peakMB)
@@ -90,7 +88,7 @@ func contestantCommand(ctx context.Context, program []string, piURL string, star
 }
 
 // heat runs one contestant against an empty CDF, and counts what arrived.
-func (b *bench) heat(ctx context.Context, piURL string, history time.Duration, run contestant) (usage, error) {
+func (b *bench) heat(ctx context.Context, piURL string, tags int, history time.Duration, run contestant) (usage, error) {
 	cdf, err := b.Simulate(ctx, "cdf")
 	if err != nil {
 		return usage{}, err
@@ -101,7 +99,27 @@ func (b *bench) heat(ctx context.Context, piURL string, history time.Duration, r
 	if err == nil {
 		u.values, err = delivered(ctx, cdf.URL)
 	}
+	if want := int64(tags) * int64(history.Seconds()); err == nil && u.values < want {
+		err = fmt.Errorf("%d values of %d were delivered", u.values, want)
+	}
 	return u, err
+}
+
+// bestOf runs the contestants in turn, several times, and returns each one's best heat.
+func (b *bench) bestOf(ctx context.Context, piURL string, tags int, history time.Duration, contestants ...contestant) ([]usage, error) {
+	best := make([]usage, len(contestants))
+	for heat := range heats {
+		for i, run := range contestants {
+			u, err := b.heat(ctx, piURL, tags, history, run)
+			if err != nil {
+				return nil, err
+			}
+			if heat == 0 || u.perCPUSecond() > best[i].perCPUSecond() {
+				best[i] = u
+			}
+		}
+	}
+	return best, nil
 }
 
 func (b *bench) backfill(ctx context.Context, piURL, cdfURL string, start time.Time) (usage, error) {

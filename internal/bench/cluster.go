@@ -151,25 +151,16 @@ func (b *bench) scaleOut(ctx context.Context, piURL string) error {
 }
 
 func (b *bench) costOfTemporal(ctx context.Context, piURL string) error {
-	const history, heats = 24 * time.Hour, 3
+	const history = 24 * time.Hour
 	fmt.Printf("The same tags for %v with no cap, the best of %d heats. The CPU time is the runtime's, without PostgreSQL's and Temporal's.\n", history, heats)
 	onNode := func(ctx context.Context, piURL, cdfURL string, start time.Time) (usage, error) {
 		return b.withNodes(ctx, 1, piURL, cdfURL, func(first *served, _ []*rig.Node) error {
 			return first.catchUp(ctx, api.Task{HistoryStart: start.Format(time.RFC3339)})
 		})
 	}
-	var best [2]usage
-	for heat := range 2 * heats {
-		u, err := b.heat(ctx, piURL, history, []contestant{b.backfill, onNode}[heat%2])
-		if err != nil {
-			return err
-		}
-		if want := int64(clusterTags * history.Seconds()); u.values < want {
-			return fmt.Errorf("%d values of %d were delivered", u.values, want)
-		}
-		if heat < 2 || u.perCPUSecond() > best[heat%2].perCPUSecond() {
-			best[heat%2] = u
-		}
+	best, err := b.bestOf(ctx, piURL, clusterTags, history, b.backfill, onNode)
+	if err != nil {
+		return err
 	}
 	printUsageHeading()
 	best[0].print("alone")

@@ -53,6 +53,7 @@ func TestTasksShareOnlyTheDefaultBudget(t *testing.T) {
 			inWorld(t, func(first *world) {
 				both, route := []*world{first, newWorld(first.t)}, first.task().Route
 				for _, w := range both {
+					w.latency = time.Millisecond
 					w.add(periodic(-22*time.Hour, 0, time.Second))
 					w.run(time.Minute)
 					w.route, w.spec.VerifyValuesPerSecond = route, test.setting
