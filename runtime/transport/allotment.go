@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 const (
@@ -115,7 +116,7 @@ func (a *allotment) awaitRenewal(ctx context.Context) error {
 		if time.Since(started) > storePatience {
 			return errUnvouched
 		}
-		if err := Sleep(ctx, 50*time.Millisecond); err != nil {
+		if err := wait.Sleep(ctx, 50*time.Millisecond); err != nil {
 			return err
 		}
 	}

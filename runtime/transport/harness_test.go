@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 // These names are never resolved: the fake answers in memory, which lets synctest's clock run.
@@ -106,7 +107,7 @@ func statuses(all ...int) http.HandlerFunc {
 
 func slowly(d time.Duration, h http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if Sleep(r.Context(), d) == nil {
+		if wait.Sleep(r.Context(), d) == nil {
 			h(w, r)
 		}
 	}

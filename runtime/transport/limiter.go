@@ -10,6 +10,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 // Priority says how much of an endpoint's rate a request may compete for.
@@ -173,7 +174,7 @@ func (l *Limiter) ReserveChannel() (release func(), ok bool) {
 
 // pace waits until the rate allows a request that counts as cost requests.
 func (l *Limiter) pace(ctx context.Context, cost int) error {
-	if err := Sleep(ctx, onTheBeat(l.reserve(l.rate, cost))); err != nil || l.allotment == nil {
+	if err := wait.Sleep(ctx, onTheBeat(l.reserve(l.rate, cost))); err != nil || l.allotment == nil {
 		return err
 	}
 	return l.allotment.awaitRenewal(ctx)
@@ -181,13 +182,13 @@ func (l *Limiter) pace(ctx context.Context, cost int) error {
 
 // onTheBeat lengthens a wait a little, so that waiting requests leave together: waking costs more than a small request does.
 // The bucket holds what comes due meanwhile, so the rate stays the same.
-func onTheBeat(wait time.Duration) time.Duration {
+func onTheBeat(delay time.Duration) time.Duration {
 	const beat = 40 * time.Millisecond
-	if wait <= 0 {
+	if delay <= 0 {
 		return 0
 	}
 	now := time.Now()
-	return now.Add(wait + beat - 1).Truncate(beat).Sub(now)
+	return now.Add(delay + beat - 1).Truncate(beat).Sub(now)
 }
 
 // giveWay waits until a request of that priority may join the others in their queue.
@@ -195,29 +196,16 @@ func (l *Limiter) giveWay(ctx context.Context, priority Priority, cost int) erro
 	if priority == Foreground {
 		return nil
 	}
-	return Sleep(ctx, l.reserve(l.background, cost))
+	return wait.Sleep(ctx, l.reserve(l.background, cost))
 }
 
 // reserve takes n tokens, which may be more than a burst, and returns when the last is due.
 // The lock keeps them together, as requests whose tokens were mixed would all leave late.
-func (l *Limiter) reserve(r *rate.Limiter, n int) (wait time.Duration) {
+func (l *Limiter) reserve(r *rate.Limiter, n int) (delay time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for ; n > 0; n -= r.Burst() {
-		wait = r.ReserveN(time.Now(), min(n, r.Burst())).Delay()
+		delay = r.ReserveN(time.Now(), min(n, r.Burst())).Delay()
 	}
-	return wait
-}
-
-// Sleep waits for d, or until ctx ends.
-func Sleep(ctx context.Context, d time.Duration) error {
-	if d <= 0 {
-		return ctx.Err()
-	}
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return delay
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 // talking upgrades a request that is logged in, sends messages, and stays silent.
@@ -80,7 +81,7 @@ func TestOnlyWaitingForAMessageCountsAsSilence(t *testing.T) {
 		socket := mustOpen(t, newNetwork(t, talking("a", "b")).client(t, unlimited()), plainURL)
 		time.Sleep(time.Hour)
 		for range 2 {
-			if err := socket.Receive(time.Second, func(Reply) error { return Sleep(t.Context(), time.Hour) }); err != nil {
+			if err := socket.Receive(time.Second, func(Reply) error { return wait.Sleep(t.Context(), time.Hour) }); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -7,6 +7,8 @@ import (
 	"net/http/httptrace"
 	"sync"
 	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 // watchdog ends an attempt, or a socket, whose connection makes no progress. A limit on
@@ -69,7 +71,7 @@ func (w *watchdog) progress() { w.restart(func() {}) }
 // excuse waits for d, which is not held against the connection.
 func (w *watchdog) excuse(d time.Duration) {
 	w.restart(func() { w.excused++ })
-	_ = Sleep(w.ctx, d) // whoever ended the watch also closes or reuses the connection
+	_ = wait.Sleep(w.ctx, d) // whoever ended the watch also closes or reuses the connection
 	w.restart(func() { w.excused-- })
 }
 

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 func afterReading(h http.HandlerFunc) http.HandlerFunc {
@@ -74,7 +76,7 @@ func TestANewByteCapBindsARequestUnderWay(t *testing.T) {
 func dripping(pauses ...time.Duration) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		for _, pause := range append([]time.Duration{0}, pauses...) {
-			_ = Sleep(r.Context(), pause)
+			_ = wait.Sleep(r.Context(), pause)
 			_, _ = io.WriteString(w, "a")
 			_ = http.NewResponseController(w).Flush()
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 // channels is how the plant's feed behaves.
@@ -54,7 +55,7 @@ func (p plant) Listen(ctx context.Context, points []connector.Point, opened func
 		return err
 	}
 	opened()
-	for message := make([]series.Column, len(points)); sleep(ctx, tick); {
+	for message := make([]series.Column, len(points)); wait.Sleep(ctx, tick) == nil; {
 		p.locked(func() {
 			for i, point := range points {
 				message[i] = p.news(p.tagOf(point.ID), &told[i])

@@ -44,28 +44,3 @@ func resolveSetting(text string, now series.Time) (series.Time, error) {
 	}
 	return series.TimeOf(t), nil
 }
-
-// sleep reports false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool { return signal(nil).await(ctx, d) }
-
-// signal wakes a loop. Raising it again before the loop has looked adds nothing.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}
-
-// await returns when s is raised, or after patience. It reports false if ctx ended first.
-func (s signal) await(ctx context.Context, patience time.Duration) bool {
-	select {
-	case <-s:
-	case <-time.After(patience):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
-}

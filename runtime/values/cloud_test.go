@@ -10,6 +10,7 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 var grid = series.Grid{Step: time.Millisecond, Slack: 16 * time.Microsecond}
@@ -75,7 +76,7 @@ func (c cloud) Withdraw(ctx context.Context, items []connector.Item) ([]connecto
 func (c cloud) change(ctx context.Context, items []connector.Item, apply func(index int, v series.Value)) ([]connector.Outcome, error) {
 	var stall time.Duration
 	c.locked(func() { stall = c.stall })
-	if !sleep(ctx, stall) {
+	if wait.Sleep(ctx, stall) != nil {
 		return nil, ctx.Err()
 	}
 	outcomes := make([]connector.Outcome, len(items))

@@ -9,6 +9,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 const (
@@ -134,7 +135,7 @@ func (r *run) post(s *stream, v series.Value, slot series.Range) {
 		s.fed.underWay.From = slot.From
 	}
 	s.fed.underWay.To = slot.To
-	r.heard.raise()
+	r.heard.Raise()
 	if s.fed.values = append(s.fed.values, fedMark{slot.From, fingerprint(v, s.SourceType)}); len(s.fed.values) >= unconfirmedLimit {
 		r.hint(s, series.Range{})
 	}
@@ -149,7 +150,7 @@ func (r *run) overflowed(s *stream, since series.Time, note string) {
 // forward writes the outbox, one round after another, so that each stream's values stay in order.
 func (r *run) forward(ctx context.Context) error {
 	var batch []fedValue
-	for r.heard.await(ctx, time.Hour) && sleep(ctx, linger) {
+	for r.heard.Await(ctx, time.Hour) == nil && wait.Sleep(ctx, linger) == nil {
 		r.mu.Lock()
 		batch, r.feed.outbox = r.feed.outbox, batch[:0]
 		r.mu.Unlock()

@@ -10,6 +10,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 const (
@@ -38,7 +39,7 @@ func (r *run) hint(s *stream, changed series.Range) {
 		changed = series.Range{From: min(changed.From, earlier.From), To: max(changed.To, earlier.To)}
 	}
 	r.looks[s] = look{changed: &changed}
-	r.hinted.raise()
+	r.hinted.Raise()
 }
 
 // follower is the state of the one loop that moves cursors.
@@ -70,10 +71,10 @@ func (r *run) follow(ctx, loop context.Context, start func(func(context.Context)
 		if r.finish() {
 			return errDone
 		}
-		if !r.hinted.await(loop, f.patience()) {
-			return nil
+		if err := r.hinted.Await(loop, f.patience()); err != nil {
+			return err
 		}
-		sleep(loop, min(hintPause, time.Until(f.pollAt)))
+		_ = wait.Sleep(loop, min(hintPause, time.Until(f.pollAt)))
 	}
 }
 

@@ -135,7 +135,7 @@ func (d *docket) add(next api.Incident, streams []*stream) *incident {
 // raise opens or widens an incident. The caller holds r.mu.
 func (r *run) raise(next api.Incident, streams []*stream) {
 	r.docket.add(next, streams)
-	r.hinted.raise()
+	r.hinted.Raise()
 }
 
 // repairing reports whether any incident waits for the task, and not for an operator.

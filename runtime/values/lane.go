@@ -139,9 +139,9 @@ func (r *run) enqueue(l *lane) {
 		return
 	}
 	if heap.Push(q, l); l.kind == lateLane {
-		r.urgent.raise()
+		r.urgent.Raise()
 	} else {
-		r.queued.raise()
+		r.queued.Raise()
 	}
 }
 

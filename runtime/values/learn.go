@@ -6,6 +6,7 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 func (r *run) learn(ctx context.Context) error {
 	// A point that the source does not tell of is not asked about again soon.
 	asked := map[series.TagID]series.Time{}
-	for again := true; again; again = sleep(ctx, learnEvery) {
+	for again := true; again; again = wait.Sleep(ctx, learnEvery) == nil {
 		stale, now := map[series.TagID]*stream{}, series.Now()
 		var ids []series.TagID
 		r.mu.Lock()

@@ -11,6 +11,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 const (
@@ -60,7 +61,7 @@ func (r *run) listen(ctx context.Context, start func(func(context.Context) error
 			c.err = errNoRoom
 		}
 		start(func(ctx context.Context) error {
-			for len(waiting) > 0 && sleep(ctx, lookForRoom) {
+			for len(waiting) > 0 && wait.Sleep(ctx, lookForRoom) == nil {
 				waiting = r.seat(waiting, start)
 			}
 			return nil
@@ -69,7 +70,7 @@ func (r *run) listen(ctx context.Context, start func(func(context.Context) error
 	}
 	r.mu.Unlock()
 
-	for deadline := time.Now().Add(openingWait); ; sleep(ctx, 20*time.Millisecond) {
+	for deadline := time.Now().Add(openingWait); ; _ = wait.Sleep(ctx, 20*time.Millisecond) {
 		r.mu.Lock()
 		opening := func(c *channel) bool { return errors.Is(c.err, errOpening) }
 		if r.feed.polled = !slices.ContainsFunc(r.feed.channels, opening) || time.Now().After(deadline) || ctx.Err() != nil; r.feed.polled {
@@ -129,12 +130,12 @@ func (r *run) keepOpen(ctx context.Context, c *channel) error {
 			return ctx.Err()
 		}
 		if r.setChannel(c, err, heardAt); errors.Is(err, connector.ErrNoFeed) && openedAt.IsZero() && pause == longestRedial {
-			sleep(ctx, redialIfBlocked)
+			_ = wait.Sleep(ctx, redialIfBlocked)
 		}
 		if !openedAt.IsZero() && time.Since(openedAt) > firstRedial {
 			pause = firstRedial
 		}
-		sleep(ctx, pause)
+		_ = wait.Sleep(ctx, pause)
 	}
 }
 
@@ -149,7 +150,7 @@ func (r *run) setChannel(c *channel, err error, heardAt time.Time) {
 		r.noteLoss(c)
 	}
 	r.describeFeed()
-	r.hinted.raise()
+	r.hinted.Raise()
 }
 
 // down reports whether a channel should be open and is not. Where channels are blocked or used up, polling is the normal state.

@@ -13,6 +13,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/mapping"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 const (
@@ -288,18 +289,18 @@ func (l *Load) deliver(ctx context.Context, items []connector.Item, parts []*loa
 	for i, p := range parts {
 		p.err = outcomes[i].Err
 	}
-	for wait, pending := firstLoadWait, slices.Clone(parts); ; wait *= 2 {
+	for pause, pending := firstLoadWait, slices.Clone(parts); ; pause *= 2 {
 		if err := l.readHeld(ctx, pending); err != nil {
 			return err
 		}
 		for _, p := range pending {
 			p.Written += p.dropHeld()
 		}
-		if pending = slices.DeleteFunc(pending, func(p *loadPart) bool { return len(p.rows) == 0 || p.err != nil }); len(pending) == 0 || wait > lastLoadWait {
+		if pending = slices.DeleteFunc(pending, func(p *loadPart) bool { return len(p.rows) == 0 || p.err != nil }); len(pending) == 0 || pause > lastLoadWait {
 			break
 		}
-		if !sleep(ctx, wait) {
-			return ctx.Err()
+		if err := wait.Sleep(ctx, pause); err != nil {
+			return err
 		}
 	}
 	for _, p := range parts {

@@ -15,6 +15,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 var seeds = flag.Uint64("model.seeds", 150, "how many random plants the model test tries")
@@ -148,7 +149,7 @@ func (s *scenario) meddle() (stop func()) {
 	dice := rand.New(rand.NewPCG(s.dice.Uint64(), 2))
 	var meddling sync.WaitGroup
 	meddling.Go(func() {
-		for s.weather != calm && sleep(ctx, time.Duration(dice.Int64N(int64(s.every)))) {
+		for s.weather != calm && wait.Sleep(ctx, time.Duration(dice.Int64N(int64(s.every)))) == nil {
 			index, back := dice.IntN(len(s.tags)), pick(dice, 1, 3, 1000)
 			t, arrived := s.tags[index], s.tags[index].arrived(s.now())
 			if arrived == 0 {
@@ -156,7 +157,7 @@ func (s *scenario) meddle() (stop func()) {
 			}
 			at := t.arrival(arrived - 1 - dice.IntN(min(back, arrived))).Time.Add(pick(dice, 0, 0, -5*grid.Step))
 			// Changes that follow each other closely are those that could land in the wrong order.
-			for again := true; again; again = dice.IntN(2) == 0 && sleep(ctx, time.Duration(dice.Int64N(int64(4*s.latency+time.Second)))) {
+			for again := true; again; again = dice.IntN(2) == 0 && wait.Sleep(ctx, time.Duration(dice.Int64N(int64(4*s.latency+time.Second)))) == nil {
 				s.reviseAt(index, at, dice.IntN(4) == 0)
 			}
 		}

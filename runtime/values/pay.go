@@ -9,6 +9,7 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 )
 
 // pay reads and delivers the due ranges of some kinds, oldest first and several at a time. The kinds take turns.
-func (r *run) pay(ctx context.Context, wake signal, room share, kinds ...laneKind) error {
+func (r *run) pay(ctx context.Context, wake wait.Signal, room share, kinds ...laneKind) error {
 	reads, ctx := errgroup.WithContext(ctx)
 	for ctx.Err() == nil {
 		idle := true
@@ -34,7 +35,7 @@ func (r *run) pay(ctx context.Context, wake signal, room share, kinds ...laneKin
 			}
 		}
 		if idle {
-			wake.await(ctx, hoursCheck)
+			_ = wake.Await(ctx, hoursCheck)
 		}
 	}
 	return reads.Wait()
@@ -135,9 +136,9 @@ func (r *run) payGroup(ctx context.Context, room share, g *group, buffer *series
 	}
 	// Somebody may be waiting for the incident to close.
 	if r.paying[kind]--; kind == doubtedLane && r.idle(kind) {
-		r.hinted.raise()
+		r.hinted.Raise()
 	}
-	r.queued.raise()
+	r.queued.Raise()
 	return nil
 }
 

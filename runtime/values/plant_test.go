@@ -7,6 +7,7 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 const archiveGUID = "plant"
@@ -95,7 +96,7 @@ func (p plant) Read(ctx context.Context, points []connector.Point, window series
 	})
 	var delay time.Duration
 	p.locked(func() { delay = p.slowRead(window) })
-	if !sleep(ctx, delay) {
+	if wait.Sleep(ctx, delay) != nil {
 		return nil, ctx.Err()
 	}
 	return pages, err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 // awaitingRepair returns copies of the incidents whose cause has ended, and whose repair starts after the next poll.
@@ -259,8 +260,8 @@ func (r *run) repairOnly(ctx context.Context) error {
 			return err
 		}
 		r.locked(func() { open = slices.ContainsFunc(r.docket, func(i *incident) bool { return i.Type == api.Repair }) })
-		if open && !sleep(ctx, hintPause) {
-			return nil
+		if open && wait.Sleep(ctx, hintPause) != nil {
+			return ctx.Err()
 		}
 	}
 	return errDone

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 const (
@@ -18,14 +19,14 @@ const (
 // touch marks a stream for the next save. The caller holds r.mu.
 func (r *run) touch(s *stream) {
 	r.dirty[s] = struct{}{}
-	r.touched.raise()
+	r.touched.Raise()
 }
 
 // amend changes the task's own state, for the next save. The caller holds r.mu.
 func (r *run) amend(change func(*store.TaskState)) {
 	change(&r.report.State)
 	r.reportDirty = true
-	r.touched.raise()
+	r.touched.Raise()
 }
 
 // notice tells the operator of a cause, or with no text, that it has passed. The caller holds r.mu.
@@ -46,7 +47,7 @@ func (r *run) notice(cause, text string) {
 
 // saveRegularly batches progress. A crash only repeats the writes since the last save.
 func (r *run) saveRegularly(ctx context.Context) error {
-	for r.touched.await(ctx, time.Hour) && sleep(ctx, saveEvery) {
+	for r.touched.Await(ctx, time.Hour) == nil && wait.Sleep(ctx, saveEvery) == nil {
 		if err := r.save(ctx); err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 const (
@@ -39,7 +40,7 @@ func (r *run) sweep(ctx context.Context) error {
 			farBack = state.All.Started != 0 && state.All.Reached < recent
 		})
 		if completed {
-			sleep(ctx, time.Until(passStarted.Add(max(leastPassLength, r.Spec.PollEvery()))))
+			_ = wait.Sleep(ctx, time.Until(passStarted.Add(max(leastPassLength, r.Spec.PollEvery()))))
 			passStarted = time.Now()
 		} else if farBack {
 			if _, err := r.sweepStep(ctx, &state.Recent, recent, budget); err != nil {
@@ -61,8 +62,8 @@ func (r *run) sweepStep(ctx context.Context, sweep *store.Sweep, bottom series.T
 				started, window, completed = r.queueSweep(sweep, bottom, float64(budget)*stepLength.Seconds())
 			}
 		})
-		if !ready && !sleep(ctx, tick) {
-			return false, nil
+		if !ready && wait.Sleep(ctx, tick) != nil {
+			return false, ctx.Err()
 		}
 	}
 	if err := r.drainSweep(ctx, budget); err != nil || ctx.Err() != nil {
@@ -130,7 +131,7 @@ func (r *run) drainSweep(ctx context.Context, budget int) error {
 			return err
 		}
 		if !paid {
-			sleep(ctx, hintPause)
+			_ = wait.Sleep(ctx, hintPause)
 		}
 	}
 	return nil
@@ -158,7 +159,7 @@ func (r *run) sweepOnce(ctx context.Context, budget int) (paid bool, err error) 
 		return buffer.Len() + requestCost + tagCost*len(g.claims), err
 	})
 	if err == nil {
-		sleep(ctx, time.Until(started.Add(time.Duration(cost)*time.Second/time.Duration(budget))))
+		_ = wait.Sleep(ctx, time.Until(started.Add(time.Duration(cost)*time.Second/time.Duration(budget))))
 	}
 	return true, err
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 // Source is what the engine reads.
@@ -105,7 +106,7 @@ type run struct {
 	audit *audit
 
 	// Each signal wakes one loop.
-	urgent, queued, hinted, heard, touched signal
+	urgent, queued, hinted, heard, touched wait.Signal
 	// saving keeps an older checkpoint from overtaking a newer one. After a
 	// failed save none follows, since it would vouch for losses that were never stored.
 	saving  sync.Mutex
@@ -120,7 +121,7 @@ func (t *Task) newRun(ctx context.Context, shift Shift) (*run, error) {
 	r := &run{
 		Task: t, Shift: shift, grid: t.Sink.Grid(), ceiling: series.MaxTime, report: shift.Last,
 		dirty: map[*stream]struct{}{}, looks: map[*stream]look{},
-		urgent: newSignal(), queued: newSignal(), hinted: newSignal(), heard: newSignal(), touched: newSignal(),
+		urgent: wait.NewSignal(), queued: wait.NewSignal(), hinted: wait.NewSignal(), heard: wait.NewSignal(), touched: wait.NewSignal(),
 	}
 	var err error
 	if r.archive, _, err = r.connect(ctx); err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 // inTransit is how long a value may be at the destination before a read of the source shows it.
@@ -50,7 +51,7 @@ func (t *Task) Verify(ctx context.Context, selection api.Selection, progress fun
 	loops, loopCtx := errgroup.WithContext(ctx)
 	loops.Go(func() error { return r.pay(loopCtx, r.queued, r.Route.bulk, sweepLane) })
 	loops.Go(func() error {
-		for idle := false; !idle && sleep(loopCtx, 10*time.Millisecond); {
+		for idle := false; !idle && wait.Sleep(loopCtx, 10*time.Millisecond) == nil; {
 			var done float64
 			r.locked(func() { idle, done = r.idle(sweepLane), r.audit.done/max(r.audit.total, 1) })
 			progress(done)

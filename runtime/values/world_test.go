@@ -18,6 +18,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 // world is a source, a destination and a store in memory. They fail the test when
@@ -147,7 +148,7 @@ func (w *world) travel(ctx context.Context) (err error) {
 			err = errEndpoint
 		}
 	})
-	if !sleep(ctx, delay) {
+	if wait.Sleep(ctx, delay) != nil {
 		return ctx.Err()
 	}
 	return err
