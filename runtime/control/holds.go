@@ -42,7 +42,7 @@ func (c *Control) withHeld(ctx context.Context, r storedTask, f feed) (api.Task,
 	}
 	names, err := c.Store.PairedSince(ctx, f.Feed, r.State.HeldFrom)
 	for i, name := range names {
-		names[i] = maskSyntax.ReplaceAllString(name, `\$0`)
+		names[i] = series.EscapeMask(name)
 	}
 	r.Spec.DisabledTags = slices.Concat(r.Spec.DisabledTags, names)
 	return r.Spec, err

@@ -2,10 +2,10 @@ package control
 
 import (
 	"context"
-	"regexp"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/plan"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
 )
 
@@ -31,8 +31,6 @@ func (c *Control) ownerID(ctx context.Context, name string, assetSync bool) (int
 	return r.ID, err
 }
 
-var maskSyntax = regexp.MustCompile(`[*?\[\\]`)
-
 func bySourceName(mask string) api.PairFilter { return api.PairFilter{SourceMask: mask} }
 
 func byDestinationName(mask string) api.PairFilter { return api.PairFilter{DestinationMask: mask} }
@@ -40,7 +38,7 @@ func byDestinationName(mask string) api.PairFilter { return api.PairFilter{Desti
 // pairAmong returns the pair that has a name on the first side where any has.
 func (c *Control) pairAmong(ctx context.Context, f feed, name string, sides ...func(mask string) api.PairFilter) (store.Pair, error) {
 	for _, side := range sides {
-		filter := side(maskSyntax.ReplaceAllString(name, `\$0`))
+		filter := side(series.EscapeMask(name))
 		var ids []string
 		// No index answers for a name with * or ? in it, so a page can be empty without being the last.
 		for more := true; more; {

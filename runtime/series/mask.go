@@ -57,6 +57,11 @@ func ParseMask(text string) (Mask, error) {
 	return Mask{wide.String(), pattern}, nil
 }
 
+var maskSyntax = regexp.MustCompile(`[*?\[\\]`)
+
+// EscapeMask returns the mask that fits only name.
+func EscapeMask(name string) string { return maskSyntax.ReplaceAllString(name, `\$0`) }
+
 // Match reports whether the whole of name fits the mask.
 func (m Mask) Match(name string) bool { return m.pattern.MatchString(name) }
 

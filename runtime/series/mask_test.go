@@ -53,3 +53,18 @@ func TestWideMaskMissesNothing(t *testing.T) {
 		}
 	})
 }
+
+func TestAnEscapedNameFitsOnlyItself(t *testing.T) {
+	names := []string{"ab", "a", "a*", "a?", "a[b]", "a[", `a\b`, `a\`, "a]"}
+	for _, name := range names {
+		mask, err := ParseMask(EscapeMask(name))
+		if err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		for _, other := range names {
+			if fits := mask.Match(other); fits != (other == name) {
+				t.Errorf("the mask for %s fits %s: %t", name, other, fits)
+			}
+		}
+	}
+}

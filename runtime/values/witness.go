@@ -2,7 +2,6 @@ package values
 
 import (
 	"context"
-	"strings"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
@@ -63,7 +62,7 @@ func (w *witnesses) check(ctx context.Context, r *run) error {
 		case pages[i].Err != nil:
 			r.owe(s, doubtedLane, queries[i].Window) // which shows the error, and goes on trying
 		case pages[i].Events.Len() == 0 && !s.withdrew:
-			names, since, s.Witness = append(names, strings.ReplaceAll(s.SourceName, "[", `\[`)), min(since, c.at), 0
+			names, since, s.Witness = append(names, series.EscapeMask(s.SourceName)), min(since, c.at), 0
 		}
 	}
 	if names == nil {
