@@ -107,7 +107,7 @@ func (s *session) planRepair(ctx context.Context, r reading[selectionArguments])
 		}
 		task = record.Spec
 	}
-	if api.Or(task.Deletes, "") == api.MirrorExtras {
+	if task.Mirrors() {
 		r.warn("The repair of task "+task.Name+" may delete values", api.Problems{{
 			Message: `The task has deletes = "mirror", so the repair also deletes values that only the destination has, up to its max_deletes.`,
 		}})

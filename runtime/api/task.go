@@ -124,6 +124,9 @@ func (t Task) PollEvery() time.Duration { return Span(t.PollInterval, 30*time.Se
 // VerifyBudget is the verify_values_per_second in force.
 func (t Task) VerifyBudget() int { return Or(t.VerifyValuesPerSecond, 2000) }
 
+// Mirrors reports whether the task deletes values that only the destination has.
+func (t Task) Mirrors() bool { return Or(t.Deletes, KeepExtras) == MirrorExtras }
+
 // DeleteBudget is the max_deletes in force.
 func (t Task) DeleteBudget() int { return Or(t.MaxDeletes, 1000) }
 

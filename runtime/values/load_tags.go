@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -117,9 +118,7 @@ func (l *Load) match(ctx context.Context, names, by []string) (map[string][]plan
 		if err != nil {
 			return nil, err
 		}
-		for name, tags := range found {
-			matches[name] = tags
-		}
+		maps.Copy(matches, found)
 	}
 	return matches, nil
 }

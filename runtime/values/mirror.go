@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/connector"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
@@ -30,7 +29,7 @@ type absences struct {
 // mirror condemns the extra values that pass every guard, since a partly offline
 // archive or a lagging collective member answers with only some of its events.
 func (r *run) mirror(ctx context.Context, room share, g *group, payments []payment) error {
-	if api.Or(r.Spec.Deletes, api.KeepExtras) != api.MirrorExtras {
+	if !r.Spec.Mirrors() {
 		return nil
 	}
 	for i, c := range g.claims {
@@ -147,7 +146,7 @@ func (r *run) mayDelete(n int) bool {
 // reviewDeletes withdraws the notice once its cause has passed: by a new day, other settings, or a share of another size. The caller holds r.mu.
 func (r *run) reviewDeletes() {
 	state := &r.report.State
-	if api.Or(r.Spec.Deletes, api.KeepExtras) != api.MirrorExtras || state.Deleted < r.Spec.DeleteBudget() || series.Now().Sub(state.DeletedSince) > deletePeriod {
+	if !r.Spec.Mirrors() || state.Deleted < r.Spec.DeleteBudget() || series.Now().Sub(state.DeletedSince) > deletePeriod {
 		r.notice("deletes", "")
 	}
 }

@@ -105,6 +105,15 @@ type payment struct {
 	retracts series.Ranges
 }
 
+// payments starts one for each claim, from the page that was read for it.
+func (g *group) payments(pages []connector.Page) []payment {
+	payments := make([]payment, len(pages))
+	for i, page := range pages {
+		payments[i] = payment{parcel: parcel{stream: g.claims[i].stream, events: page.Events, err: page.Err}, through: page.Through}
+	}
+	return payments
+}
+
 // payGroup copies or repairs one group's ranges.
 // Progress moves last: a crash in between repeats the write, whereas the opposite order would lose it.
 func (r *run) payGroup(ctx context.Context, room share, g *group, buffer *series.Column) error {
@@ -113,9 +122,9 @@ func (r *run) payGroup(ctx context.Context, room share, g *group, buffer *series
 	if err != nil {
 		return err
 	}
-	payments, parcels := make([]payment, len(pages)), make([]*parcel, len(pages))
-	for i, page := range pages {
-		payments[i] = payment{parcel: parcel{stream: g.claims[i].stream, events: page.Events, err: page.Err}, through: page.Through}
+	payments, parcels := g.payments(pages), make([]*parcel, len(pages))
+	for i := range payments {
+
 		parcels[i] = &payments[i].parcel
 	}
 	if kind.copies() {

@@ -181,12 +181,6 @@ func (r *run) saveIncident(ctx context.Context, original, snapshot *incident) er
 	return nil
 }
 
-func (r *run) locked(do func()) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	do()
-}
-
 // review counts the streams that an incident still waits for, and closes it at none. The caller holds r.mu.
 func (r *run) review(i *incident) {
 	if !i.Skipped && (i.unqueued() || (r.RepairOnly && i.Type != api.Repair)) {

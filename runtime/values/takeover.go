@@ -80,10 +80,7 @@ func (r *run) try(ctx context.Context, trials map[*stream]trial) (map[*stream]tr
 			if err != nil {
 				return err
 			}
-			payments := make([]payment, len(pages))
-			for i, page := range pages {
-				payments[i] = payment{parcel: parcel{stream: g.claims[i].stream, events: page.Events, err: page.Err}, through: page.Through}
-			}
+			payments := g.payments(pages)
 			have, err := r.readBack(readCtx, room, g, payments, new(series.Column))
 			r.mu.Lock()
 			defer r.mu.Unlock()

@@ -181,3 +181,9 @@ func (t *Task) Run(ctx context.Context, shift Shift) error {
 func sourceFailed(err error) error      { return fmt.Errorf("read the source: %w", err) }
 func destinationFailed(err error) error { return fmt.Errorf("write to the destination: %w", err) }
 func readBackFailed(err error) error    { return fmt.Errorf("read the destination: %w", err) }
+
+func (r *run) locked(do func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	do()
+}
