@@ -9,10 +9,10 @@ import (
 )
 
 var copyRaces = []race{
-	{"pi", 12 * time.Hour, inPI, asTask},
+	{"pi", 24 * time.Hour, inPI, asTask},
 	{"cds", 12 * time.Hour, inCDS, asTask},
-	{"sqlite", 6 * time.Hour, inSQLite("events"), asTask},
-	{"postgres", 12 * time.Hour, inPostgres("events"), asTask},
+	{"sqlite", 8 * time.Hour, inSQLite("events"), asTask},
+	{"postgres", 24 * time.Hour, inPostgres("events"), asTask},
 }
 
 // benchCopies backfills each kind of destination but CDF, each beside a bare loop that writes the same values.
@@ -32,9 +32,13 @@ func asTask(ctx context.Context, s *served, _ venue, start, end time.Time) error
 	if _, err := s.Client().Tasks().Put(ctx, "", api.Write[api.Task]{Spec: task}); err != nil {
 		return err
 	}
-	state, err := s.AwaitTask(ctx, taskName, func(t api.TaskState) bool { return t.State == api.TaskFinished || t.State == api.TaskFailing })
-	if err == nil && state.Error != "" {
-		err = errors.New(state.Error)
+	for ; ; time.Sleep(statusEvery) {
+		state, err := s.Client().TaskState(ctx, taskName)
+		if err != nil || state.State == api.TaskFinished {
+			return err
+		}
+		if state.Error != "" {
+			return errors.New(state.Error)
+		}
 	}
-	return err
 }

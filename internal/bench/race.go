@@ -16,6 +16,8 @@ const (
 	raceTags = 100
 	// leastShare is the target of each race, as a share of the bare loop's values per CPU-second.
 	leastShare = 0.7
+	// statusEvery is how often tagsync is asked whether it has finished, which counts as its work.
+	statusEvery = 250 * time.Millisecond
 )
 
 // race copies the same history to one kind of destination twice: by a bare loop, and by tagsync.

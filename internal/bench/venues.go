@@ -182,12 +182,14 @@ func lineRows(header int) func(*os.File, *tally) error {
 
 const topicPartitions = 4
 
-func inKafka(ctx context.Context, _ *bench, use func(venue) error) error {
+func inKafka(ctx context.Context, _ *bench, use func(venue) error) (err error) {
 	cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(topicPartitions, taskName))
 	if err != nil {
 		return err
 	}
 	defer cluster.Close()
+	// Close lets go of the messages only later, when they would count as the next contestant's memory.
+	defer func() { err = errors.Join(err, cluster.DeleteTopic(taskName)) }()
 	brokers := cluster.ListenAddrs()
 	return use(venue{endpoint: api.Endpoint{Kafka: &api.Kafka{Brokers: brokers}}, address: brokers[0], count: func(_ string, arrived *tally) error {
 		consumer, err := kgo.NewClient(kgo.SeedBrokers(brokers...), kgo.ConsumeTopics(taskName))

@@ -26,11 +26,11 @@ var parquetRace = race{"parquet", 12 * time.Hour, inFolder(parquetRows), asView(
 
 var viewRaces = []race{
 	parquetRace,
-	{"csv", 8 * time.Hour, inFolder(lineRows(1)), asView(new("csv"))},
-	{"jsonl", 8 * time.Hour, inFolder(lineRows(0)), asView(new("jsonl"))},
-	{"sqlite-table", 3 * time.Hour, inSQLite(taskName), asView(nil)},
-	{"postgres-table", 6 * time.Hour, inPostgres(taskName), asView(nil)},
-	{"kafka", 4 * time.Hour, inKafka, asView(nil)},
+	{"csv", 24 * time.Hour, inFolder(lineRows(1)), asView(new("csv"))},
+	{"jsonl", 16 * time.Hour, inFolder(lineRows(0)), asView(new("jsonl"))},
+	{"sqlite-table", 4 * time.Hour, inSQLite(taskName), asView(nil)},
+	{"postgres-table", 16 * time.Hour, inPostgres(taskName), asView(nil)},
+	{"kafka", 8 * time.Hour, inKafka, asView(nil)},
 }
 
 // benchViews publishes recorded values to each kind of table and to a topic, each beside a bare loop that writes the same rows.
@@ -71,7 +71,7 @@ func (s *served) publish(ctx context.Context, state string, view api.View) error
 	if _, err := s.Client().Views().Put(ctx, "", api.Write[api.View]{Spec: view}); err != nil {
 		return err
 	}
-	for ; ; time.Sleep(250 * time.Millisecond) {
+	for ; ; time.Sleep(statusEvery) {
 		status, err := s.Client().Status(ctx)
 		if err != nil || slices.ContainsFunc(status.Views, func(v api.ViewState) bool { return v.State == state }) {
 			return err

@@ -97,13 +97,21 @@ func FitCell(t FieldType, c Cell) Cell {
 	case !c.valid:
 	case t == TextField:
 		return TextCell(series.Storable(c.text))
-	case t != NumberField:
-	case math.IsNaN(c.Number()) || math.IsInf(c.Number(), 0):
-		return Cell{}
-	case c.Number() == 0:
-		return NumberCell(0)
+	case t == NumberField:
+		return FitNumber(c.Number())
 	}
 	return c
+}
+
+// FitNumber is FitCell for a NumberField.
+func FitNumber(v float64) Cell {
+	switch size := math.Abs(v); {
+	case size == 0:
+		return NumberCell(0)
+	case size <= math.MaxFloat64:
+		return NumberCell(v)
+	}
+	return Cell{}
 }
 
 // Cells is one column of some rows. One that is shorter than the rows repeats its last cell, and an

@@ -135,7 +135,7 @@ type Message struct {
 	// Key is the match, and chooses the partition.
 	Key string
 	// ID is the same whenever the same message is sent again, and goes in the header "id".
-	ID string
+	ID []byte
 	// Value is a JSON document.
 	Value []byte
 }

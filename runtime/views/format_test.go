@@ -61,7 +61,7 @@ func TestStoredIdentitiesStay(t *testing.T) {
 	var c composer
 	c.start(topic{viewID: 1}, s)
 	c.addRow(s, 0, 0)
-	got := strings.Join([]string{r.target, r.layout, c.messages[0].ID}, " ")
+	got := strings.Join([]string{r.target, r.layout, string(c.messages[0].ID)}, " ")
 	if want := "ba1e6a1b666356b9c957a2c9948908fe a38e126f9c25005ed78e676360efe21b 58a4a68ed75d9541d24b8aa5fffa30cf"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

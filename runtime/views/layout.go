@@ -215,7 +215,7 @@ func numberOf(v series.Value) connector.Cell {
 	if v.Kind != series.Number && v.Kind != series.State {
 		return connector.Cell{}
 	}
-	return connector.FitCell(connector.NumberField, connector.NumberCell(v.Number))
+	return connector.FitNumber(v.Number)
 }
 
 // summaryCell returns a column's summary of a range. As in PI, a total takes the value for a rate per day, and its average for the bad time too.

@@ -340,11 +340,11 @@ func (v *modelView) Send(_ context.Context, _ string, messages []connector.Messa
 			Correction bool
 			Row        json.RawMessage
 		}
-		if must(v.t, json.Unmarshal(message.Value, &m)); v.ids[message.ID] {
+		if must(v.t, json.Unmarshal(message.Value, &m)); v.ids[string(message.ID)] {
 			continue
 		}
 		key, row := modelKey{message.Key, series.TimeOf(m.Time), m.Seq}, string(m.Row)
-		if v.ids[message.ID] = true; v.view.Spec.Is(api.LatestView) {
+		if v.ids[string(message.ID)] = true; v.view.Spec.Is(api.LatestView) {
 			key.Time = 0
 			if row != "null" {
 				row = m.Time.String() + row

@@ -175,8 +175,8 @@ func (r *run) draft(ctx context.Context, h horizon) (sheets []*sheet, err error)
 	// Equal shares keep the matches in step, so that a batch touches few partitions.
 	share := max(leastRoom, room/max(1, len(due)+len(ready)))
 	if r.Spec.Is(api.RecordedView) {
-		// Each turn unpacks a block more than it uses, which a share of less than a block would multiply.
-		share = max(share, (blocksPerRead-1)*blockEvents)
+		// Each turn reads some blocks more than it uses, which a small share would multiply.
+		share = max(share, (2*blocksPerRead-2)*blockEvents)
 	}
 	started, trail := time.Now(), new(trail)
 	for i, m := range slices.Concat(due, ready) {

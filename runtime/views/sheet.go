@@ -101,7 +101,7 @@ func (s *sheet) addNumbers(events series.Column) {
 	var v series.Value
 	for i := range events.Len() {
 		events.Load(i, &v)
-		times, numbers = append(times, v.Time), numbers.Put(n+i, connector.FitCell(connector.NumberField, connector.NumberCell(v.Number)))
+		times, numbers = append(times, v.Time), numbers.Put(n+i, connector.FitNumber(v.Number))
 	}
 	s.rows.Times, s.rows.Columns[s.layout.describing] = times, numbers
 }

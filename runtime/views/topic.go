@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -17,7 +16,7 @@ import (
 
 const (
 	// messagesPerSend bounds memory, as a message is ten times the size of its row.
-	messagesPerSend = 10_000
+	messagesPerSend = 5000
 	// idBytes is how much of a hash makes an id.
 	idBytes = 16
 )
@@ -70,10 +69,9 @@ func (topic) close() error { return nil }
 
 // composer words the messages of one sheet after another. What they share is worded once.
 type composer struct {
-	// The values of the messages lie in values, and their ids in ids.
+	// The messages' values and ids lie in values.
 	messages []connector.Message
 	values   []byte
-	ids      strings.Builder
 
 	key string
 	// beforeTime and afterSeq are parts of each message, and origin and revision of what its id is a hash of.
@@ -85,10 +83,7 @@ type composer struct {
 
 var spareComposers = sync.Pool{New: func() any { return new(composer) }}
 
-func (c *composer) reset() {
-	c.messages, c.values = c.messages[:0], c.values[:0]
-	c.ids.Reset()
-}
+func (c *composer) reset() { c.messages, c.values = c.messages[:0], c.values[:0] }
 
 func (c *composer) start(t topic, s *sheet) {
 	revision := int64(0)
@@ -160,8 +155,7 @@ func (c *composer) open(at series.Time, seq int) (start int) {
 func (c *composer) finish(start int) {
 	c.values = append(c.values, '}')
 	id := c.values[start+len(beforeID):][:hex.EncodedLen(idBytes)]
-	c.ids.Write(id)
-	c.messages = append(c.messages, connector.Message{Key: c.key, ID: c.ids.String()[c.ids.Len()-len(id):], Value: c.values[start:]})
+	c.messages = append(c.messages, connector.Message{Key: c.key, ID: id, Value: c.values[start:]})
 }
 
 func appendMember(out []byte, t connector.FieldType, c connector.Cell) []byte {

@@ -24,7 +24,11 @@ type entry struct {
 var spareBatches = sync.Pool{New: func() any { return new(batch) }}
 
 func (b *batch) fill(topic string, messages []connector.Message) {
-	b.records, b.entries, b.bytes = b.records[:0], slices.Grow(b.entries[:0], len(messages))[:len(messages)], b.bytes[:0]
+	size := 0
+	for i := range messages {
+		size += len(messages[i].Key) + len(messages[i].ID) + len(messages[i].Value)
+	}
+	b.records, b.entries, b.bytes = b.records[:0], slices.Grow(b.entries[:0], len(messages))[:len(messages)], slices.Grow(b.bytes[:0], size)
 	for i := range messages {
 		m, e := &messages[i], &b.entries[i]
 		e.headers[0] = kgo.RecordHeader{Key: "id", Value: keep(b, m.ID)}

@@ -31,7 +31,7 @@ const (
 	password = "right-secret"
 )
 
-var one = []connector.Message{{Key: "m", ID: "1", Value: []byte(`{}`)}}
+var one = []connector.Message{{Key: "m", ID: []byte("1"), Value: []byte(`{}`)}}
 
 type site struct {
 	connectortest.Checks
@@ -132,8 +132,8 @@ func TestMessagesArriveInOrderAndAskAllReplicas(t *testing.T) {
 	var messages []connector.Message
 	want := map[string][]string{}
 	for i := range messagesPerRequest + 100 {
-		m := connector.Message{Key: "é" + strconv.Itoa(i%20), ID: strconv.Itoa(i), Value: fmt.Appendf(nil, `{"n":%d}`, i)}
-		messages, want[m.Key] = append(messages, m), append(want[m.Key], "id="+m.ID+" "+string(m.Value))
+		m := connector.Message{Key: "é" + strconv.Itoa(i%20), ID: []byte(strconv.Itoa(i)), Value: fmt.Appendf(nil, `{"n":%d}`, i)}
+		messages, want[m.Key] = append(messages, m), append(want[m.Key], "id="+string(m.ID)+" "+string(m.Value))
 	}
 	s.Must(s.open().Send(s.Context(), topic, messages))
 	s.Equal([]bool{all.Load() > 0, fewer.Load() > 0}, []bool{true, false})
