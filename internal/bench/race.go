@@ -54,9 +54,9 @@ func (b *bench) onTrack(ctx context.Context, do func(track) error) error {
 	return do(track{b, bareLoop, pi.URL, time.Now().UTC().Add(-time.Hour).Truncate(time.Hour)})
 }
 
-// runAll runs the races, or those that $TO lists, and returns what tagsync took in each.
-func (t track) runAll(ctx context.Context, section string, races []race) (map[string]result, error) {
-	all, chosen := map[string]result{}, os.Getenv("TO")
+// runAll runs the races, or those that $TO lists, and returns their outcomes.
+func (t track) runAll(ctx context.Context, section string, races []race) (map[string]outcome, error) {
+	all, chosen := map[string]outcome{}, os.Getenv("TO")
 	for _, r := range races {
 		if chosen != "" && !slices.Contains(strings.Split(chosen, ","), r.to) {
 			continue
@@ -74,10 +74,13 @@ func (t track) runAll(ctx context.Context, section string, races []race) (map[st
 		}
 		share := ours.perCPUSecond() / limit.perCPUSecond()
 		t.target(share >= leastShare, "%s: %.0f%% of the bare loop's values per CPU-second to %s (target: %.0f%%)", section, 100*share, r.to, 100*leastShare)
-		all[r.to] = ours
+		all[r.to] = outcome{limit.usage, ours.usage}
 	}
 	return all, nil
 }
+
+// outcome is what the bare loop and tagsync took in one race.
+type outcome struct{ limit, ours usage }
 
 // result is what a contestant took, and the digest of its tally.
 type result struct {

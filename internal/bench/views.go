@@ -36,8 +36,13 @@ var viewRaces = []race{
 // benchViews publishes recorded values to each kind of table and to a topic, each beside a bare loop that writes the same rows.
 func benchViews(ctx context.Context, b *bench) error {
 	return b.onTrack(ctx, func(t track) error {
-		ours, err := t.runAll(ctx, "views", viewRaces)
-		usual, ran := ours[parquetRace.to]
+		outcomes, err := t.runAll(ctx, "views", viewRaces)
+		// The server does most of the work, which only the time shows.
+		if o, ran := outcomes["postgres-table"]; ran {
+			share := o.ours.perSecond() / o.limit.perSecond()
+			b.target(share >= leastShare, "views: %.0f%% of a bare COPY's values a second to postgres-table (target: %.0f%%)", 100*share, 100*leastShare)
+		}
+		usual, ran := outcomes[parquetRace.to]
 		if err != nil || !ran {
 			return err
 		}
@@ -45,7 +50,7 @@ func benchViews(ctx context.Context, b *bench) error {
 		long.history *= viewLongerBy
 		longer, err := t.heat(ctx, long, fmt.Sprintf("parquet, %d times as long", viewLongerBy), t.tagsync)
 		if err == nil {
-			b.target(longer.peakMB <= flatWithin*usual.peakMB, "views: %.2f times the memory for %d times the range (target: %.1f)", longer.peakMB/usual.peakMB, viewLongerBy, flatWithin)
+			b.target(longer.peakMB <= flatWithin*usual.ours.peakMB, "views: %.2f times the memory for %d times the range (target: %.1f)", longer.peakMB/usual.ours.peakMB, viewLongerBy, flatWithin)
 		}
 		return err
 	})

@@ -13,9 +13,13 @@ import (
 	_ "modernc.org/sqlite" // registers "sqlite"
 )
 
+// BulkWriter holds the pragmas for a writer of large transactions. By default, one of more than 2 MB
+// writes some pages twice, and each of its statements keeps the pages that it changes in a temporary file.
+var BulkWriter = []string{"cache_size(-16384)", "temp_store(MEMORY)"}
+
 // OpenSQLite returns two pools for one file, without touching it. Only the writer creates the file or
 // changes its journal, which lets readers work beside it. Both wait for patience on another's lock.
-func OpenSQLite(path string, patience time.Duration) (reader, writer *sql.DB, err error) {
+func OpenSQLite(path string, patience time.Duration, writerPragmas ...string) (reader, writer *sql.DB, err error) {
 	open := func(mode string, pragmas ...string) (*sql.DB, error) {
 		return sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+"?"+url.Values{
 			"mode":    {mode},
@@ -23,7 +27,7 @@ func OpenSQLite(path string, patience time.Duration) (reader, writer *sql.DB, er
 			"_txlock": {"immediate"},
 		}.Encode())
 	}
-	if writer, err = open("rwc", "journal_mode(WAL)", "foreign_keys(ON)"); err != nil {
+	if writer, err = open("rwc", append([]string{"journal_mode(WAL)", "foreign_keys(ON)"}, writerPragmas...)...); err != nil {
 		return nil, nil, err
 	}
 	// SQLite has one writer. Queueing for one connection is fair, which its own lock is not.

@@ -53,7 +53,7 @@ func toSQLiteTable(*worker, []point) loop {
 // createInSQLite opens the file as tagsync does, so that each commit waits for the disk.
 func createInSQLite(table string) *sql.DB {
 	check(os.MkdirAll(filepath.Dir(*address), 0o700))
-	_, db, err := sqldb.OpenSQLite(*address, time.Minute)
+	_, db, err := sqldb.OpenSQLite(*address, time.Minute, sqldb.BulkWriter...)
 	check(err)
 	must(db.Exec("CREATE TABLE " + table + " WITHOUT ROWID"))
 	return db

@@ -106,7 +106,7 @@ func (f *file) pools() (*pools, error) {
 }
 
 func (f *file) connect() (*pools, error) {
-	reader, writer, err := sqldb.OpenSQLite(f.path, min(lockPatience, f.limiter.Load().Timeout/2))
+	reader, writer, err := sqldb.OpenSQLite(f.path, min(lockPatience, f.limiter.Load().Timeout/2), sqldb.BulkWriter...)
 	if err != nil {
 		return nil, err
 	}
