@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
@@ -18,10 +19,19 @@ import (
 func Serve() error {
 	// Unless given a level, the framework traces every element of a list, each at a cost that grows
 	// with those before it. A pattern of 100,000 listed tags would then take many minutes to plan.
-	const frameworkLevel = "TF_LOG_SDK_FRAMEWORK"
-	if err := os.Setenv(frameworkLevel, cmp.Or(os.Getenv(frameworkLevel), "info")); err != nil {
-		return err
+	levels := []string{"TF_LOG_SDK_FRAMEWORK"}
+	// The protocol traces every call, which a Terraform that keeps no log parses only to throw it away.
+	if os.Getenv("TF_LOG")+os.Getenv("TF_LOG_PROVIDER") == "" {
+		levels = append(levels, "TF_LOG_SDK_PROTO")
 	}
+	for _, level := range levels {
+		if err := os.Setenv(level, cmp.Or(os.Getenv(level), "info")); err != nil {
+			return err
+		}
+	}
+	// The framework makes much garbage and keeps little, so a third of the time would go to collecting a small heap.
+	// Memory that is never touched raises the collector's goal by a fixed amount, whereas GOGC would multiply a large heap too.
+	defer runtime.KeepAlive(make([]byte, 64<<20))
 	return tf6server.Serve(api.ProviderAddress, NewServer)
 }
 
