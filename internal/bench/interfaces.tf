@@ -56,9 +56,12 @@ resource "tagsync_pattern" "unit" {
 resource "tagsync_task" "unit" {
   for_each             = var.masks
   name                 = each.key
-  pattern              = tagsync_pattern.unit[each.key].name
+  pattern              = each.key
   history_start        = var.history_start
   wait_until_caught_up = true
+
+  # For a reference to one pattern, Terraform would decode all of them once for each task.
+  depends_on = [tagsync_pattern.unit]
 }
 
 locals {
