@@ -28,6 +28,11 @@ func TestPlanTellsOfBackfill(t *testing.T) {
 		},
 		step{name: "a tag is switched on", edit: func(c *plant.Config) { c.Task.DisabledTags = nil }, warns: backfills("1 tag from"), after: copied},
 		step{name: "a new tag alone", before: func() { s.AddTags("D") }, plans: actions{pattern: update}, warns: backfills("1 tag from"), after: copied},
+		step{name: "a new tag in a pause", before: func() { s.AddTags("P") }, edit: func(c *plant.Config) { c.Task.Paused = new(true) }, warns: backfills("1 tag from")},
+		step{
+			name: "a tag that has not started counts again", before: func() { s.AddTags("Q") }, edit: func(c *plant.Config) { c.Task.Paused = nil },
+			warns: backfills("2 tags from"), after: copied,
+		},
 		step{name: "a later start", edit: func(c *plant.Config) { c.Task.HistoryStart = "*-1d" }, quiet: true, after: copied},
 		step{name: "destroy", base: resource.TestStep{Destroy: true}, quiet: true},
 		step{name: "made again, with all copied already", plans: everything(create), quiet: true},
