@@ -15,7 +15,7 @@ import (
 )
 
 // millionTags takes longer than all the other shapes together, so it runs only when SHAPE picks it.
-var millionTags = shape{label: "1,000,000 tags", source: pi.Config{Generate: 1_000_000, Every: 5 * time.Minute}}
+var millionTags = shape{label: "1,000,000 tags", source: pi.Config{Generate: 1_000_000, Every: 12 * time.Hour, Stagger: true}}
 
 // benchInterfaces has no targets. It shows which feature falls furthest behind on which shape.
 func benchInterfaces(ctx context.Context, b *bench) error {
@@ -43,6 +43,10 @@ func benchInterfaces(ctx context.Context, b *bench) error {
 			p.Terraform = withActions
 			u, err := newUser(ctx, p, s)
 			for i := 0; i < len(features) && err == nil; i++ {
+				if features[i].label == checkup && s.source.Generate != 10 && s.source.Generate < 100_000 {
+					rows[1+i] += "-\t"
+					continue
+				}
 				var took time.Duration
 				if took, err = u.time(ctx, features[i]); err != nil {
 					return fmt.Errorf("%s: %w", features[i].label, err)

@@ -12,6 +12,9 @@ type feature struct {
 	use   func(context.Context, *user) error
 }
 
+// checkup spends its time waiting for a channel's heartbeat, so only the smallest and the largest shapes have it.
+const checkup = "tagsync doctor, both sides"
+
 // features are in an order in which each finds what it needs. Terraform works on all of a shape's tasks, and the others on one.
 var features = []feature{
 	{"terraform plan", terraform("plan -out=plan")},
@@ -46,7 +49,7 @@ var features = []feature{
 	{"tagsync verify, of 10 minutes", command("verify NAME --start=*-10m")},
 	{"tagsync verify, one tag", command("verify NAME --start=*-10m --tag=TAG")},
 	{"tagsync repair, one tag", command("repair NAME --start=*-10m --tag=TAG")},
-	{"tagsync doctor, both sides", command("doctor plant", "doctor cloud")},
+	{checkup, command("doctor plant", "doctor cloud")},
 	{"tagsync pause, resume", command("pause NAME", "resume NAME")},
 	{"tagsync backup, restore", command("backup backup.zip", "restore backup.zip --home=restored")},
 	{"terraform destroy, the tasks", terraform("destroy -auto-approve -var=description=Edited -target=tagsync_task.unit")},
