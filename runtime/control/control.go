@@ -62,6 +62,7 @@ type Control struct {
 
 	// journals holds a *journalState for each task's unit.
 	journals sync.Map
+	wakes    wakes
 	moved    movedCounts
 	// tracing has a place for each plot that is being read, which bounds their memory.
 	tracing chan struct{}

@@ -40,6 +40,7 @@ func (c *Control) repair(ctx context.Context, selection api.Selection) (api.Inci
 	asked := api.Edits(api.Selection{Task: s.Task}, s.Selection)
 	if err = c.Store.NoteAudit(ctx, s.id, auditEntry(callerOf(ctx).Name, s.kind, s.task.Spec.Name, api.AuditRepair, asked)); err == nil {
 		err = c.Store.AddIncident(ctx, s.id, &repair)
+		c.wakes.raise(s.id)
 	}
 	return repair.Incident, err
 }

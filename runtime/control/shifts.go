@@ -124,6 +124,7 @@ func (c *Control) runShift(ctx context.Context, lease store.Lease, r storedTask,
 	}
 	shift := values.Shift{
 		Ledger: ledger, Lease: lease, Last: d.report, Version: version(r, f.pattern), RepairOnly: d.resting,
+		Wake:   c.wakes.of(lease.Unit),
 		Relink: func(ctx context.Context, gone []series.TagID) error { return c.relink(ctx, f, gone) },
 	}
 	if c.Cluster != nil {

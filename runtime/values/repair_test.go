@@ -8,6 +8,7 @@ import (
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/series"
 	"github.com/tagsync/terraform-provider-tagsync/runtime/store"
+	"github.com/tagsync/terraform-provider-tagsync/runtime/wait"
 )
 
 func TestRepairWritesOnlyDifferencesAndLeavesNoHole(t *testing.T) {
@@ -260,5 +261,23 @@ func TestRepairOfOneTagPollsNoOtherAndClosesAtOnce(t *testing.T) {
 		w.pass(time.Minute)
 		took := w.incidents[1].RepairCompletedAt.Sub(w.incidents[1].RepairStartedAt)
 		w.expect("closed before the next look for incidents", took >= 0 && took < tick/2, true)
+	})
+}
+
+func TestWakeStartsARepairBeforeTheNextLook(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.spec.PollInterval, w.wake = new("1h"), wait.NewSignal()
+		w.add(periodic(-time.Hour, -time.Minute, time.Minute))
+		w.start()
+		// Of these moments, one is just after a look.
+		for n := range 4 {
+			w.pass(time.Minute + time.Duration(n)*tick/4)
+			asked := time.Now()
+			w.askRepair()
+			w.wake.Raise()
+			w.pass(time.Minute)
+			waited := w.incidents[n].RepairStartedAt.Sub(asked)
+			w.expect("started soon", waited >= 0 && waited < tick/2, true)
+		}
 	})
 }

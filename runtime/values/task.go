@@ -73,6 +73,8 @@ type Shift struct {
 	RepairOnly bool
 	// Wrote, if set, is told the range of each write once that has ended, in whatever way.
 	Wrote func(series.Range)
+	// Wake, if set, may be raised when there is a new incident, which is otherwise noticed a little later. No other run may await it.
+	Wake wait.Signal
 	// Relink, if set, is told now and then of the streams whose destination tag is gone.
 	Relink func(ctx context.Context, gone []series.TagID) error
 }
@@ -121,7 +123,7 @@ func (t *Task) newRun(ctx context.Context, shift Shift) (*run, error) {
 	r := &run{
 		Task: t, Shift: shift, grid: t.Sink.Grid(), ceiling: series.MaxTime, report: shift.Last,
 		dirty: map[*stream]struct{}{}, looks: map[*stream]look{},
-		urgent: wait.NewSignal(), queued: wait.NewSignal(), hinted: wait.NewSignal(), heard: wait.NewSignal(), touched: wait.NewSignal(),
+		urgent: wait.NewSignal(), queued: wait.NewSignal(), hinted: cmp.Or(shift.Wake, wait.NewSignal()), heard: wait.NewSignal(), touched: wait.NewSignal(),
 	}
 	var err error
 	if r.archive, _, err = r.connect(ctx); err != nil {

@@ -28,6 +28,7 @@ type world struct {
 	spec  api.Task
 	setAt series.Time
 
+	wake                        wait.Signal
 	capacity                    connector.Capacity
 	skew                        time.Duration
 	omitsSnapshot, wholeSeconds bool
@@ -219,7 +220,7 @@ func (w *world) shift(ctx context.Context, length time.Duration) error {
 	var task *Task
 	var shift Shift
 	w.locked(func() {
-		task, shift = w.task(), Shift{Ledger: ledger{w}, Last: w.report, Version: "v1", RepairOnly: w.repairOnly}
+		task, shift = w.task(), Shift{Ledger: ledger{w}, Last: w.report, Version: "v1", RepairOnly: w.repairOnly, Wake: w.wake}
 	})
 	err := task.Run(ctx, shift)
 	if errors.Is(err, context.DeadlineExceeded) {
