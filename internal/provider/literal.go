@@ -9,6 +9,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/dynamicdefault"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/tagsync/terraform-provider-tagsync/runtime/api"
@@ -145,17 +148,29 @@ func literalOf(value any) tftypes.Value {
 	}
 }
 
+// withOneNull makes each literal of a resource that is not set the same null. A typed variable's null would
+// differ from an imported one, and only for a computed attribute may a plan depart from the configuration's.
+func withOneNull(attributes map[string]schema.Attribute) map[string]schema.Attribute {
+	for name, attribute := range attributes {
+		if literal, ok := attribute.(schema.DynamicAttribute); ok && literal.Optional {
+			literal.Computed, literal.Default = true, dynamicdefault.StaticValue(types.DynamicNull())
+			attributes[name] = literal
+		}
+	}
+	return attributes
+}
+
 // withFormsOf returns object with each literal as earlier has it, where both mean the same: a list and a tuple
-// differ to Terraform, and so would show as a change. A plan must keep the configuration's own form of null.
-func withFormsOf[S any](earlier, object tftypes.Value, evenNull bool) tftypes.Value {
+// differ to Terraform, and so would show as a change.
+func withFormsOf[S any](earlier, object tftypes.Value) tftypes.Value {
 	meaning := func(from tftypes.Value, name string) string {
 		alone := tftypes.Object{AttributeTypes: map[string]tftypes.Type{name: tftypes.DynamicPseudoType}}
 		d := decode[S](tftypes.NewValue(alone, map[string]tftypes.Value{name: attribute(from, name)}))
 		return api.Hash(d.value, d.unknown, d.problems)
 	}
 	for _, name := range literals(object.Type()) {
-		if was := attribute(earlier, name); (evenNull || !was.IsNull()) && meaning(earlier, name) == meaning(object, name) {
-			object = withAttribute(object, name, was)
+		if meaning(earlier, name) == meaning(object, name) {
+			object = withAttribute(object, name, attribute(earlier, name))
 		}
 	}
 	return object
@@ -164,7 +179,7 @@ func withFormsOf[S any](earlier, object tftypes.Value, evenNull bool) tftypes.Va
 // inPriorForms returns the proposed state of a resource that has a prior one. If only the forms of
 // literals differ, that is the prior state itself, although the framework has made its computed attributes unknown.
 func (p planning[S]) inPriorForms() tftypes.Value {
-	proposed := withFormsOf[S](p.prior, p.proposed, false)
+	proposed := withFormsOf[S](p.prior, p.proposed)
 	for name, value := range as[map[string]tftypes.Value](proposed) {
 		if value.IsKnown() && !value.Equal(attribute(p.prior, name)) {
 			return proposed
@@ -174,4 +189,17 @@ func (p planning[S]) inPriorForms() tftypes.Value {
 		return proposed
 	}
 	return p.prior
+}
+
+// checkForms refuses a literal that is partly unknown and not in its prior form. Should it come to mean
+// the same as before, the apply's planning pass would return the prior form, which Terraform takes for a bug.
+func (p planning[S]) checkForms() error {
+	for _, at := range p.config.unknown {
+		was := attribute(p.prior, at[0])
+		if slices.Contains(literals(p.object), at[0]) && !was.IsNull() && !was.Type().UsableAs(attribute(p.proposed, at[0]).Type()) {
+			return api.Errorf(api.Invalid, at, "%s is not known until apply, and %s has other keys or types than in the state, so the plan cannot tell whether it changes. "+
+				"Use values that are known at plan time, or first apply what they depend on with -target", at, at[0])
+		}
+	}
+	return nil
 }

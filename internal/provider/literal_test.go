@@ -35,6 +35,7 @@ func TestAMistakeWithinAnObjectIsNamed(t *testing.T) {
 func TestTheFormOfAnObjectIsNoChange(t *testing.T) {
 	s := newScenario(t, "A")
 	s.config.Pattern, s.config.Task = nil, nil
+	const two = `resource "terraform_data" "two" { input = 2 }`
 	with := func(arguments string) func(*plant.Config) {
 		return func(c *plant.Config) {
 			c.Extra = `variable "none" {
@@ -58,9 +59,16 @@ func TestTheFormOfAnObjectIsNoChange(t *testing.T) {
 			c.Extra += `resource "tagsync_endpoint" "x" {` + "\nname = \"x\"\nstage = {}\nlimits = { concurrency = 2 }\n}\n"
 		}},
 		step{name: "a text means the same as its number", edit: func(c *plant.Config) { c.Extra = strings.Replace(c.Extra, "= 2", `= "2"`, 1) }, plans: actions{}},
-		step{name: "a typed null is applied once", edit: with("queries = var.typed\nmapping = var.none")},
+		step{name: "an unknown part in another form is refused", try: func(c *plant.Config) {
+			c.Extra = strings.Replace(c.Extra, `= "2"`, "= terraform_data.two.output, requests_per_second = null", 1) + two
+		}, fails: &message{"limits.concurrency", "other keys or types"}},
+		step{name: "an unknown part in the same form is applied", edit: func(c *plant.Config) {
+			c.Extra = strings.Replace(c.Extra, `= "2"`, "= terraform_data.two.output", 1) + two
+		}},
+		step{name: "a mapping is added", edit: with("queries = var.typed\nmapping = { key = \"k:[tag.name]\" }")},
+		step{name: "a typed null removes it", edit: with("queries = var.typed\nmapping = var.none"), plans: actions{pattern: update}},
 		step{name: "an import block plans nothing", base: resource.TestStep{
 			ResourceName: pattern, ImportState: true, ImportStateId: "boilers", ImportStateKind: resource.ImportBlockWithID,
-		}, edit: with("queries = var.typed")},
+		}},
 	)
 }

@@ -89,7 +89,7 @@ func (m *managed[S, Status]) Schema(ctx context.Context, _ resource.SchemaReques
 	if m.adjust != nil {
 		m.adjust(fields)
 	}
-	resp.Schema = schema.Schema{MarkdownDescription: m.description, Attributes: resourceAttributes(fields), Blocks: resourceTimeouts(ctx, m.writeTimeout())}
+	resp.Schema = schema.Schema{MarkdownDescription: m.description, Attributes: withOneNull(resourceAttributes(fields)), Blocks: resourceTimeouts(ctx, m.writeTimeout())}
 }
 
 func (m *managed[S, Status]) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
@@ -120,7 +120,7 @@ func (m *managed[S, Status]) ModifyPlan(ctx context.Context, req resource.Modify
 	if report.failed(m.checkName(ctx, p)) || m.plan == nil {
 		return
 	}
-	if planned, err := m.plan(ctx, p); !report.failed(err) {
+	if planned, err := m.plan(ctx, p); !report.failed(err) && !report.failed(p.checkForms()) {
 		resp.Plan.Raw = planned
 	}
 }
@@ -184,7 +184,7 @@ func (m *managed[S, Status]) Read(ctx context.Context, req resource.ReadRequest,
 	for _, name := range append(slices.Collect(maps.Keys(m.local)), timeoutsBlock) {
 		state = withAttribute(state, name, attribute(req.State.Raw, name))
 	}
-	out.set(ctx, withFormsOf[S](req.State.Raw, state, true), runtime)
+	out.set(ctx, withFormsOf[S](req.State.Raw, state), runtime)
 }
 
 // stored returns a resource as the runtime has it.
