@@ -38,7 +38,7 @@ func nodeState(n store.Node) string {
 		return api.NodeLost
 	case n.Leaving:
 		return api.NodeLeaving
-	case n.Lost:
+	case n.Joining():
 		return api.NodeJoining
 	default:
 		return api.NodeUp

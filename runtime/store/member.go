@@ -52,6 +52,9 @@ func (n Node) Attending() bool { return n.Silence < ForfeitAfter }
 // Quiet reports whether it has been silent for longer than a running node usually is.
 func (n Node) Quiet() bool { return n.Silence >= QuietAfter }
 
+// Joining reports whether it runs, although the dispatcher has not found it.
+func (n Node) Joining() bool { return n.Lost && !n.Quiet() && !n.Leaving }
+
 // Member is one node's use of a shared store.
 type Member struct {
 	ID string

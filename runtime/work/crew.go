@@ -53,7 +53,12 @@ func (c Crew) Able(need Need) ([]store.Node, error) {
 func (c Crew) Ready(need Need) ([]store.Node, error) {
 	able, err := c.Able(need)
 	ready := slices.DeleteFunc(slices.Clone(able), func(n store.Node) bool { return n.Lost || n.Leaving })
-	if err == nil && len(ready) == 0 {
+	joining := slices.DeleteFunc(slices.Clone(able), func(n store.Node) bool { return !n.Joining() })
+	switch {
+	case err != nil || len(ready) > 0:
+	case len(joining) > 0:
+		err = fmt.Errorf("no node that can reach its endpoints is up yet; it waits for %s to join", names(joining))
+	default:
 		err = fmt.Errorf("no node that can reach its endpoints is up; start %s again, or another in the same zones", names(able))
 	}
 	return ready, err
