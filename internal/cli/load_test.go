@@ -69,6 +69,9 @@ func TestLoadIntoEachKind(t *testing.T) {
 		plant.Contains(t, run(t, 0, "load", e.Name, file, "--yes"), "9 rows for 3 tags", "8 new, 0 the same, 0 different, 1 repeated, 0 bad", "Wrote 8 values")
 		plant.Equal(t, e.Name+" numbers", heldAt(target, keys["FLOW"]), []string{"12:00 1.5", "12:01 bad"})
 		plant.Equal(t, e.Name+" states", heldAt(target, keys["BRAND"]), []string{"12:00 5450", "12:01 Kerberos", "12:02 Wonder", "12:03 bad"})
+		if e.PI != nil {
+			plant.Contains(t, run(t, 0, "values", e.Name, "BRAND", "--start", noon), "5450 state", "Kerberos state", "Wonder state")
+		}
 		plant.Equal(t, e.Name+" text", heldAt(target, keys["NOTE"]), []string{"12:00 Shutdown", "12:01 1,234"})
 		plant.Contains(t, run(t, 0, "load", e.Name, file), "0 new, 8 the same", "Nothing to do.")
 

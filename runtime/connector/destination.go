@@ -37,6 +37,8 @@ type Query struct {
 	Target Target
 	Window series.Range
 	Limit  int
+	// Named asks for the names of digital states where Fit keeps only their codes. Such events are for showing, not comparing.
+	Named bool
 }
 
 // Definitions finds, creates and edits destination tags. A returned error

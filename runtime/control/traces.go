@@ -111,7 +111,7 @@ func (c *Control) trace(ctx context.Context, filter api.ValueFilter) (api.Trace,
 	}
 	request := values.TraceRequest{
 		Stream: t.stream, Task: t.task, Sink: t.feed.destination, Span: t.span(),
-		Source: t.feed.sourceReader(t.pair), Destination: t.feed.destinationReader(t.pair),
+		Source: t.feed.sourceReader(t.pair), Destination: t.feed.destinationReader(t.pair, false),
 	}
 	var point *api.Point
 	var describing sync.WaitGroup

@@ -38,7 +38,7 @@ func (f feed) values(ctx context.Context, pair store.Pair, span series.Range, fi
 	if after, err := strconv.ParseInt(filter.After, 10, 64); err == nil {
 		window.From = series.Time(after)
 	}
-	read := f.destinationReader(pair)
+	read := f.destinationReader(pair, true)
 	if read == nil {
 		read = f.sourceReader(pair)
 	}
@@ -67,13 +67,13 @@ func (f feed) sourceReader(pair store.Pair) tagReader {
 }
 
 // destinationReader is nil for a reference pattern, whose destination holds no values.
-func (f feed) destinationReader(pair store.Pair) tagReader {
+func (f feed) destinationReader(pair store.Pair, named bool) tagReader {
 	if api.Or(f.pattern.Spec.Mode, api.Stored) == api.Reference {
 		return nil
 	}
 	target := connector.Target{ID: pair.DestinationID, Type: pair.DestinationType, SourceType: series.Type(pair.SourceType)}
 	return f.reader(func(ctx context.Context, window series.Range, limit int, buffer *series.Column) ([]connector.Page, error) {
-		return f.destination.Read(ctx, []connector.Query{{Target: target, Window: window, Limit: limit}}, buffer)
+		return f.destination.Read(ctx, []connector.Query{{Target: target, Window: window, Limit: limit, Named: named}}, buffer)
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -143,13 +144,18 @@ func (t *tracer) draw(side *api.TraceSide, events series.Column) {
 	}
 }
 
+// bareCode reports whether v, if it is a digital state, comes without its name.
+func bareCode(v series.Value) bool {
+	return v.Kind == series.Number || (v.Kind == series.State && v.Text == strconv.Itoa(int(v.Number)))
+}
+
 // state returns the index of a value's text.
 func (t *tracer) state(v series.Value) int {
 	name := v.Text
-	if v.Kind == series.State && t.codes[v.Number] != name {
+	if bareCode(v) {
+		name = cmp.Or(t.codes[v.Number], api.NewValue(v).Value)
+	} else if v.Kind == series.State && t.codes[v.Number] != name {
 		t.codes[v.Number] = strings.Clone(name)
-	} else if v.Kind == series.Number {
-		name = cmp.Or(t.codes[v.Number], v.Content())
 	}
 	if i := slices.Index(t.trace.States, name); i >= 0 {
 		return i
@@ -181,7 +187,7 @@ func (t *tracer) compare(part series.Range, source, have series.Column) {
 		}
 		v := events.At(0)
 		value := api.NewValue(v)
-		if name := t.codes[v.Number]; v.Kind == series.Number && name != "" {
+		if name := t.codes[v.Number]; bareCode(v) && name != "" {
 			value.Value = name + " (" + value.Value + ")"
 		}
 		return &value

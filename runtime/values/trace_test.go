@@ -132,3 +132,16 @@ func TestTraceNamesTheStatesThatDiffer(t *testing.T) {
 		t.Errorf("differences = %+v", d)
 	}
 }
+
+func TestTracePlotsAStateThatComesAsItsCodeUnderItsName(t *testing.T) {
+	var source, destination series.Column
+	source.Append(series.Value{Time: traceSecond, Kind: series.State, Number: 1, Text: "Open"})
+	destination.Append(series.Value{Time: traceSecond, Kind: series.State, Number: 1, Text: "1"})
+	trace := Trace(t.Context(), TraceRequest{
+		Stream: store.Stream{SourceType: series.Digital}, Span: series.Range{To: 9 * traceSecond},
+		Sink: exactSink{}, Source: pagesOf(source, 9), Destination: pagesOf(destination, 9),
+	})
+	if len(trace.States) != 1 || trace.States[0] != "Open" {
+		t.Errorf("states = %q, want only Open", trace.States)
+	}
+}

@@ -17,7 +17,7 @@ func (d *Destination) Read(ctx context.Context, queries []connector.Query, buffe
 	for i, q := range queries {
 		pages[i].Through = q.Window.To
 		limit := max(q.Limit, 1)
-		scans[i] = &scan{target: q.Target, window: q.Window, limit: limit, take: func(events series.Column, through series.Time) series.Time {
+		scans[i] = &scan{target: q.Target, window: q.Window, limit: limit, named: q.Named, take: func(events series.Column, through series.Time) series.Time {
 			if events.Len() == 0 {
 				return through
 			}
@@ -86,7 +86,7 @@ func (d *Destination) latest(ctx context.Context, targets []connector.Target, be
 	}
 	var read candidates
 	for i, page := range pages {
-		pages[i].Events = d.asHeld(page.Events, targets[i], series.Range{To: before})
+		pages[i].Events = d.asHeld(page.Events, targets[i], series.Range{To: before}, false)
 		read.addColumn(targets[i], pages[i].Events)
 	}
 	if err := d.markNative(ctx, read); err != nil {

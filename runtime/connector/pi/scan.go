@@ -22,6 +22,7 @@ type scan struct {
 	// window is what is still to be read.
 	window series.Range
 	limit  int
+	named  bool
 	// take is given all the events from the window's start up to through, which are valid
 	// during the call only. It returns where to go on, which is the window's end to stop.
 	take func(events series.Column, through series.Time) series.Time
@@ -112,17 +113,22 @@ func (d *Destination) scanPage(ctx context.Context, group []*scan, scratch *seri
 		case through <= s.window.From:
 			stuck++
 		default:
-			s.window.From = s.take(d.asHeld(pages[i].Events, s.target, series.Range{From: s.window.From, To: through}), through)
+			s.window.From = s.take(d.asHeld(pages[i].Events, s.target, series.Range{From: s.window.From, To: through}, s.named), through)
 		}
 	}
 	return stuck, nil
 }
 
 // asHeld puts the events that were read in the form that Fit gives, in place, and returns those in window.
-func (d *Destination) asHeld(events series.Column, target connector.Target, window series.Range) series.Column {
+func (d *Destination) asHeld(events series.Column, target connector.Target, window series.Range, named bool) series.Column {
 	facts := d.server.Load()
 	for i := range events.Len() {
-		events.Set(i, facts.canonical(events.At(i), series.Type(target.Type)))
+		read := events.At(i)
+		held := facts.canonical(read, series.Type(target.Type))
+		if named && read.Kind == series.State {
+			held.Text = read.Text
+		}
+		events.Set(i, held)
 	}
 	return events.Within(window)
 }

@@ -73,7 +73,7 @@ func (d *Destination) addSnapshots(ctx context.Context, all []*delivery) error {
 		}
 		for i, v := range group {
 			if v.err = pages[i].Err; v.err == nil {
-				d.snapshots.times.Store(v.target.ID, v.addSnapshot(d.asHeld(pages[i].Events, v.target, series.Range{To: series.MaxTime})))
+				d.snapshots.times.Store(v.target.ID, v.addSnapshot(d.asHeld(pages[i].Events, v.target, series.Range{To: series.MaxTime}, false)))
 			}
 		}
 	}
