@@ -14,7 +14,7 @@ builds:
 archives:
   - formats: [zip]
     name_template: "{{ .ProjectName }}_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
-    files: [README.md, CHANGELOG.md, examples/quickstart/*.tf]
+    files: [README.md, CHANGELOG.md, .github/console.png, docs, examples/quickstart/*.tf]
 
 checksum:
   name_template: "{{ .ProjectName }}_{{ .Version }}_SHA256SUMS"

@@ -5,9 +5,11 @@ import (
 	"crypto/sha256"
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -49,8 +51,25 @@ func TestTheFilesAreAsARegistryWantsThem(t *testing.T) {
 			plant.Must(t, err)
 			_, err = archive.Open(project + "_v" + *version + suffix)
 			plant.Must(t, err)
+			wantLiveLinks(t, archive)
 			plant.Must(t, archive.Close())
 		}
+	}
+}
+
+var localLink = regexp.MustCompile(`\]\(([^:#)]+)[#)]`)
+
+// wantLiveLinks checks that an archive has all that its README links to.
+func wantLiveLinks(t *testing.T, archive fs.FS) {
+	readme, err := fs.ReadFile(archive, "README.md")
+	plant.Must(t, err)
+	links := localLink.FindAllSubmatch(readme, -1)
+	if len(links) == 0 {
+		t.Error("the README has no links")
+	}
+	for _, link := range links {
+		_, err := fs.Stat(archive, string(link[1]))
+		plant.Must(t, err)
 	}
 }
 
