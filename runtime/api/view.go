@@ -78,7 +78,7 @@ type View struct {
 
 	MatchInterval         *string `json:"match_interval,omitzero" doc:"How often the selection, names, static attributes and old event frames are read again, from 1s to 7d. Any edit of the view does that too. Default: 5m, or in an event view a second for each 50 frames if that is longer."`
 	MaxDeletes            *int    `json:"max_deletes,omitzero" doc:"The most values that are withdrawn in a day, or in one tagsync repair, because PI no longer has them. Default: 1000."`
-	VerifyValuesPerSecond *int    `json:"verify_values_per_second,omitzero" doc:"The budget, in values a second, for comparing all history with PI in the background, recent data first. 0 turns that off. Default: 2000."`
+	VerifyValuesPerSecond *int    `json:"verify_values_per_second,omitzero" doc:"The budget, in values a second, for comparing all history with PI in the background, recent data first. 0 turns that off. Default: 2000, which the views of one source share."`
 	Paused                *bool   `json:"paused,omitzero" doc:"Stops the view. When it goes on, it publishes what it missed. tagsync pause sets this too, which shows as drift. Default: false."`
 }
 
