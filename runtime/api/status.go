@@ -94,7 +94,7 @@ type Progress struct {
 type Standing struct {
 	States            map[string]int `json:"states,omitzero" doc:"The number of tags that are off, stopped, waiting, backfilling, repairing and current."`
 	OwedSeconds       float64        `json:"owed_seconds" doc:"The history and backlog still to copy, in seconds summed over the tags that have started."`
-	BackfillPercent   float64        `json:"backfill_percent" doc:"How much of the history since history_start is copied, in percent of its length and as a mean of the tags. It is 100 only when nothing is owed."`
+	BackfillPercent   float64        `json:"backfill_percent" doc:"How much of the history since history_start is copied, in percent of its length and as a mean of the tags. It is 100 only when nothing is owed and no tag has stopped."`
 	OldestLateSeconds float64        `json:"oldest_late_seconds" doc:"The greatest age, up to a day, at which a value was seen to be inserted or edited, in seconds."`
 }
 

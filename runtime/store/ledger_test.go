@@ -27,7 +27,7 @@ func TestLedgerKeepsTheSummaryAndTheRunCurrent(t *testing.T) {
 			api.Progress{Tags: 8, Waiting: 1, Owing: 2, Stopped: 1, Off: 1, Copied: 42, Rejected: 9, Repaired: 3},
 			api.Standing{
 				States:      map[string]int{"off": 1, "stopped": 1, "waiting": 1, "backfilling": 2, "repairing": 1, "current": 2},
-				OwedSeconds: 110, BackfillPercent: 64.2, OldestLateSeconds: 3600,
+				OwedSeconds: 110, BackfillPercent: 50, OldestLateSeconds: 3600,
 			},
 		}
 		f.equal("as the ledger left it", must(f.LastSummary(f.ctx, feed)), want)

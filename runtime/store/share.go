@@ -17,12 +17,15 @@ type share struct {
 	copied, repaired, deleted, extra int64
 	// state is an index of tagStates.
 	state uint8
+	// unstarted says that the stream has yet to take up the feed's history_start, so has all its history before it.
+	unstarted bool
 }
 
 func shareOf(p *Progress, f Feed) share {
 	s := share{copied: p.Copied, repaired: p.Repaired, deleted: p.Deleted, extra: p.extra()}
 	state := p.state()
-	if state != api.TagOff && state != api.TagStopped && p.HistoryStart != f.HistoryStart {
+	s.unstarted = state == api.TagWaiting || (state != api.TagOff && p.HistoryStart != f.HistoryStart)
+	if s.unstarted && state != api.TagStopped {
 		state = api.TagWaiting
 	}
 	for tagStates[s.state] != state {
@@ -35,12 +38,28 @@ func shareOf(p *Progress, f Feed) share {
 	return s
 }
 
+// unfilled is the part of its history that the stream lacks. Only a stopped one's lag is no passing thing.
+func (s *share) unfilled() float64 {
+	var stuck time.Duration
+	if tagStates[s.state] == api.TagStopped {
+		stuck = s.lag
+	}
+	switch {
+	case s.unstarted:
+		return 1
+	case s.owed == 0 && stuck == 0:
+		return 0
+	default:
+		return (s.owed.Seconds() + stuck.Seconds()) / (s.reach.Seconds() + stuck.Seconds())
+	}
+}
+
 // sum adds up shares.
 type sum struct {
 	Summary
 	states        [len(tagStates)]int
 	lag, lateness time.Duration
-	// unfilled counts each tag by the part of its history that it owes.
+	// unfilled counts each tag by the part of its history that it lacks.
 	unfilled float64
 }
 
@@ -49,10 +68,10 @@ func (t *sum) add(s *share) {
 	t.states[s.state]++
 	t.Copied, t.Repaired, t.Extra = t.Copied+s.copied, t.Repaired+s.repaired, t.Extra+s.extra
 	t.lag, t.lateness = max(t.lag, s.lag), max(t.lateness, s.lateness)
+	t.unfilled += s.unfilled()
 	if s.owed > 0 {
 		t.Owing++
 		t.OwedSeconds += s.owed.Seconds()
-		t.unfilled += float64(s.owed) / float64(s.reach)
 	}
 }
 
@@ -64,9 +83,8 @@ func (t *sum) summary() Summary {
 	}
 	s.Waiting, s.Stopped, s.Off = s.States[api.TagWaiting], s.States[api.TagStopped], s.States[api.TagOff]
 	s.LagSeconds, s.OldestLateSeconds, s.OwedSeconds, s.BackfillPercent = t.lag.Seconds(), t.lateness.Seconds(), math.Ceil(s.OwedSeconds), 100
-	if s.Owing+s.Waiting > 0 {
-		// A tag that has not started has all its history before it.
-		filled := max(0, 1-(t.unfilled+float64(s.Waiting))/float64(s.Tags-s.Off))
+	if s.incomplete() {
+		filled := max(0, 1-t.unfilled/float64(s.Tags-s.Off))
 		s.BackfillPercent = min(math.Floor(1000*filled)/10, 99.9)
 	}
 	return s

@@ -16,10 +16,13 @@ type Summary struct {
 	api.Standing
 }
 
+// incomplete reports whether history may be lacking. A stopped tag may not know how far behind it is.
+func (s Summary) incomplete() bool { return s.Owing+s.Waiting+s.Stopped > 0 }
+
 // plus returns the summary of two sets of streams together.
 func (s Summary) plus(o Summary) Summary {
 	on, otherOn := float64(s.Tags-s.Off), float64(o.Tags-o.Off)
-	if s.Owing+s.Waiting+o.Owing+o.Waiting > 0 {
+	if s.incomplete() || o.incomplete() {
 		s.BackfillPercent = min(math.Floor(10*(on*s.BackfillPercent+otherOn*o.BackfillPercent)/(on+otherOn))/10, 99.9)
 	}
 	s.Tags, s.Waiting, s.Owing, s.Stopped, s.Off = s.Tags+o.Tags, s.Waiting+o.Waiting, s.Owing+o.Owing, s.Stopped+o.Stopped, s.Off+o.Off
