@@ -72,6 +72,9 @@ func (c *Client) checkTunnel(_ context.Context, _ *url.URL, _ *http.Request, res
 		return nil
 	case http.StatusProxyAuthRequired:
 		return secrets{c.proxySecret}.proxyRefusal(response.Header)
+	case http.StatusUnauthorized:
+		// Tinyproxy answers a wrong password so, and the endpoint has not been reached yet.
+		return &LoginError{Detail: "401 from the proxy", Suspect: SuspectProxy}
 	default:
 		return fmt.Errorf("%w: it answered %d %s", errNoTunnel, response.StatusCode, http.StatusText(response.StatusCode))
 	}

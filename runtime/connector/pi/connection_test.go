@@ -129,6 +129,14 @@ func TestAWrongProxyPasswordIsBlamedAndNotRepeated(t *testing.T) {
 	}
 }
 
+func TestAProxyThatRefusesATunnelWith401HasRefusedItsLogin(t *testing.T) {
+	t.Parallel()
+	settings := serveTLS(t, bearerServer(t), "")
+	refusing := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) })
+	settings.Proxy = proxyAt(serve(t, refusing), "wrong-password")
+	blames(t, settings, "proxy.password_wo", "401 from the proxy")
+}
+
 func TestAFailingProxyIsBlamed(t *testing.T) {
 	t.Parallel()
 	settings := serveTLS(t, bearerServer(t), "")
