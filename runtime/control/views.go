@@ -236,9 +236,7 @@ func (c *Control) viewState(ctx context.Context, r storedView, summarize summari
 		return state, err
 	}
 	state.Published, state.MatchedAt = d.view.Published, timeOrZero(d.view.MatchedAt)
-	for _, warning := range d.view.Warnings {
-		in.Notices = append(in.Notices, strings.Split(warning, "\n")...)
-	}
+	in.Notices = append(in.Notices, d.view.Warnings...)
 	if d.view.Stale != "" {
 		in.Notices = append(in.Notices, "The matches of "+state.MatchedAt.Format(time.RFC3339)+" are kept, since they cannot be looked for again: "+d.view.Stale)
 	}

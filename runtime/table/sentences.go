@@ -87,5 +87,8 @@ func Remarks(t api.TaskState) (lines []string) {
 	add(!v.Off && v.Passes == 0 && v.BackTo.IsZero(), "No history has been verified in the background yet.")
 	add(t.Repaired > 0, "Repaired: %s.", api.Count(t.Repaired, "value"))
 	add(t.Extra > 0, "Only at the destination: %s; `tagsync tags %s --extra` lists the tags.", api.Count(t.Extra, "value"), t.Name)
-	return append(lines, t.Notices...)
+	for _, notice := range t.Notices {
+		lines = append(lines, strings.Split(notice, "\n")...)
+	}
+	return lines
 }

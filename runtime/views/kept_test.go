@@ -3,6 +3,7 @@ package views_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -27,7 +28,10 @@ func (s *site) deleteSpeed() {
 	s.t.Helper()
 	plant.Must(s.t, s.PI.DeletePoint("S"))
 	plant.AwaitStatus(s.t, s.Client, "the warning", func(status api.Status) bool {
-		return strings.Contains(strings.Join(status.Views[0].Inputs.Notices, ""), `\\AF01\Site\P1|Speed: \\PISRV01\S does not exist`)
+		// A heading and its list are one notice, as the console counts them.
+		return slices.ContainsFunc(status.Views[0].Inputs.Notices, func(notice string) bool {
+			return strings.HasPrefix(notice, "Attributes that give no values") && strings.Contains(notice, `\\AF01\Site\P1|Speed: \\PISRV01\S does not exist`)
+		})
 	})
 }
 
