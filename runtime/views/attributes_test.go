@@ -24,21 +24,10 @@ func named(names ...string) (attributes []api.ShapeAttribute) {
 	return attributes
 }
 
-// loadTemperatures adds units that differ by an offset.
-func (s *site) loadTemperatures() {
-	s.t.Helper()
-	plant.Must(s.t, s.PI.LoadAF(strings.NewReader(`<AF><UOMDatabase><UOMClass><Name>Temperature</Name><CanonicalUOM>kelvin</CanonicalUOM>
-		<UOM><Name>kelvin</Name><Abbreviation>K</Abbreviation></UOM>
-		<UOM><Name>degree Celsius</Name><Abbreviation>°C</Abbreviation><Factor>1</Factor><Offset>273.15</Offset></UOM>
-		<UOM><Name>degree Fahrenheit</Name><Abbreviation>°F</Abbreviation><Factor>0.5555555555555556</Factor><Offset>255.37222222222223</Offset></UOM>
-		</UOMClass></UOMDatabase><AFDatabase><Name>Site</Name></AFDatabase></AF>`)))
-}
-
 func TestValuesAreInTheirAttributesUnit(t *testing.T) {
 	s := newSite(t, "T", "L")
 	s.record("T", 0, 32, 10, 212)
 	s.record("L", 0, 1.5)
-	s.loadTemperatures()
 	s.load(element("P1", reference("Heat", "°C", "PI Point", `\\PISRV01\T;UOM=°F`), reference("Length", "m", "PI Point", `\\PISRV01\L;uom=KM`),
 		reference("Same", "m", "PI Point", `\\PISRV01\L`), reference("Again", "K", "PI Point", `|Heat`)))
 	v := shaped(api.RecordedView, named("Heat", "Length", "Same", "Again")...)

@@ -13,7 +13,7 @@ var standardUnits = map[string]string{
 	"Power":            "watt,W,1;kilowatt,kW,1000",
 	"Pressure":         "pascal,Pa,1;bar,bar,100000",
 	"Ratio":            "percent,%,1",
-	"Temperature":      "kelvin,K,1;degree Celsius,°C,1,273.15;degree Fahrenheit,°F,0.555555555555556,255.372222222222",
+	"Temperature":      "kelvin,K,1;degree Celsius,°C,1,273.15;degree Fahrenheit,°F,0.5555555555555556,255.37222222222223",
 	"Electric Current": "ampere,A,1",
 	"Volume Flow Rate": "cubic meter per second,m3/s,1;cubic foot per second,ft3/s,0.028316846592;US gallon per minute,US gal/min,0.0000630901964",
 }
