@@ -54,6 +54,10 @@ func (c Connection) checkProxy(p *Problems, at Path) {
 	if c.Proxy == nil {
 		return
 	}
+	if !strings.Contains(c.Proxy.URL, "://") {
+		p.Add(at.At("url"), "this is not a web address; write it in full, such as http://proxy.example.com:3128")
+		return
+	}
 	// Without a login, nothing but a tunnel's address goes to the proxy unencrypted.
 	Connection{AllowHTTP: new(c.Proxy.Username == nil || Or(c.AllowHTTP, false))}.checkURL(p, at.At("url"), c.Proxy.URL)
 	if c.Proxy.Username != nil || c.Proxy.Password != nil {

@@ -87,7 +87,7 @@ func permit(caller control.Caller, op *huma.Operation) error {
 	case needed == api.RoleOwner:
 		return api.Errorf(api.Forbidden, nil, "%s may not %s, and neither may any other; run the command on the runtime's machine, with no address", caller.Name, op.OperationID)
 	default:
-		return api.Errorf(api.Forbidden, nil, "%s has the role %s, and %s needs the role %s; use such a token", caller.Name, caller.Role, op.OperationID, needed)
+		return api.Errorf(api.Forbidden, nil, "%s has the role %s, and this needs the role %s; use such a token", caller.Name, caller.Role, needed)
 	}
 }
 
