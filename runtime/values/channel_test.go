@@ -19,6 +19,8 @@ type channels struct {
 	// limited makes room the number of places that are free. Otherwise there is no limit.
 	limited bool
 	room    int
+	// queue is how long each channel waits to be opened after the one before it, and queued the wait so far.
+	queue, queued time.Duration
 	// omitsDeletes leaves deletes out. Otherwise they look like values.
 	omitsDeletes bool
 	// These are chances: that a value is dropped or waits for the next message, and that a message ends the connection instead.
@@ -42,7 +44,9 @@ func (p plant) ReserveChannel() (release func(), ok bool) {
 
 func (p plant) Listen(ctx context.Context, points []connector.Point, opened func(), receive func(int, series.Column)) error {
 	told := make([]subscription, len(points))
-	var tick time.Duration
+	var tick, queued time.Duration
+	p.locked(func() { p.feed.queued += p.feed.queue; queued = p.feed.queued })
+	_ = wait.Sleep(ctx, queued)
 	err := p.call(ctx, func() error {
 		for i, point := range points {
 			t := p.tagOf(point.ID)

@@ -268,6 +268,20 @@ func TestTagsBeyondTheChannelLimitArePolledUntilThereIsRoom(t *testing.T) {
 	})
 }
 
+func TestTheFirstPollWaitsWhileChannelsKeepOpening(t *testing.T) {
+	for queue, incident := range map[time.Duration]bool{openingWait / 2: false, 2 * openingWait: true} {
+		listening(t, func(w *world) {
+			w.capacity.Points, w.feed.queue = 1, queue
+			for range 6 {
+				w.add(listed(event(-time.Hour, 1)))
+			}
+			w.start()
+			w.pass(4 * openingWait)
+			w.expect("copied, and an incident", []bool{w.holds(5, event(-time.Hour, 1)), len(w.incidents) > 0}, []bool{true, incident})
+		})
+	}
+}
+
 func TestStalledDestinationBoundsWhatTheFeedHolds(t *testing.T) {
 	listening(t, func(w *world) {
 		const tags, perTag = 40, 3 * outboxLimit / 40

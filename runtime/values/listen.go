@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// openingWait bounds how long the first poll waits for the channels, so that nothing falls between the two.
+	// openingWait bounds how long the first poll waits for one more channel, so that nothing falls between the two.
 	openingWait = 5 * time.Second
 	// A channel that breaks can have been dead for silence, and one that stalls for longestSilence.
 	silence, longestSilence = 30 * time.Second, 11 * time.Minute
@@ -51,7 +51,7 @@ var (
 	errNoRoom  = errors.New("the source's limits.channels leaves no room")
 )
 
-// listen starts the channels, and returns once each has opened or failed, or after openingWait.
+// listen starts the channels, and returns once each has opened or failed, or none has opened for openingWait.
 func (r *run) listen(ctx context.Context, start func(func(context.Context) error)) {
 	r.mu.Lock()
 	if api.Or(r.Spec.LiveFeed, true) && r.clock.now() < r.ceiling {
@@ -70,10 +70,14 @@ func (r *run) listen(ctx context.Context, start func(func(context.Context) error
 	}
 	r.mu.Unlock()
 
-	for deadline := time.Now().Add(openingWait); ; _ = wait.Sleep(ctx, 20*time.Millisecond) {
+	for most, deadline := 0, time.Now().Add(openingWait); ; _ = wait.Sleep(ctx, 20*time.Millisecond) {
 		r.mu.Lock()
-		opening := func(c *channel) bool { return errors.Is(c.err, errOpening) }
-		if r.feed.polled = !slices.ContainsFunc(r.feed.channels, opening) || time.Now().After(deadline) || ctx.Err() != nil; r.feed.polled {
+		// The limit on requests lets thousands open only by and by.
+		open, opening := r.feed.count(nil), r.feed.count(errOpening)
+		if open > most {
+			most, deadline = open, time.Now().Add(openingWait)
+		}
+		if r.feed.polled = opening == 0 || time.Now().After(deadline) || ctx.Err() != nil; r.feed.polled {
 			defer r.mu.Unlock()
 			for _, c := range r.feed.channels {
 				r.noteGap(c)
@@ -83,6 +87,16 @@ func (r *run) listen(ctx context.Context, start func(func(context.Context) error
 		}
 		r.mu.Unlock()
 	}
+}
+
+// count returns how many channels have err, which is nil for the open ones.
+func (f *feed) count(err error) (n int) {
+	for _, c := range f.channels {
+		if errors.Is(c.err, err) {
+			n++
+		}
+	}
+	return n
 }
 
 // planChannels puts the tags with snapshots first, since a poll misses those that compression discards. The caller holds r.mu.
