@@ -75,6 +75,11 @@ func Errorf(code Code, path Path, format string, args ...any) *Error {
 	return e
 }
 
+// EndpointFailure names the endpoint that a cause comes from.
+func EndpointFailure(at Path, name string, cause error) *Error {
+	return Errorf(EndpointFailed, at, "endpoint %q: %v", name, cause)
+}
+
 func (e *Error) Error() string {
 	lines := make([]string, len(e.Problems))
 	for i, p := range e.Problems {

@@ -99,7 +99,7 @@ func (c *Control) checkEndpoint(ctx context.Context, check api.EndpointCheck) (a
 		if setting, ok := errors.AsType[*connector.SettingError](err); ok {
 			at = at.At(setting.Path...)
 		}
-		return api.EndpointVerdict{}, api.Errorf(api.EndpointFailed, at, "endpoint %q: %v", whole.Name, err)
+		return api.EndpointVerdict{}, api.EndpointFailure(at, whole.Name, err)
 	}
 	return api.EndpointVerdict{Changed: true}, nil
 }

@@ -54,7 +54,7 @@ func (c *Control) side(ctx context.Context, attribute, name string, planned []ap
 	}
 	// A folder that is no longer allowed counts as an outage, so that its patterns can still be destroyed.
 	if connection, err = c.pool.connect(e); api.Is(err, api.Forbidden) {
-		err = api.Errorf(api.EndpointFailed, api.Path{attribute}, "endpoint %q: %v", name, err)
+		err = api.EndpointFailure(api.Path{attribute}, name, err)
 	}
 	if i >= 0 {
 		e.Name = planned[i].Endpoint.Name // a rename connects under the stored name
@@ -70,7 +70,7 @@ func (c *Control) storedEndpoint(ctx context.Context, attribute, name string) (a
 	}
 	secrets, err := c.Vault.open(r.Spec, r.State.Sealed)
 	if err != nil {
-		return api.Endpoint{}, api.Errorf(api.EndpointFailed, api.Path{attribute}, "endpoint %q: %v", name, err)
+		return api.Endpoint{}, api.EndpointFailure(api.Path{attribute}, name, err)
 	}
 	return r.Spec.WithSecrets(secrets), nil
 }

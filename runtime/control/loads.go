@@ -77,7 +77,7 @@ func (c *Control) load(ctx context.Context, target api.LoadTarget) (*values.Load
 		return nil, api.Errorf(api.Invalid, nil, "%q is a %s endpoint, which holds no tags; name a pi, cdf, cds or stage endpoint", e.Name, e.Type())
 	}
 	if err := connection.Destination.Connect(ctx); err != nil {
-		return nil, api.Errorf(api.EndpointFailed, nil, "endpoint %q: %v", e.Name, err)
+		return nil, api.EndpointFailure(nil, e.Name, err)
 	}
 	load := &values.Load{
 		LoadTarget: target, Rules: e.Rules(), Store: c.Store, Destination: connection.Destination, Archive: connection.Source,
@@ -113,7 +113,7 @@ func (c *Control) refuseSource(ctx context.Context, endpoint string, into connec
 	}
 	target, err := into.Connect(ctx)
 	if err != nil {
-		return api.Errorf(api.EndpointFailed, nil, "endpoint %q: %v", endpoint, err)
+		return api.EndpointFailure(nil, endpoint, err)
 	}
 	readers, err := c.Store.Readers(ctx)
 	checked := map[string]bool{}

@@ -49,5 +49,5 @@ func EndpointFailed(ctx context.Context, side, name string, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	return api.Errorf(api.EndpointFailed, api.Path{side}, "endpoint %q: %v", name, err)
+	return api.EndpointFailure(api.Path{side}, name, err)
 }

@@ -76,7 +76,7 @@ func (l *Load) failed(err error) error {
 	if err == nil {
 		return nil
 	}
-	return api.Errorf(api.EndpointFailed, nil, "endpoint %q: %v", l.Endpoint, err)
+	return api.EndpointFailure(nil, l.Endpoint, err)
 }
 
 // Preview compares a batch with what its tags hold.

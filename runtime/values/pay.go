@@ -124,7 +124,6 @@ func (r *run) payGroup(ctx context.Context, room share, g *group, buffer *series
 	}
 	payments, parcels := g.payments(pages), make([]*parcel, len(pages))
 	for i := range payments {
-
 		parcels[i] = &payments[i].parcel
 	}
 	if kind.copies() {

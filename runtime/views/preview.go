@@ -38,14 +38,14 @@ func (v *View) Preview(ctx context.Context, natures Natures) (p api.ViewPreview,
 		p.Warnings.Add(api.Path{"rolling"}, "Rows from before %s will be deleted from the table, also any that are published already.", *v.Spec.HistoryStart)
 	}
 	if err := v.compareColumns(ctx, &p); err != nil {
-		return p, api.Errorf(api.EndpointFailed, api.Path{"destination"}, "endpoint %q: %v", v.Spec.Destination, err)
+		return p, api.EndpointFailure(api.Path{"destination"}, v.Spec.Destination, err)
 	}
 	if v.Spec.Is(api.EventView) {
 		s.subjects = s.subjects[p.Matches:]
 		p.Frames = len(s.subjects)
 	}
 	if p.Sample, err = v.sample(ctx, s.subjects[:min(len(s.subjects), sampledMatches)]); err != nil {
-		return p, api.Errorf(api.EndpointFailed, api.Path{"source"}, "endpoint %q: %v", v.Spec.Source, err)
+		return p, api.EndpointFailure(api.Path{"source"}, v.Spec.Source, err)
 	}
 	return p, nil
 }
