@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/tagsync/terraform-provider-tagsync/internal/cli"
@@ -15,6 +16,9 @@ import (
 func main() { os.Exit(run()) }
 
 func run() int {
+	// The provider and the runtime make much garbage and often keep little, so they would collect many times a second.
+	// Memory that is never touched raises the collector's goal by a fixed amount, whereas GOGC would multiply a large heap too.
+	defer runtime.KeepAlive(make([]byte, 64<<20))
 	if os.Getenv("TF_PLUGIN_MAGIC_COOKIE") != "" && len(os.Args) == 1 {
 		if err := provider.Serve(); err != nil {
 			fmt.Fprintln(os.Stderr, err)

@@ -80,8 +80,6 @@ func serve(ctx context.Context, config service.Config) error {
 	// Most of the heap is tags and buffers that last, so collecting sooner costs little and saves a quarter.
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50)
-		// A small heap would be collected many times a second. This is never touched, and allows it 32 MB more.
-		defer runtime.KeepAlive(make([]byte, 64<<20))
 	}
 	// With a thread to spare, the system runs a call to the API at once. Go would queue it behind a backfill's goroutines.
 	if os.Getenv("GOMAXPROCS") == "" {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"os"
-	"runtime"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
@@ -29,9 +28,6 @@ func Serve() error {
 			return err
 		}
 	}
-	// The framework makes much garbage and keeps little, so a third of the time would go to collecting a small heap.
-	// Memory that is never touched raises the collector's goal by a fixed amount, whereas GOGC would multiply a large heap too.
-	defer runtime.KeepAlive(make([]byte, 64<<20))
 	return tf6server.Serve(api.ProviderAddress, NewServer)
 }
 
