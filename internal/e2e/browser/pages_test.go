@@ -149,7 +149,7 @@ func drivePattern(b tab) {
 
 func driveTask(b tab) {
 	b.follow("feed")
-	b.says(markup, "Backfill 100%", "switched off in the background", "Stopped tags", "GONE", "no longer exists", "Rejected values", "NOTE")
+	b.says(markup, "Backfill 99.", "All history is copied, except for 1 tag", "switched off in the background", "Stopped tags", "GONE", "no longer exists", "Rejected values", "NOTE")
 	b.follow("See the list")
 	plant.Equal(b, "stopped tags", b.count("#list tbody tr"), 1)
 	b.open("rejects?name=feed")
