@@ -7,7 +7,6 @@ import (
 	"crypto/tls"
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/url"
@@ -139,7 +138,7 @@ func (c *Client) Do(ctx context.Context, r Request, handle func(Reply) error) er
 		RetryWaitMax: longestBackoff,
 		RetryMax:     mostAttempts - 1,
 		CheckRetry:   x.shouldRetry,
-		Backoff:      backoff,
+		Backoff:      retryablehttp.DefaultBackoff,
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
 	}
 	if r.Once {
@@ -163,15 +162,6 @@ func withoutURL(err error) error {
 
 // refuseRedirect keeps credentials from going anywhere but the configured address.
 func refuseRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-
-// backoff spreads out requests that were throttled together, so that one of them finds out soon when the server has room again.
-func backoff(least, most time.Duration, attempt int, r *http.Response) time.Duration {
-	pause := retryablehttp.DefaultBackoff(least, most, attempt, r)
-	if r == nil || r.StatusCode != http.StatusTooManyRequests || retryAfter(r) > 0 {
-		return pause
-	}
-	return pause/2 + rand.N(pause+1)
-}
 
 // retryAfter is the wait that a reply asks for, or zero.
 func retryAfter(r *http.Response) time.Duration { return retryablehttp.DefaultBackoff(0, 0, 0, r) }
