@@ -87,6 +87,6 @@ dist:
 release:
 	$(GORELEASER) release --clean $(SIGNING)
 
-# Runs the quickstart in an empty home, from the zip and from a clone. CLIS lists the programs to run it with.
+# Runs the quickstart in an empty home, from the zip and from a clone. CLIS is as for acceptance.
 release-check: dist
-	go test -count=1 -v -timeout 30m ./internal/e2e/release -version=$(VERSION) -clis="$(or $(CLIS),terraform)"
+	go test -count=1 -v -timeout 30m ./internal/e2e/release -version=$(VERSION) -clis="$$(for name in $(CLIS); do $(FINDCLI) $$name; done)"
